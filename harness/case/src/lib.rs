@@ -1,0 +1,78 @@
+//! A test case and its file format.
+//!
+//! Suites, the corpus, users' files and the fuzzers all produce a [`Case`], and every case prints
+//! as a file that runs again on its own.
+
+use catalog::Target;
+use launch::{Launch, Random};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Case {
+    pub id: String,
+    pub language: Language,
+    /// The program with its CHECK directives.
+    pub source: String,
+    /// The target to use when the run names none.
+    pub target: Option<Target>,
+    pub execution: Execution,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Llvm,
+    Ptx,
+    C,
+    Cuda,
+    OpenCl,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Execution {
+    /// One compilation, run once for each of these.
+    Trials(Vec<Trial>),
+    /// No `LAUNCH` header: each function gets a generated driver and becomes a case of its own.
+    Drivers,
+    /// `LAUNCH: none`: only the compiler's output is judged.
+    None,
+}
+
+/// A launch, and what its author expects of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trial {
+    pub launch: Launch,
+    /// Final buffer contents by argument position. The interpreter supplies the others.
+    pub expect: Vec<(usize, Vec<u8>)>,
+}
+
+impl From<Launch> for Trial {
+    fn from(launch: Launch) -> Self {
+        Self { launch, expect: Vec::new() }
+    }
+}
+
+impl Case {
+    /// A case in LLVM IR with no target of its own. Without launches it is not executed.
+    pub fn llvm(
+        id: impl Into<String>,
+        source: String,
+        launches: impl IntoIterator<Item = Launch>,
+    ) -> Self {
+        let trials: Vec<Trial> = launches.into_iter().map(Trial::from).collect();
+        let execution = if trials.is_empty() { Execution::None } else { Execution::Trials(trials) };
+        Self { id: id.into(), language: Language::Llvm, source, target: None, execution }
+    }
+
+    pub fn trials(&self) -> &[Trial] {
+        match &self.execution {
+            Execution::Trials(trials) => trials,
+            Execution::Drivers | Execution::None => &[],
+        }
+    }
+}
+
+/// A symbol that only the case with this id uses. Cases whose kernels, functions and globals all
+/// start with theirs can share a module. It spells no part of the id, which a CHECK line could
+/// match by accident.
+pub fn symbol(id: &str) -> String {
+    format!("k{:015}", Random::named(0, id).u64() % 1_000_000_000_000_000)
+}

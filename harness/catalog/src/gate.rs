@@ -1,0 +1,74 @@
+//! Which targets have which features of the core language.
+
+use crate::{Arch, PtxVersion, Target};
+
+/// The least SM and PTX version of a feature that every later target keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Gate {
+    pub sm: u16,
+    pub ptx: u16,
+}
+
+impl Gate {
+    pub const fn new(sm: u16, ptx: u16) -> Self {
+        Self { sm, ptx }
+    }
+
+    pub fn admits(self, target: Target) -> bool {
+        target.arch.sm >= self.sm && target.ptx.0 >= self.ptx
+    }
+
+    pub fn least_target(self) -> Target {
+        let arch = Arch::plain(self.sm);
+        let ptx = PtxVersion(self.ptx);
+        Target { arch, ptx: arch.least_ptx().map_or(ptx, |least| least.max(ptx)) }
+    }
+}
+
+/// A feature that ordinary IR, with no NVVM intrinsic, can need.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Feature {
+    /// `.cta` and `.sys` on `atom`.
+    AtomicScopes,
+    /// Orderings on `ld`, `st` and `atom`, and `fence`.
+    MemoryOrders,
+    Clusters,
+    /// `atom`, `ld` and `st` on `.b128`.
+    Atomics128,
+    /// The same with `.sys`.
+    SystemAtomics128,
+    DynamicAlloca,
+    Aliases,
+}
+
+impl Feature {
+    pub fn gate(self) -> Gate {
+        match self {
+            Self::AtomicScopes => Gate::new(60, 50),
+            Self::MemoryOrders => Gate::new(70, 60),
+            Self::Clusters => Gate::new(90, 78),
+            Self::Atomics128 => Gate::new(90, 83),
+            Self::SystemAtomics128 => Gate::new(90, 84),
+            Self::DynamicAlloca => Gate::new(52, 73),
+            Self::Aliases => Gate::new(30, 63),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::AtomicScopes => "scoped atomics",
+            Self::MemoryOrders => "memory orderings",
+            Self::Clusters => "clusters",
+            Self::Atomics128 => "128-bit atomics",
+            Self::SystemAtomics128 => "128-bit atomics at system scope",
+            Self::DynamicAlloca => "dynamic alloca",
+            Self::Aliases => "aliases",
+        }
+    }
+}
+
+impl Target {
+    pub fn has(self, feature: Feature) -> bool {
+        feature.gate().admits(self)
+    }
+}

@@ -1,0 +1,1 @@
+//! Kernels and inputs that drive the functions of an IR file.

@@ -1,0 +1,1 @@
+//! Compiles cases, judges them and groups the failures into findings.

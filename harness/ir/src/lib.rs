@@ -1,0 +1,1 @@
+//! LLVM IR: types, layout, parser, printer and verifier.

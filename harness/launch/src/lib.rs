@@ -1,0 +1,78 @@
+//! What goes into a kernel launch and what comes out of it, as plain data.
+//!
+//! The interpreter, the simulator and the GPU worker all speak these types. They hold no
+//! semantics, so the oracles stay independent.
+
+mod arg;
+mod dim;
+mod environment;
+mod random;
+pub mod trace;
+
+pub use arg::{Arg, ArgError};
+pub use dim::{Dim3, DimError};
+pub use environment::{Counter, Environment};
+pub use random::Random;
+
+use serde::{Deserialize, Serialize};
+
+/// Every buffer argument starts at a multiple of this, as the CUDA driver's allocations do.
+pub const BUFFER_ALIGN: u64 = 256;
+
+/// One execution of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launch {
+    pub kernel: String,
+    /// Blocks in the grid.
+    pub grid: Dim3,
+    /// Threads in a block.
+    pub block: Dim3,
+    /// Blocks in a cluster. Without it, the kernel's own requirement applies, or else 1.
+    pub cluster: Option<Dim3>,
+    /// Bytes of dynamic shared memory in each block.
+    pub dynamic_shared: u32,
+    /// One for each kernel parameter.
+    pub args: Vec<Arg>,
+}
+
+/// The final contents of a launch's buffers, by argument position; `None` for a scalar.
+pub type Outputs = Vec<Option<Vec<u8>>>;
+
+/// A launch shape that CUDA does not allow.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ShapeError {
+    #[error("block {0} is too large: at most 1024 threads, and 64 along z")]
+    Block(Dim3),
+    #[error("grid {0} is too large: at most 2147483647 blocks along x, and 65535 along y and z")]
+    Grid(Dim3),
+    #[error("cluster {cluster} must divide grid {grid} and hold at most 16 blocks")]
+    Cluster { cluster: Dim3, grid: Dim3 },
+}
+
+impl Launch {
+    pub fn new(
+        kernel: impl Into<String>,
+        grid: impl Into<Dim3>,
+        block: impl Into<Dim3>,
+        args: Vec<Arg>,
+    ) -> Self {
+        let (kernel, grid, block) = (kernel.into(), grid.into(), block.into());
+        Self { kernel, grid, block, cluster: None, dynamic_shared: 0, args }
+    }
+
+    pub fn check_shape(&self) -> Result<(), ShapeError> {
+        let Self { grid, block, .. } = *self;
+        if block.count() > 1024 || block.z > 64 {
+            return Err(ShapeError::Block(block));
+        }
+        if grid.x > i32::MAX as u32 || grid.y > 0xffff || grid.z > 0xffff {
+            return Err(ShapeError::Grid(grid));
+        }
+        match self.cluster {
+            Some(cluster) if cluster.count() > 16 || !cluster.divides(grid) => {
+                Err(ShapeError::Cluster { cluster, grid })
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! A runner for tests with RUN lines.

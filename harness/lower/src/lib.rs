@@ -1,0 +1,1 @@
+//! The reference lowering of LLVM IR to PTX.

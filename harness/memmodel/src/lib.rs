@@ -1,0 +1,1 @@
+//! The PTX memory model, litmus tests and the ordering check.

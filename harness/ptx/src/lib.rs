@@ -1,0 +1,1 @@
+//! PTX syntax: parser and printer.

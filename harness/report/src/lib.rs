@@ -1,0 +1,1 @@
+//! Reports: JSON, HTML, JUnit and Markdown; merge and diff.

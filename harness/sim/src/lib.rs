@@ -1,0 +1,1 @@
+//! A strict SIMT simulator of PTX.
