@@ -1,1 +1,5 @@
 //! A matcher for FileCheck directives.
+
+mod options;
+
+pub use options::Options;
