@@ -32,6 +32,10 @@ pub struct Target {
 pub enum TargetError {
     #[error("unknown target `{0}`: write sm_60 to sm_121, as in sm_90, sm_90a or sm_90:ptx87")]
     Arch(String),
+    #[error("unknown AMDGPU processor `{0}`: write gfx900 to gfx1250, as in gfx90a or gfx1100")]
+    Gfx(String),
+    #[error("unknown target `{0}`: write one such as sm_90, sm_90:ptx87, gfx90a or spirv64")]
+    Platform(String),
     #[error("unknown PTX version `{0}`: write ptx32 to ptx91, as in ptx87")]
     Ptx(String),
     #[error("{arch} needs {least} or later, not {given}")]
