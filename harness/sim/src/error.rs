@@ -1,0 +1,90 @@
+//! The ways in which a simulation ends without a result.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The kernel did something that hardware need not survive.
+    #[error("{0}")]
+    Fault(Fault),
+    /// The module is not legal PTX, or uses something that nothing defines.
+    #[error("{0}")]
+    Invalid(Diagnostic),
+    /// A limit of the simulator's own.
+    #[error("{0}")]
+    Unsupported(Diagnostic),
+    /// The kernel was still running. The message says where its threads were.
+    #[error("{0}")]
+    OutOfFuel(Diagnostic),
+    /// The launch does not fit the kernel, or no such kernel exists.
+    #[error("{0}")]
+    BadLaunch(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("PTX line {line}: {message}")]
+pub struct Diagnostic {
+    pub line: u32,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("PTX line {line}: {kind}: {message}")]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub line: u32,
+    /// What happened, and in which thread.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FaultKind {
+    Misaligned,
+    OutOfBounds,
+    /// An address of one state space used in another, or a store to read-only memory.
+    WrongSpace,
+    LocalAtomic,
+    /// A warp collective whose member mask does not fit the threads that execute it.
+    BadMask,
+    /// A barrier or mbarrier used against its rules.
+    BadBarrier,
+    BadInitializer,
+    /// An indirect call or branch to something that is no fitting target.
+    BadTarget,
+    Deadlock,
+    StackOverflow,
+    Trap,
+    /// A call of `__assertfail`.
+    Assertion,
+}
+
+impl Error {
+    /// The PTX line at which it happened.
+    pub fn line(&self) -> Option<u32> {
+        match self {
+            Self::Fault(fault) => Some(fault.line),
+            Self::Invalid(at) | Self::Unsupported(at) | Self::OutOfFuel(at) => Some(at.line),
+            Self::BadLaunch(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for FaultKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Misaligned => "misaligned access",
+            Self::OutOfBounds => "out-of-bounds access",
+            Self::WrongSpace => "access to the wrong state space",
+            Self::LocalAtomic => "atomic on local memory",
+            Self::BadMask => "bad member mask",
+            Self::BadBarrier => "misused barrier",
+            Self::BadInitializer => "bad initialiser",
+            Self::BadTarget => "bad target",
+            Self::Deadlock => "deadlock",
+            Self::StackOverflow => "stack overflow",
+            Self::Trap => "trap",
+            Self::Assertion => "failed assertion",
+        })
+    }
+}

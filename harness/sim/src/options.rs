@@ -1,0 +1,49 @@
+//! What a caller chooses about a run, and what it gets back.
+
+use launch::{Environment, Outputs, trace::ThreadTrace};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Picks the order in which threads run.
+    pub seed: u64,
+    pub environment: Environment,
+    /// How many instructions a warp may issue, and its cluster's warps 32 times that together.
+    pub fuel: u64,
+    /// Record each thread's memory events.
+    pub trace: bool,
+    pub alignment: Alignment,
+    /// An argument position and a byte offset in that buffer; see [`Run::watched_line`].
+    pub watch: Option<(usize, u64)>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            environment: Environment::default(),
+            fuel: 50_000_000,
+            trace: false,
+            alignment: Alignment::Declared,
+            watch: None,
+        }
+    }
+}
+
+/// Where variables are placed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Alignment {
+    /// At an address no more aligned than declared: for judging a compiler.
+    #[default]
+    Declared,
+    /// At a multiple of 16 bytes or more, as hand-written kernels expect.
+    Sixteen,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Run {
+    pub outputs: Outputs,
+    /// One for each thread, in grid order, if [`Options::trace`] was set.
+    pub traces: Vec<ThreadTrace>,
+    /// The PTX line of the last store to the byte that [`Options::watch`] names.
+    pub watched_line: Option<u32>,
+}
