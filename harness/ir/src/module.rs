@@ -1,0 +1,310 @@
+//! Modules, and the functions, globals and blocks in them.
+
+use crate::{
+    Constant, FunctionAttrs, Instruction, Layout, Linkage, Operand, ParamAttrs, Signature, Type,
+};
+use std::ops::{Index, IndexMut};
+
+/// Defines a position in `$owner::$field`, and indexing by it.
+macro_rules! id {
+    ($id:ident: $owner:ident.$field:ident -> $item:ty) => {
+        #[doc = concat!("A position in [`", stringify!($owner), "::", stringify!($field), "`].")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $id(pub u32);
+
+        impl $id {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Index<$id> for $owner {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.index()]
+            }
+        }
+
+        impl IndexMut<$id> for $owner {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id.index()]
+            }
+        }
+    };
+}
+
+id!(FunctionId: Module.functions -> Function);
+id!(GlobalId: Module.globals -> Global);
+id!(AliasId: Module.aliases -> Alias);
+id!(BlockId: Function.blocks -> Block);
+id!(ValueId: Function.values -> Value);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Symbol {
+    Global(GlobalId),
+    Function(FunctionId),
+    Alias(AliasId),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Module {
+    pub triple: Option<String>,
+    /// NVPTX's 64-bit layout, unless the text gives another.
+    pub layout: Layout,
+    pub globals: Vec<Global>,
+    /// Definitions and declarations. The parser declares the intrinsics that the text does not.
+    pub functions: Vec<Function>,
+    pub aliases: Vec<Alias>,
+    /// The lines of `module asm`.
+    pub asm: Vec<String>,
+    /// The module flags whose values are integers, such as `nvvm-reflect-ftz`.
+    pub flags: Vec<(String, u64)>,
+}
+
+/// Valid IR that this model cannot hold.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {what} is not supported")]
+pub struct Unsupported {
+    pub what: String,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Global {
+    /// Without the `@` or quotes, here and everywhere. `@0` is named `0`.
+    pub name: String,
+    pub linkage: Linkage,
+    pub space: u32,
+    /// Of the contents.
+    pub ty: Type,
+    /// `None` for a declaration.
+    pub initializer: Option<Constant>,
+    pub constant: bool,
+    pub externally_initialized: bool,
+    /// As written; see [`Layout::global_align`].
+    pub align: Option<u64>,
+    pub section: Option<String>,
+    /// Its keys in `nvvm.annotations`: `managed`, `texture`, `surface`, `sampler`.
+    pub annotations: Vec<String>,
+    /// If set, whatever uses this global cannot be judged.
+    pub unsupported: Option<Unsupported>,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Alias {
+    pub name: String,
+    pub linkage: Linkage,
+    pub target: Constant,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum CallingConvention {
+    #[default]
+    C,
+    /// `ptx_kernel`, or a function that `nvvm.annotations` calls a kernel.
+    Kernel,
+    /// As written: `fastcc`, `ptx_device`.
+    Other(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    pub name: String,
+    pub linkage: Linkage,
+    pub convention: CallingConvention,
+    pub result: Type,
+    pub result_attrs: ParamAttrs,
+    /// Parameter `i` is `ValueId(i)`.
+    pub params: Vec<Param>,
+    pub variadic: bool,
+    pub attrs: FunctionAttrs,
+    /// The parameters, then the results of instructions. Entries that nothing defines or uses are
+    /// harmless.
+    pub values: Vec<Value>,
+    /// The entry is first. Empty for a declaration, and when `unsupported` is set.
+    pub blocks: Vec<Block>,
+    /// If set, neither this function nor its callers can be judged.
+    pub unsupported: Option<Unsupported>,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Param {
+    pub ty: Type,
+    pub attrs: ParamAttrs,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Value {
+    pub ty: Type,
+    /// The printer makes up a name where this is missing or taken.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Block {
+    pub name: Option<String>,
+    /// Phis come first, and the terminator last.
+    pub instructions: Vec<Instruction>,
+}
+
+impl Module {
+    pub fn function_ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (0..self.functions.len() as u32).map(FunctionId)
+    }
+
+    /// Searches for a function by name.
+    pub fn find_function(&self, name: &str) -> Option<FunctionId> {
+        self.function_ids().find(|&id| self[id].name == name)
+    }
+
+    pub fn add_function(&mut self, function: Function) -> FunctionId {
+        self.functions.push(function);
+        FunctionId(self.functions.len() as u32 - 1)
+    }
+
+    pub fn symbol_name(&self, symbol: Symbol) -> &str {
+        match symbol {
+            Symbol::Global(id) => &self[id].name,
+            Symbol::Function(id) => &self[id].name,
+            Symbol::Alias(id) => &self[id].name,
+        }
+    }
+
+    pub fn flag(&self, name: &str) -> Option<u64> {
+        self.flags.iter().find(|(key, _)| key == name).map(|(_, value)| *value)
+    }
+}
+
+impl Global {
+    /// A variable with external linkage and no initialiser.
+    pub fn new(name: impl Into<String>, space: u32, ty: Type) -> Self {
+        Self {
+            name: name.into(),
+            linkage: Linkage::External,
+            space,
+            ty,
+            initializer: None,
+            constant: false,
+            externally_initialized: false,
+            align: None,
+            section: None,
+            annotations: Vec::new(),
+            unsupported: None,
+            line: 0,
+        }
+    }
+}
+
+impl Function {
+    /// A declaration, until it is given blocks.
+    pub fn new(name: impl Into<String>, signature: Signature) -> Self {
+        let Signature { result, params, variadic } = signature;
+        Self {
+            name: name.into(),
+            linkage: Linkage::External,
+            convention: CallingConvention::C,
+            result,
+            result_attrs: ParamAttrs::default(),
+            values: params.iter().map(|ty| Value { ty: ty.clone(), name: None }).collect(),
+            params: params.into_iter().map(|ty| Param { ty, attrs: Default::default() }).collect(),
+            variadic,
+            attrs: FunctionAttrs::default(),
+            blocks: Vec::new(),
+            unsupported: None,
+            line: 0,
+        }
+    }
+
+    pub fn signature(&self) -> Signature {
+        let params = self.params.iter().map(|param| param.ty.clone()).collect();
+        Signature { result: self.result.clone(), params, variadic: self.variadic }
+    }
+
+    pub fn is_kernel(&self) -> bool {
+        self.convention == CallingConvention::Kernel
+    }
+
+    pub fn is_declaration(&self) -> bool {
+        self.blocks.is_empty() && self.unsupported.is_none()
+    }
+
+    pub fn is_intrinsic(&self) -> bool {
+        self.name.starts_with("llvm.")
+    }
+
+    pub fn type_of<'a>(&'a self, operand: &'a Operand) -> &'a Type {
+        match operand {
+            Operand::Value(value) => &self[*value].ty,
+            Operand::Constant(constant) => &constant.ty,
+        }
+    }
+
+    pub fn result_type(&self, instruction: &Instruction) -> &Type {
+        instruction.result.map_or(&Type::Void, |value| &self[value].ty)
+    }
+
+    pub fn add_value(&mut self, ty: Type) -> ValueId {
+        self.values.push(Value { ty, name: None });
+        ValueId(self.values.len() as u32 - 1)
+    }
+
+    pub fn add_block(&mut self) -> BlockId {
+        self.blocks.push(Block::default());
+        BlockId(self.blocks.len() as u32 - 1)
+    }
+
+    pub fn block_ids(&self) -> impl Iterator<Item = BlockId> + use<> {
+        (0..self.blocks.len() as u32).map(BlockId)
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.blocks.iter().flat_map(|block| &block.instructions)
+    }
+
+    pub fn instructions_mut(&mut self) -> impl Iterator<Item = &mut Instruction> {
+        self.blocks.iter_mut().flat_map(|block| &mut block.instructions)
+    }
+
+    /// For each block, the source of each edge into it.
+    pub fn predecessors(&self) -> Vec<Vec<BlockId>> {
+        let mut predecessors = vec![Vec::new(); self.blocks.len()];
+        for block in self.block_ids() {
+            for successor in self[block].successors() {
+                predecessors[successor.index()].push(block);
+            }
+        }
+        predecessors
+    }
+
+    /// The reachable blocks, each after all that dominate it.
+    pub fn reverse_postorder(&self) -> Vec<BlockId> {
+        let mut order = Vec::new();
+        let mut seen = vec![false; self.blocks.len()];
+        let mut stack = Vec::new();
+        let mut next = self.block_ids().next();
+        loop {
+            if let Some(block) = next.filter(|block| !seen[block.index()]) {
+                seen[block.index()] = true;
+                stack.push((block, self[block].successors()));
+            }
+            let Some((block, successors)) = stack.last_mut() else { break };
+            next = successors.pop();
+            if next.is_none() {
+                order.push(*block);
+                stack.pop();
+            }
+        }
+        order.reverse();
+        order
+    }
+}
+
+impl Block {
+    pub fn successors(&self) -> Vec<BlockId> {
+        self.instructions.last().map_or_else(Vec::new, |last| last.op.successors())
+    }
+}
