@@ -1,0 +1,28 @@
+//! Why a module was not lowered.
+
+use catalog::Target;
+
+/// Each `line` is that of the IR, from 1.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// Another target could do it.
+    #[error("line {line}: {what} needs {least} or later")]
+    Target { what: String, least: Target, line: u32 },
+    /// No target can do it.
+    #[error("line {line}: there is no legal PTX for this: {why}")]
+    NoLegalPtx { why: String, line: u32 },
+    /// A limit of this lowering.
+    #[error("line {line}: the built-in lowering does not support {what}")]
+    Unsupported { what: String, line: u32 },
+}
+
+impl Error {
+    pub fn line(&self) -> u32 {
+        let (Self::Target { line, .. }
+        | Self::NoLegalPtx { line, .. }
+        | Self::Unsupported { line, .. }) = self;
+        *line
+    }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
