@@ -1,1 +1,46 @@
-//! The reference interpreter of LLVM IR.
+//! The reference semantics of LLVM IR on a GPU: which results a kernel launch may have.
+//!
+//! [`run`] follows one execution, and notes for every value how else it could have turned out.
+//! The outcome is an [`Allowed`], which judges the outputs of a simulator or a GPU.
+
+mod allowed;
+mod stop;
+
+pub use allowed::{Allowed, Comparison, Mismatch};
+pub use stop::{Reason, Stop};
+
+use launch::{Environment, Launch, trace::ThreadTrace};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The values that the hardware picks. With `None` they are free.
+    pub environment: Option<Environment>,
+    /// 32 or 64.
+    pub warp_size: u32,
+    /// The most instructions that all threads together may execute.
+    pub fuel: u64,
+    /// Whether to fill in [`Run::traces`].
+    pub trace: bool,
+    /// What `__nvvm_reflect` says of the architecture: 90 for sm_90.
+    pub sm: u16,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let environment = Some(Environment::default());
+        Self { environment, warp_size: 32, fuel: 50_000_000, trace: false, sm: 90 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub allowed: Allowed,
+    /// One for each thread, in the order of the grid.
+    pub traces: Vec<ThreadTrace>,
+}
+
+/// Interprets one launch of a kernel in a module that [`ir::verify`] accepts.
+pub fn run(module: &ir::Module, launch: &Launch, options: &Options) -> Result<Run, Stop> {
+    let _ = (module, launch, options, stop::undefined::<()>(""));
+    stop::unsupported("execution yet").map_err(|stop| stop.at(0, 0))
+}

@@ -1,0 +1,70 @@
+//! The ways in which a run ends without a result.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Stop {
+    /// The kernel has undefined behaviour on these inputs.
+    #[error("undefined behaviour: {0}")]
+    Undefined(Reason),
+    /// A limit of the interpreter's own.
+    #[error("the interpreter does not support {0}")]
+    Unsupported(Reason),
+    #[error("the interpreter ran out of fuel {0}")]
+    OutOfFuel(Reason),
+    /// The launch does not fit the kernel.
+    #[error("bad launch: {0}")]
+    BadLaunch(String),
+}
+
+/// What stopped a run, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reason {
+    pub what: String,
+    pub ir_line: Option<u32>,
+    /// Linear, in the grid.
+    pub thread: Option<u64>,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Stop>;
+
+impl Reason {
+    pub(crate) fn new(what: impl Into<String>) -> Self {
+        Self { what: what.into(), ir_line: None, thread: None }
+    }
+}
+
+impl Stop {
+    /// Says where it happened, unless that is known already.
+    pub(crate) fn at(mut self, line: u32, thread: u64) -> Self {
+        if let Self::Undefined(reason) | Self::Unsupported(reason) | Self::OutOfFuel(reason) =
+            &mut self
+        {
+            reason.ir_line = reason.ir_line.or((line > 0).then_some(line));
+            reason.thread.get_or_insert(thread);
+        }
+        self
+    }
+}
+
+#[cold]
+pub(crate) fn undefined<T>(what: impl Into<String>) -> Result<T> {
+    Err(Stop::Undefined(Reason::new(what)))
+}
+
+#[cold]
+pub(crate) fn unsupported<T>(what: impl Into<String>) -> Result<T> {
+    Err(Stop::Unsupported(Reason::new(what)))
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.what)?;
+        match (self.ir_line, self.thread) {
+            (Some(line), Some(thread)) => write!(f, " (IR line {line}, thread {thread})"),
+            (Some(line), None) => write!(f, " (IR line {line})"),
+            (None, Some(thread)) => write!(f, " (thread {thread})"),
+            (None, None) => Ok(()),
+        }
+    }
+}
