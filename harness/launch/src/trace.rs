@@ -27,8 +27,19 @@ pub struct Event {
     /// With PTX's defaults applied. It means nothing for a `Plain` access.
     pub scope: Scope,
     pub volatile: bool,
-    /// `None` for fences and barriers.
+    /// A load of memory that is promised not to change: `ld.global.nc`, `ldu`, `!invariant.load`.
+    pub invariant: bool,
+    /// Both orderings of an IR `cmpxchg`, whichever way it went. `None` for all else, and in PTX.
+    pub cmpxchg: Option<CmpxchgOrders>,
+    /// `None` for fences and barriers. A PTX vector access (`.v2`, `.v4`) is one event for each
+    /// element, because only the elements are atomic.
     pub access: Option<Access>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CmpxchgOrders {
+    pub success: Order,
+    pub failure: Order,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
