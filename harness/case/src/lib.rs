@@ -3,8 +3,15 @@
 //! Suites, the corpus, users' files and the fuzzers all produce a [`Case`], and every case prints
 //! as a file that runs again on its own.
 
-use catalog::Target;
+mod header;
+mod opt;
+
+pub use header::HeaderError;
+pub use opt::{OptLevel, OptLevelError};
+
+use catalog::Platform;
 use launch::{Launch, Random};
+use std::path::Path;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Case {
@@ -13,7 +20,9 @@ pub struct Case {
     /// The program with its CHECK directives.
     pub source: String,
     /// The target to use when the run names none.
-    pub target: Option<Target>,
+    pub target: Option<Platform>,
+    /// The optimisation level to use when the run names none.
+    pub opt: Option<OptLevel>,
     pub execution: Execution,
 }
 
@@ -24,6 +33,30 @@ pub enum Language {
     C,
     Cuda,
     OpenCl,
+}
+
+impl Language {
+    /// The language that a file's extension names.
+    pub fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        let all = [Self::Llvm, Self::Ptx, Self::C, Self::Cuda, Self::OpenCl];
+        all.into_iter().find(|language| extension.eq_ignore_ascii_case(language.extension()))
+    }
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Llvm => "ll",
+            Self::Ptx => "ptx",
+            Self::C => "c",
+            Self::Cuda => "cu",
+            Self::OpenCl => "cl",
+        }
+    }
+
+    /// What starts a line comment.
+    pub fn comment(self) -> &'static str {
+        if self == Self::Llvm { ";" } else { "//" }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +92,7 @@ impl Case {
     ) -> Self {
         let trials: Vec<Trial> = launches.into_iter().map(Trial::from).collect();
         let execution = if trials.is_empty() { Execution::None } else { Execution::Trials(trials) };
-        Self { id: id.into(), language: Language::Llvm, source, target: None, execution }
+        Self { id: id.into(), language: Language::Llvm, source, target: None, opt: None, execution }
     }
 
     pub fn trials(&self) -> &[Trial] {

@@ -1,0 +1,262 @@
+//! The header comments of a case file.
+
+use crate::{Case, Execution, Language, Trial};
+use launch::{Arg, Launch};
+use std::{fmt, path::Path};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{line}:{column}: {message}")]
+pub struct HeaderError {
+    pub line: u32,
+    pub column: u32,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Key {
+    Target,
+    Opt,
+    Launch,
+    Arg,
+    Expect,
+}
+
+impl Key {
+    const ALL: [Self; 5] = [Self::Target, Self::Opt, Self::Launch, Self::Arg, Self::Expect];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Target => "TARGET",
+            Self::Opt => "OPT",
+            Self::Launch => "LAUNCH",
+            Self::Arg => "ARG",
+            Self::Expect => "EXPECT",
+        }
+    }
+
+    /// Whether `word` and `value` are this header, misspelled, and not prose. Skipping such a line
+    /// would change what is checked without a word.
+    fn is_misspelled_as(self, word: &str, value: &str) -> bool {
+        let word = word.to_ascii_uppercase();
+        matches!(word.strip_prefix(self.name()), Some("" | "S" | "ED"))
+            && match self {
+                Self::Target => value.starts_with("sm_") && !value.contains(' '),
+                Self::Opt => false,
+                Self::Launch => value.contains("grid=") || value.contains("block="),
+                Self::Arg => Arg::parse(value, Path::new("")).is_ok(),
+                Self::Expect => value.starts_with("arg") && value.contains("=hex:"),
+            }
+    }
+}
+
+impl Case {
+    /// Reads a case file. `file:` arguments are relative to `folder`. In the case's source the
+    /// header lines are blank, so that its line numbers are the file's.
+    pub fn parse(
+        id: impl Into<String>,
+        language: Language,
+        text: &str,
+        folder: &Path,
+    ) -> Result<Self, HeaderError> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let keys = keys_in_force(text);
+        let mut case = Self {
+            id: id.into(),
+            language,
+            source: String::with_capacity(text.len()),
+            target: None,
+            opt: None,
+            execution: Execution::Drivers,
+        };
+        for (line, number) in text.lines().zip(1..) {
+            let is_header = case.read_line(line, &keys, folder).map_err(|message| {
+                let column = line.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(0) as u32 + 1;
+                HeaderError { line: number, column, message }
+            })?;
+            case.source.push_str(if is_header { "" } else { line });
+            case.source.push('\n');
+        }
+        Ok(case)
+    }
+
+    /// Whether the file is also a lit test. Its CHECK lines then belong to its RUN lines.
+    pub fn has_run_lines(&self) -> bool {
+        run_lines(&self.source).next().is_some()
+    }
+
+    fn read_line(&mut self, line: &str, keys: &[Key], folder: &Path) -> Result<bool, String> {
+        let Some(comment) = line.trim_start().strip_prefix(self.language.comment()) else {
+            return Ok(false);
+        };
+        let comment = comment.trim_start_matches([';', '/']).trim();
+        let (word, rest) =
+            comment.split_at(comment.find([':', ' ', '\t']).unwrap_or(comment.len()));
+        let after_colon = rest.trim_start().strip_prefix(':');
+        let value = after_colon.unwrap_or(rest).trim();
+        for &key in keys {
+            if word == key.name() && after_colon.is_some() {
+                return self.apply(key, value, folder).map(|()| true);
+            }
+            if key.is_misspelled_as(word, value) {
+                return Err(format!("this looks like a header: write it as `{}:`", key.name()));
+            }
+        }
+        Ok(false)
+    }
+
+    fn apply(&mut self, key: Key, value: &str, folder: &Path) -> Result<(), String> {
+        match key {
+            Key::Target => set_once(&mut self.target, key, value),
+            Key::Opt => set_once(&mut self.opt, key, value),
+            Key::Launch => match (&mut self.execution, value) {
+                (Execution::Drivers, "none") => {
+                    self.execution = Execution::None;
+                    Ok(())
+                }
+                (Execution::Drivers, _) => {
+                    self.execution = Execution::Trials(vec![parse_launch(value)?.into()]);
+                    Ok(())
+                }
+                (Execution::None, _) | (_, "none") => {
+                    Err("`LAUNCH: none` must be the only LAUNCH".into())
+                }
+                (Execution::Trials(trials), _) => {
+                    trials.push(parse_launch(value)?.into());
+                    Ok(())
+                }
+            },
+            Key::Arg => {
+                let arg = Arg::parse(value, folder).map_err(|error| error.to_string())?;
+                self.last_trial(key).map(|trial| trial.launch.args.push(arg))
+            }
+            Key::Expect => add_expectations(self.last_trial(key)?, value, folder),
+        }
+    }
+
+    fn last_trial(&mut self, key: Key) -> Result<&mut Trial, String> {
+        match &mut self.execution {
+            Execution::Trials(trials) => trials.last_mut(),
+            Execution::Drivers | Execution::None => None,
+        }
+        .ok_or_else(|| format!("{} needs a LAUNCH line before it", key.name()))
+    }
+}
+
+fn run_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| line.trim_start_matches([';', '/', ' ', '\t']).starts_with("RUN:"))
+}
+
+/// A lit test may use a header's name as a check prefix.
+fn keys_in_force(text: &str) -> Vec<Key> {
+    let words: Vec<&str> = run_lines(text).flat_map(|line| line.split([' ', '=', ','])).collect();
+    Key::ALL.into_iter().filter(|key| !words.contains(&key.name())).collect()
+}
+
+fn set_once<T: std::str::FromStr<Err: ToString>>(
+    slot: &mut Option<T>,
+    key: Key,
+    value: &str,
+) -> Result<(), String> {
+    let value = value.parse().map_err(|error: T::Err| error.to_string())?;
+    match slot.replace(value) {
+        Some(_) => Err(format!("a case has only one {} line", key.name())),
+        None => Ok(()),
+    }
+}
+
+fn parse_launch(value: &str) -> Result<Launch, String> {
+    const FORM: &str =
+        "write LAUNCH: KERNEL [grid=X,Y,Z] [block=X,Y,Z] [cluster=X,Y,Z] [shared=BYTES]";
+    let (kernel, options) = match value.strip_prefix('"') {
+        Some(quoted) => quoted.split_once('"').ok_or("the kernel's name has no closing quote")?,
+        None => value.split_once([' ', '\t']).unwrap_or((value, "")),
+    };
+    if kernel.is_empty() || (kernel.contains('=') && !value.starts_with('"')) {
+        return Err(format!("the kernel's name is missing: {FORM}"));
+    }
+    let mut launch = Launch::new(kernel.trim_start_matches('@'), 1, 1, Vec::new());
+    for option in close_up(options).split_whitespace() {
+        let size = |text: &str| text.parse().map_err(|error: launch::DimError| error.to_string());
+        match option.split_once('=') {
+            Some(("grid", text)) => launch.grid = size(text)?,
+            Some(("block", text)) => launch.block = size(text)?,
+            Some(("cluster", text)) => launch.cluster = Some(size(text)?),
+            Some(("shared", text)) => {
+                launch.dynamic_shared =
+                    text.parse().map_err(|_| format!("`{text}` is not a number of bytes"))?;
+            }
+            _ => return Err(format!("unknown launch option `{option}`: {FORM}")),
+        }
+    }
+    launch.check_shape().map_err(|error| error.to_string())?;
+    Ok(launch)
+}
+
+/// `block = 4, 2` becomes `block=4,2`.
+fn close_up(options: &str) -> String {
+    let around = |text: &str, mark| text.split(mark).map(str::trim).collect::<Vec<_>>().join(mark);
+    around(&around(options, "="), ",")
+}
+
+fn add_expectations(trial: &mut Trial, value: &str, folder: &Path) -> Result<(), String> {
+    const FORM: &str = "write EXPECT: argN=hex:BYTES";
+    let spaced = format!(" {value}").replace('\t', " ");
+    let Some(items) = spaced.strip_prefix(" arg") else { return Err(FORM.into()) };
+    for item in items.split(" arg") {
+        let (index, contents) = item.split_once('=').ok_or(FORM)?;
+        let index: usize = index.trim().parse().map_err(|_| FORM)?;
+        let given = trial.launch.args.get(index).and_then(Arg::buffer);
+        let len =
+            given.ok_or_else(|| format!("no ARG line above makes arg{index} a buffer"))?.len();
+        match Arg::parse(contents, folder).map_err(|error| error.to_string())? {
+            Arg::Buffer(bytes) if bytes.len() == len => trial.expect.push((index, bytes)),
+            Arg::Buffer(bytes) => {
+                return Err(format!(
+                    "arg{index} has {len} bytes, but {} are expected",
+                    bytes.len()
+                ));
+            }
+            Arg::Scalar(_) => return Err(FORM.into()),
+        }
+    }
+    Ok(())
+}
+
+/// The case file.
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut header = |key: Key, value: &dyn fmt::Display| {
+            writeln!(f, "{} {}: {value}", self.language.comment(), key.name())
+        };
+        if let Some(target) = &self.target {
+            header(Key::Target, target)?;
+        }
+        if let Some(opt) = &self.opt {
+            header(Key::Opt, opt)?;
+        }
+        if self.execution == Execution::None {
+            header(Key::Launch, &"none")?;
+        }
+        for Trial { launch, expect } in self.trials() {
+            header(Key::Launch, &launch_line(launch))?;
+            launch.args.iter().try_for_each(|arg| header(Key::Arg, arg))?;
+            for (index, bytes) in expect {
+                header(Key::Expect, &format_args!("arg{index}=hex:{}", hex::encode(bytes)))?;
+            }
+        }
+        write!(f, "\n{}", self.source.trim_start_matches('\n'))
+    }
+}
+
+fn launch_line(launch: &Launch) -> String {
+    let Launch { kernel, grid, block, .. } = launch;
+    let quote = if kernel.contains([' ', '\t', '=']) { "\"" } else { "" };
+    let mut line = format!("{quote}{kernel}{quote} grid={grid} block={block}");
+    if let Some(cluster) = launch.cluster {
+        line += &format!(" cluster={cluster}");
+    }
+    if launch.dynamic_shared > 0 {
+        line += &format!(" shared={}", launch.dynamic_shared);
+    }
+    line
+}

@@ -1,0 +1,42 @@
+//! Optimisation levels.
+
+use std::{fmt, str::FromStr};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum OptLevel {
+    O0,
+    O1,
+    #[default]
+    O2,
+    O3,
+    /// The middle end at `-O2`, then the back end at `-O2`.
+    Full,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown optimisation level `{0}`: write 0, 1, 2, 3 or full")]
+pub struct OptLevelError(String);
+
+impl OptLevel {
+    pub const ALL: [Self; 5] = [Self::O0, Self::O1, Self::O2, Self::O3, Self::Full];
+
+    /// The number after the back end's `-O`.
+    pub fn back_end(self) -> u8 {
+        if self == Self::Full { 2 } else { self as u8 }
+    }
+}
+
+impl FromStr for OptLevel {
+    type Err = OptLevelError;
+
+    fn from_str(text: &str) -> Result<Self, OptLevelError> {
+        let named = Self::ALL.into_iter().find(|level| level.to_string() == text);
+        named.ok_or_else(|| OptLevelError(text.to_owned()))
+    }
+}
+
+impl fmt::Display for OptLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if *self == Self::Full { f.write_str("full") } else { self.back_end().fmt(f) }
+    }
+}

@@ -1,0 +1,91 @@
+use launch::{Arg, Dim3};
+use std::path::Path;
+use warpcheck_case::{Case, Execution, HeaderError, Language};
+
+fn parse(text: &str) -> Result<Case, HeaderError> {
+    Case::parse("id", Language::Llvm, text, Path::new(env!("CARGO_MANIFEST_DIR")))
+}
+
+const FULL: &str = "\
+; TARGET: sm_80:ptx70
+; OPT: full
+; LAUNCH: k grid=2,3 block=4 cluster=2 shared=64
+; ARG: hex:0000803f
+; ARG: zeros:4
+; ARG: u32:0x7
+; ARG: bytes:010203
+; EXPECT: arg1=hex:4d000000
+; LAUNCH: \"a b\" grid=1 block=1
+
+define void @k() { ret void }
+";
+
+#[test]
+fn a_case_prints_as_the_file_it_came_from() {
+    let case = parse(FULL).unwrap();
+    let [first, second] = case.trials() else { panic!("two launches") };
+    assert_eq!(first.launch.grid, Dim3::new(2, 3, 1));
+    assert_eq!(first.expect, [(1, vec![0x4d, 0, 0, 0])]);
+    assert_eq!(second.launch.kernel, "a b");
+    assert_eq!(case.to_string(), FULL);
+}
+
+#[test]
+fn line_numbers_survive() {
+    assert_eq!(parse(FULL).unwrap().source.lines().count(), FULL.lines().count());
+}
+
+#[test]
+fn files_are_read_as_people_save_them() {
+    let saved = format!("\u{feff}{}", FULL.trim_end())
+        .replace('\n', "\r\n")
+        .replace("; ARG: ", "\t;ARG :\t")
+        .replace("grid=2,3", "grid = 2, 3")
+        .replace("0000803f", "00 00 80 3F");
+    assert_eq!(parse(&saved), parse(FULL));
+}
+
+#[test]
+fn scalars_are_little_endian() {
+    for (text, bytes) in [
+        ("i32:-2", vec![0xfe, 0xff, 0xff, 0xff]),
+        ("i8:255", vec![0xff]),
+        ("u16:0x102", vec![2, 1]),
+        ("f32:1.5", vec![0, 0, 0xc0, 0x3f]),
+    ] {
+        assert_eq!(Arg::parse(text, Path::new("")), Ok(Arg::Scalar(bytes)));
+    }
+}
+
+#[test]
+fn prose_and_check_prefixes_are_not_headers() {
+    let text = "; RUN: llc | FileCheck --check-prefix=ARG\n; ARG: mov\n; Target sm_80 or later\n";
+    assert_eq!(parse(text).unwrap().execution, Execution::Drivers);
+}
+
+#[test]
+fn a_bad_header_is_refused_with_its_place() {
+    for (text, error) in [
+        ("; TARGET: sm_91", "1:3: unknown target `sm_91`"),
+        ("; TARGET: sm_90\n; TARGET: sm_80", "2:3: a case has only one TARGET"),
+        ("; ARG: zeros:4", "1:3: ARG needs a LAUNCH"),
+        ("; LAUNCH: grid=1", "1:3: the kernel's name is missing"),
+        ("; LAUNCH: k blocks=1", "1:3: unknown launch option `blocks=1`"),
+        ("; LAUNCH: k block=0", "1:3: `0` is not a size"),
+        ("; LAUNCH: k block=2048", "1:3: block 2048 is too large"),
+        ("; LAUNCH: k\n; ARG: hex:abc", "2:3: bad argument `hex:abc`: odd number"),
+        ("; LAUNCH: k\n; ARG: u8:256", "2:3: bad argument `u8:256`: 256 is out of range"),
+        (
+            "; LAUNCH: k\n; ARG: zeros:99999999999",
+            "2:3: bad argument `zeros:99999999999`: a buffer",
+        ),
+        ("; LAUNCH: k\n; ARG: file:absent", "2:3: bad argument `file:absent`: cannot read"),
+        ("; LAUNCH: k\n; EXPECT: arg0=hex:00", "2:3: no ARG line above makes arg0"),
+        ("; LAUNCH: k\n; ARG: zeros:2\n; EXPECT: arg0=hex:00", "3:3: arg0 has 2 bytes"),
+        ("; LAUNCH: k\n; ARG: zeros:1\n; Expected: arg0=hex:00", "3:3: this looks like a header"),
+        ("; LAUNCH k grid=1", "1:3: this looks like a header"),
+    ] {
+        let found = parse(text).unwrap_err().to_string();
+        assert!(found.starts_with(error), "{text}: {found}");
+    }
+}
