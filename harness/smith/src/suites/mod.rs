@@ -1,14 +1,44 @@
 //! The generated suites.
 
+mod atomics;
+mod registers;
+
 use case::Case;
-use catalog::Target;
+use catalog::Platform;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Suite {
+    Atomics,
+    Registers,
+}
+
+impl Suite {
+    pub fn recipes(self) -> Vec<Recipe> {
+        match self {
+            Self::Atomics => atomics::recipes(),
+            Self::Registers => registers::recipes(),
+        }
+    }
+}
 
 /// What a run fixes for all its generated cases.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Setting {
     pub seed: u64,
     /// The target that the case will be compiled for, if the run names one.
-    pub target: Option<Target>,
+    pub target: Option<Platform>,
 }
 
 /// A case that is not built yet, so that a run pays only for those that it selects.
