@@ -1,0 +1,208 @@
+//! One cause of failures, with the evidence of one case that has it.
+
+use crate::Kind;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// The same in every run for the same compiler, kind and signature.
+    pub id: String,
+    pub kind: Kind,
+    pub title: String,
+    /// A case file that shows it, relative to the report.
+    pub reproducer: String,
+    #[serde(default)]
+    pub compiler: String,
+    /// What the failures with this cause have in common. Known issues are matched against it.
+    #[serde(default)]
+    pub signature: String,
+    /// How many cases have it.
+    #[serde(default)]
+    pub cases: u64,
+    /// Runs the reproducer, from the report's folder.
+    #[serde(default)]
+    pub command: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<Known>,
+    #[serde(default)]
+    pub evidence: Evidence,
+    /// The contents of `reproducer`.
+    #[serde(skip)]
+    pub reproducer_text: String,
+}
+
+impl Finding {
+    pub(crate) fn rank(&self) -> impl Ord {
+        (self.known.is_some(), self.kind, std::cmp::Reverse(self.cases), &self.id)
+    }
+
+    /// Takes in another sighting of the same cause. The evidence that is kept does not depend on
+    /// the order of the sightings.
+    pub fn absorb(&mut self, other: Self) {
+        let cases = self.cases + other.cases;
+        if other.evidence.preference() < self.evidence.preference() {
+            *self = other;
+        }
+        self.cases = cases;
+    }
+}
+
+/// An id that is safe as a file name and the same in every release.
+pub fn finding_id(compiler: &str, kind: Kind, signature: &str) -> String {
+    let bytes = compiler.bytes().chain([0]).chain(signature.bytes());
+    let fnv1a = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    });
+    format!("{kind}-{:010x}", (fnv1a ^ fnv1a >> 40) & 0xff_ffff_ffff)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Known {
+    pub reason: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Evidence {
+    /// The id of the case that the evidence comes from.
+    pub case: String,
+    pub target: String,
+    pub opt: String,
+    /// What went wrong, in full: a tool's message, a fault, a directive that did not match.
+    pub detail: String,
+    /// C, CUDA or OpenCL source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Listing>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ir: Option<Listing>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ptx: Option<Listing>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mismatch: Option<Mismatch>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Witness>,
+    /// For a source case, where the result first went wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage: Option<Stage>,
+    /// With a GPU, whom the comparison of the devices points at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blame: Option<Blame>,
+}
+
+impl Evidence {
+    /// Lower is better: the shortest program reads best.
+    pub fn preference(&self) -> impl Ord {
+        let program = self.source.as_ref().or(self.ir.as_ref()).or(self.ptx.as_ref());
+        (program.map_or(0, |listing| listing.total_lines), &self.case, &self.target, &self.opt)
+    }
+}
+
+/// Program text, or for a long program the part around its guilty lines.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Listing {
+    pub text: String,
+    /// The number, from 1, of the first line of `text`.
+    pub first_line: u32,
+    pub total_lines: u32,
+    pub guilty_lines: Vec<u32>,
+}
+
+impl Listing {
+    const MAX_LINES: u32 = 300;
+    const MAX_COLUMNS: usize = 400;
+
+    pub fn new(program: &str, guilty_lines: Vec<u32>) -> Self {
+        let blank = program.lines().take_while(|line| line.is_empty()).count() as u32;
+        let total_lines = program.lines().count() as u32;
+        let centre = guilty_lines.first().copied().unwrap_or(0);
+        let latest_start = total_lines.saturating_sub(Self::MAX_LINES);
+        let skipped = centre.saturating_sub(Self::MAX_LINES / 2).min(latest_start).max(blank);
+        let mut text = String::new();
+        for line in program.lines().skip(skipped as usize).take(Self::MAX_LINES as usize) {
+            let end = line.floor_char_boundary(Self::MAX_COLUMNS);
+            text.extend([&line[..end], if end < line.len() { "…\n" } else { "\n" }]);
+        }
+        Self { text, first_line: skipped + 1, total_lines, guilty_lines }
+    }
+}
+
+/// A value that the source does not allow.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Mismatch {
+    /// `sim` or `gpu`.
+    pub device: String,
+    /// Which of the case's launches, from 0.
+    pub launch: u32,
+    pub arg: u32,
+    /// In bytes.
+    pub offset: u64,
+    /// The value's type in the IR.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// The inputs that lead to it.
+    pub inputs: String,
+    pub expected: String,
+    pub actual: String,
+}
+
+/// An execution that PTX allows and the IR forbids.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Witness {
+    pub asked: String,
+    pub emitted: String,
+    /// The small program, as `warpcheck litmus` reads it.
+    pub litmus: String,
+    pub outcome: String,
+    /// Where each thread runs.
+    pub threads: Vec<String>,
+    /// Each thread's events are in program order.
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+    /// What a GPU showed when the program ran under stress.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Node {
+    pub thread: u32,
+    pub label: String,
+}
+
+/// A relation between two nodes, by their positions.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Edge {
+    pub from: u32,
+    pub to: u32,
+    /// `po`, `rf`, `co`, `fr` and the like.
+    pub relation: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    /// From source to LLVM IR.
+    #[strum(to_string = "the front end (source to LLVM IR)")]
+    FrontEnd,
+    /// From LLVM IR to PTX.
+    #[strum(to_string = "the back end (LLVM IR to PTX)")]
+    BackEnd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum Blame {
+    #[strum(to_string = "the compiler")]
+    Compiler,
+    #[strum(to_string = "ptxas")]
+    Ptxas,
+    #[strum(to_string = "warpcheck's simulator")]
+    Simulator,
+    #[strum(to_string = "no one clearly")]
+    Undecided,
+}

@@ -1,0 +1,180 @@
+//! Verdicts, findings and the other contents of `report.json`.
+//!
+//! These types are the stored format: a field may be added with a default, and none may be renamed
+//! or removed. Their comments become the descriptions in the JSON schema.
+
+mod case;
+mod finding;
+
+pub use case::{CaseResult, Depth, Failure, Kind, Oracle, Verdict};
+pub use finding::{
+    Blame, Edge, Evidence, Finding, Known, Listing, Mismatch, Node, Stage, Witness, finding_id,
+};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::{fmt, str::FromStr};
+
+/// The version of `report.json` that this release writes.
+pub const SCHEMA: u32 = 1;
+
+/// The result of one warpcheck run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// The version of this format.
+    pub schema: u32,
+    /// The version of warpcheck that ran.
+    #[serde(default)]
+    pub warpcheck: String,
+    #[serde(default)]
+    pub command: Vec<String>,
+    #[serde(default)]
+    pub seed: u64,
+    /// When the run began, as RFC 3339 in UTC.
+    #[serde(default)]
+    pub started: String,
+    #[serde(default)]
+    pub timings: Timings,
+    /// The run was stopped early, or shards are missing, so some cases are absent.
+    #[serde(default)]
+    pub partial: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// A digest of what was selected before sharding. Shards of one run have the same.
+    #[serde(default)]
+    pub selection: String,
+    #[serde(default)]
+    pub compilers: Vec<Tool>,
+    #[serde(default)]
+    pub assemblers: Vec<Tool>,
+    #[serde(default)]
+    pub devices: Vec<Device>,
+    /// What a reader should know about the run as a whole, such as a lowered PTX version.
+    #[serde(default)]
+    pub notes: Vec<String>,
+    /// Known issues whose example ran and no longer fails in that way.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fixed_known_issues: Vec<FixedIssue>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
+    /// A campaign's progress over time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub progress: Vec<Progress>,
+    pub findings: Vec<Finding>,
+    pub cases: Vec<CaseResult>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Timings {
+    pub wall_seconds: f64,
+    /// Of warpcheck and the tools that it ran.
+    pub cpu_seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Tool {
+    /// The option as given.
+    pub name: String,
+    pub version: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Device {
+    /// The option as given.
+    pub name: String,
+    pub description: String,
+    /// False for the simulator, also when it stands in for the CUDA driver.
+    pub hardware: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct FixedIssue {
+    pub compiler: String,
+    pub signature: String,
+    pub reason: String,
+    /// The case that used to show it.
+    pub example: String,
+}
+
+/// How a run differs from a baseline. Only cases that both have can be fixed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Changes {
+    /// When the baseline began.
+    pub baseline_started: String,
+    pub new: Vec<Change>,
+    pub fixed: Vec<Change>,
+    pub still_failing: Vec<Change>,
+    /// Failures of the baseline whose cases this run did not judge.
+    pub not_judged: Vec<Change>,
+}
+
+/// The cases of one finding that changed in the same way.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Change {
+    pub finding: String,
+    pub kind: Kind,
+    pub compiler: String,
+    pub title: String,
+    pub cases: u64,
+    pub example: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Progress {
+    pub seconds: f64,
+    pub cases: u64,
+    pub findings: u64,
+}
+
+/// One of `count` equal parts of a run, from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+impl Shard {
+    /// Whether the case at this position of the whole run belongs to the shard.
+    pub fn holds(self, position: u64) -> bool {
+        position % u64::from(self.count) == u64::from(self.index)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts = text.split_once('/').map(|(index, count)| (index.parse(), count.parse()));
+        match parts {
+            Some((Ok(index), Ok(count))) if index < count => Ok(Self { index, count }),
+            _ => Err("write I/N, where I counts from 0 and is less than N".into()),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+impl Report {
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.cases.iter().filter(|case| case.verdict == verdict).count()
+    }
+
+    /// The findings that fail the run: not known, and with a case that the baseline did not have.
+    pub fn new_findings(&self) -> impl Iterator<Item = &Finding> {
+        let is_new = |finding: &Finding| match &self.changes {
+            Some(changes) => changes.new.iter().any(|change| change.finding == finding.id),
+            None => true,
+        };
+        self.findings.iter().filter(move |finding| finding.known.is_none() && is_new(finding))
+    }
+
+    /// Puts cases and findings in an order that does not depend on how the work was split.
+    pub fn sort(&mut self) {
+        self.cases.sort_by(|a, b| a.key().cmp(&b.key()));
+        self.findings.sort_by(|a, b| a.rank().cmp(&b.rank()));
+    }
+}
