@@ -1,9 +1,11 @@
 //! Targets, intrinsics and builtins with their version gates, as data.
 
 mod gate;
+pub mod intrinsics;
 mod platform;
 mod target;
 
 pub use gate::{Feature, Gate};
+pub use intrinsics::{Intrinsic, intrinsic, intrinsic_of_builtin, intrinsics};
 pub use platform::{Gfx, Platform};
 pub use target::{Arch, PtxVersion, Suffix, Target, TargetError};

@@ -1,0 +1,93 @@
+//! The `llvm.nvvm.*` intrinsics.
+//!
+//! Names and signatures are imported from LLVM ([`import`]). Which PTX instruction each one names,
+//! which targets have it and which immediates are legal come from the PTX manual, by family.
+
+mod call;
+pub mod import;
+mod releases;
+mod requirement;
+mod rules;
+mod signature;
+mod table;
+
+pub use call::{Call, Spelling};
+pub use requirement::Requirement;
+pub use rules::Family;
+pub use signature::{Immediate, Param, Scalar, Slot, Type};
+
+use crate::Target;
+use releases::Releases;
+
+const PREFIX: &str = "llvm.nvvm.";
+
+/// The LLVM release whose intrinsics the family rules were written for. Where releases disagree on
+/// a signature, the catalogue gives this one's.
+pub const REFERENCE_LLVM: u32 = 22;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Intrinsic {
+    /// As in `llvm.nvvm.flo.u`: without the suffix that picks an overload.
+    pub name: &'static str,
+    pub family: Family,
+    /// Several results make a literal struct.
+    pub results: Vec<Slot>,
+    pub params: Vec<Param>,
+    /// The clang builtin that is a plain call of it.
+    pub builtin: Option<&'static str>,
+    releases: Releases,
+}
+
+/// The intrinsic that a call of this name reaches. The name may have an overload suffix, and may
+/// be an old spelling.
+pub fn intrinsic(full_name: &str) -> Option<&'static Intrinsic> {
+    full_name.starts_with(PREFIX).then(|| table::find(full_name))?
+}
+
+/// The intrinsics of every imported release and the older spellings, ordered by name.
+pub fn intrinsics() -> impl Iterator<Item = &'static Intrinsic> {
+    table::all()
+}
+
+/// The intrinsic behind a clang builtin such as `__nvvm_mulhi_i`.
+pub fn intrinsic_of_builtin(builtin: &str) -> Option<&'static Intrinsic> {
+    table::of_builtin(builtin)
+}
+
+impl Intrinsic {
+    /// The name without `llvm.nvvm.`.
+    pub fn stem(&self) -> &'static str {
+        &self.name[PREFIX.len()..]
+    }
+
+    /// The slots whose types a call's name spells out, in that order.
+    pub fn overloaded(&self) -> impl Iterator<Item = Slot> {
+        let params = self.params.iter().map(|param| param.slot);
+        self.results.iter().copied().chain(params).filter(|slot| slot.is_overloaded())
+    }
+
+    /// Whether the target has its least demanding form. [`Call::requirement`] knows the others.
+    pub fn available(&'static self, target: Target) -> bool {
+        Call::plainest(self).requirement().admits(target)
+    }
+
+    pub fn least_target(&'static self) -> Target {
+        Call::plainest(self).requirement().least_target()
+    }
+
+    /// Whether this LLVM release defines it with this signature.
+    pub fn defined_in_llvm(&self, major: u32) -> bool {
+        self.releases.covers(major, table::imported_releases())
+    }
+
+    /// Whether this LLVM release understands a call: it defines the intrinsic, or upgrades it.
+    pub fn in_llvm(&self, major: u32) -> bool {
+        let retired = self.releases.last().is_none_or(|last| last < major);
+        self.defined_in_llvm(major) || (retired && rules::is_upgraded(self.stem()))
+    }
+
+    /// The first imported release that defines it; `None` if it was retired before them all.
+    pub fn first_llvm(&self) -> Option<u32> {
+        self.releases.iter().next()
+    }
+}

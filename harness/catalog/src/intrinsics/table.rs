@@ -1,0 +1,111 @@
+//! The compiled-in table. A row is decoded when it is first asked for, so that a run of one case
+//! pays for little more than finding the line ends.
+
+use super::{Family, Intrinsic, REFERENCE_LLVM, Releases, rules, signature::Signature};
+use std::{
+    collections::HashMap,
+    sync::{LazyLock, OnceLock},
+};
+
+pub(super) const IMPORTED: &str = include_str!("../../data/intrinsics.tsv");
+const RETIRED: &str = include_str!("../../data/retired.tsv");
+
+/// The first line of a table, up to the list of imported releases.
+pub(super) const HEADER: &str = "# warpcheck intrinsics, format 1, imported from LLVM ";
+
+/// One signature of one intrinsic. Its columns are these fields, in order.
+#[derive(Clone, Debug)]
+pub(super) struct Row<'a> {
+    pub name: &'a str,
+    pub signature: Signature,
+    pub releases: Releases,
+    pub builtin: Option<&'a str>,
+}
+
+impl<'a> Row<'a> {
+    pub(super) fn parse(line: &'a str) -> Result<Self, String> {
+        let mut columns = line.split('\t');
+        let mut next = || columns.next().unwrap_or_default();
+        Ok(Self {
+            name: next(),
+            signature: next().parse()?,
+            releases: next().parse()?,
+            builtin: Some(next()).filter(|builtin| !builtin.is_empty()),
+        })
+    }
+
+    /// Of the rows with one name, the least describes the intrinsic.
+    pub(super) fn rank(&self) -> impl Ord + use<'a> {
+        let newest_first = std::cmp::Reverse(self.releases.last());
+        (self.name, !self.releases.contains(REFERENCE_LLVM), newest_first)
+    }
+}
+
+pub(super) fn releases_of(table: &str) -> Result<Releases, String> {
+    let header = table.lines().next().and_then(|line| line.strip_prefix(HEADER));
+    header.ok_or_else(|| format!("the table does not start with `{HEADER}`"))?.parse()
+}
+
+pub(super) fn lines_of(table: &str) -> impl Iterator<Item = &str> {
+    table.lines().filter(|line| !line.starts_with('#'))
+}
+
+struct Entry {
+    name: &'static str,
+    line: &'static str,
+    decoded: OnceLock<Intrinsic>,
+}
+
+impl Entry {
+    fn intrinsic(&'static self) -> &'static Intrinsic {
+        self.decoded.get_or_init(|| {
+            let Row { name, signature, releases, builtin } =
+                Row::parse(self.line).expect("a test decodes every compiled-in row");
+            let Signature { results, params } = signature;
+            let family = Family::Unknown;
+            rules::complete(Intrinsic { name, family, results, params, builtin, releases })
+        })
+    }
+}
+
+static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let mut entries: Vec<Entry> = (lines_of(IMPORTED).chain(lines_of(RETIRED)))
+        .map(|line| {
+            let name = line.split_once('\t').map_or(line, |(name, _)| name);
+            Entry { name, line, decoded: OnceLock::new() }
+        })
+        .collect();
+    entries.sort_by_key(|entry| entry.name);
+    entries
+});
+
+fn named(name: &str) -> impl Iterator<Item = &'static Intrinsic> {
+    let first = ENTRIES.partition_point(|entry| entry.name < name);
+    ENTRIES[first..].iter().take_while(move |entry| entry.name == name).map(Entry::intrinsic)
+}
+
+pub(super) fn find(full_name: &str) -> Option<&'static Intrinsic> {
+    named(full_name).next().or_else(|| {
+        full_name.rmatch_indices('.').find_map(|(dot, _)| {
+            named(&full_name[..dot]).find(|intrinsic| intrinsic.overloaded().next().is_some())
+        })
+    })
+}
+
+pub(super) fn all() -> impl Iterator<Item = &'static Intrinsic> {
+    ENTRIES.chunk_by(|a, b| a.name == b.name).map(|rows| rows[0].intrinsic())
+}
+
+pub(super) fn of_builtin(builtin: &str) -> Option<&'static Intrinsic> {
+    static NAMES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+        let pairs = ENTRIES.iter().map(|entry| (entry.line.split('\t').nth(3), entry.name));
+        pairs.filter_map(|(builtin, name)| Some((builtin?, name))).collect()
+    });
+    find(NAMES.get(builtin)?)
+}
+
+pub(super) fn imported_releases() -> Releases {
+    static RELEASES: LazyLock<Releases> =
+        LazyLock::new(|| releases_of(IMPORTED).expect("a test reads the compiled-in header"));
+    *RELEASES
+}
