@@ -1,6 +1,7 @@
 //! The generated suites.
 
 mod atomics;
+mod intrinsics;
 mod registers;
 
 use case::Case;
@@ -22,6 +23,7 @@ use catalog::Platform;
 pub enum Suite {
     Atomics,
     Registers,
+    Intrinsics,
 }
 
 impl Suite {
@@ -29,6 +31,7 @@ impl Suite {
         match self {
             Self::Atomics => atomics::recipes(),
             Self::Registers => registers::recipes(),
+            Self::Intrinsics => intrinsics::recipes(),
         }
     }
 }
