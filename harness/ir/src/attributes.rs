@@ -106,3 +106,23 @@ pub enum Metadata {
     /// On a loop's back edge: it must not be unrolled.
     NoUnroll,
 }
+
+/// The words of `nofpclass`, wider classes first.
+pub(crate) const FLOAT_CLASSES: [(&str, u16); 16] = [
+    ("all", 0x3ff),
+    ("nan", 0x3),
+    ("snan", 0x1),
+    ("qnan", 0x2),
+    ("inf", 0x204),
+    ("ninf", 0x4),
+    ("pinf", 0x200),
+    ("zero", 0x60),
+    ("nzero", 0x20),
+    ("pzero", 0x40),
+    ("sub", 0x90),
+    ("nsub", 0x10),
+    ("psub", 0x80),
+    ("norm", 0x108),
+    ("nnorm", 0x8),
+    ("pnorm", 0x100),
+];

@@ -41,7 +41,12 @@ pub enum ConstantExpr {
 impl Constant {
     /// `value`, sign-extended or truncated to `bits`.
     pub fn int(bits: u32, value: i128) -> Self {
-        Self::big_int(bits, &value.into())
+        match 128u32.checked_sub(bits).and_then(|unused| u128::MAX.checked_shr(unused)) {
+            Some(mask) => {
+                Self { ty: Type::Int(bits), kind: ConstantKind::Int((value as u128 & mask).into()) }
+            }
+            None => Self::big_int(bits, &value.into()),
+        }
     }
 
     pub(crate) fn big_int(bits: u32, value: &BigInt) -> Self {

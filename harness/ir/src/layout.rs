@@ -146,7 +146,8 @@ fn round_up(size: u64, align: u64) -> u64 {
 
 impl Default for Layout {
     fn default() -> Self {
-        Self { text: None, ..NVPTX64.parse().expect("NVPTX's layout is well formed") }
+        let layout = NVPTX64.parse().expect("NVPTX's layout is well formed");
+        Self { text: None, ..layout }
     }
 }
 

@@ -5,11 +5,18 @@
 
 mod attributes;
 mod constant;
+mod generic;
 mod instruction;
 mod keywords;
 mod layout;
+mod lexer;
 mod module;
+mod parse;
+mod print;
+mod slice;
 mod types;
+mod verify;
+mod version;
 
 pub use attributes::*;
 pub use constant::*;
@@ -18,7 +25,12 @@ pub use keywords::*;
 pub use layout::Layout;
 pub use module::*;
 pub use num_bigint::BigUint;
+pub use parse::parse;
+pub use print::Name;
+pub use slice::Slicer;
 pub use types::*;
+pub use verify::verify;
+pub use version::{Spellings, last_llvm_version, least_llvm_version};
 
 /// Text that is not valid IR.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,4 +39,15 @@ pub struct ParseError {
     pub line: u32,
     pub column: u32,
     pub message: String,
+}
+
+/// Fails, saying how to convert it, if a file holds bitcode and not text.
+pub fn refuse_bitcode(file: &[u8]) -> Result<(), ParseError> {
+    // The last is how the first looks after a lossy conversion to UTF-8.
+    let magics: [&[u8]; 3] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b", "BC\u{fffd}".as_bytes()];
+    if magics.iter().any(|magic| file.starts_with(magic)) {
+        let message = "this is LLVM bitcode: convert it to text with `llvm-dis file.bc -o file.ll`";
+        return Err(ParseError { line: 1, column: 1, message: message.into() });
+    }
+    Ok(())
 }

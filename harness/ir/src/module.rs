@@ -1,7 +1,8 @@
 //! Modules, and the functions, globals and blocks in them.
 
 use crate::{
-    Constant, FunctionAttrs, Instruction, Layout, Linkage, Operand, ParamAttrs, Signature, Type,
+    Constant, FunctionAttrs, Instruction, Layout, Linkage, Operand, ParamAttrs, Signature,
+    Spellings, Type,
 };
 use std::ops::{Index, IndexMut};
 
@@ -50,7 +51,7 @@ pub enum Symbol {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Module {
     pub triple: Option<String>,
-    /// NVPTX's 64-bit layout, unless the text gives another.
+    /// NVPTX's 64-bit layout, unless the module is for another kind of GPU and gives its own.
     pub layout: Layout,
     pub globals: Vec<Global>,
     /// Definitions and declarations. The parser declares the intrinsics that the text does not.
@@ -60,6 +61,7 @@ pub struct Module {
     pub asm: Vec<String>,
     /// The module flags whose values are integers, such as `nvvm-reflect-ftz`.
     pub flags: Vec<(String, u64)>,
+    pub spellings: Spellings,
 }
 
 /// Valid IR that this model cannot hold.
