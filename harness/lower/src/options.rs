@@ -2,7 +2,7 @@
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// 32-bit addresses, as for the `nvptx` triple. A module whose data layout says so gets them too.
+    /// 32-bit addresses, as for the `nvptx` triple. The module's own triple and layout do not decide this.
     pub pointers_32: bool,
     /// 32-bit pointers into shared, constant and local memory: llc's `--nvptx-short-ptr`.
     pub short_pointers: bool,

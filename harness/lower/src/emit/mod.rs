@@ -122,6 +122,13 @@ impl Emitter {
         }
     }
 
+    /// Assigns in turn, so no value may be one of the earlier registers.
+    pub(crate) fn assign_all(&mut self, registers: &[Word], values: &[Word]) {
+        for (&register, &value) in registers.iter().zip(values) {
+            self.assign(register, value);
+        }
+    }
+
     /// A fresh register that holds `value` and may be assigned again.
     pub(crate) fn variable(&mut self, value: Word) -> Word {
         let register = self.reg(value.class());

@@ -147,7 +147,9 @@ impl Emitter {
 
     pub(crate) fn compare(&mut self, relation: Relation, a: Word, b: Word) -> Word {
         let order = match relation.sign() {
-            Some(Sign::Signed) => a.signed_constant().zip(b.signed_constant()).map(|(x, y)| x.cmp(&y)),
+            Some(Sign::Signed) => {
+                a.signed_constant().zip(b.signed_constant()).map(|(x, y)| x.cmp(&y))
+            }
             _ => a.constant().zip(b.constant()).map(|(x, y)| x.cmp(&y)),
         };
         let (name, known) = match relation {
@@ -210,9 +212,10 @@ impl Emitter {
 
     /// Joins two or four words of one class, lowest first, into one of `class`.
     pub(crate) fn pack(&mut self, class: Class, parts: &[Word]) -> Word {
-        let known = parts.iter().rev().try_fold(0u64, |high, part| {
-            Some(high.checked_shl(part.bits())? | part.constant()?)
-        });
+        let known = parts
+            .iter()
+            .rev()
+            .try_fold(0u64, |high, part| Some(high.checked_shl(part.bits())? | part.constant()?));
         if let Some(value) = known {
             return class.imm(value);
         }

@@ -104,6 +104,12 @@ impl Word {
     }
 }
 
+impl From<Word> for Words {
+    fn from(word: Word) -> Self {
+        smallvec::smallvec![word]
+    }
+}
+
 impl fmt::Display for Word {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (*self, self.signed_constant()) {
