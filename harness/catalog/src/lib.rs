@@ -1,5 +1,6 @@
 //! Targets, intrinsics and builtins with their version gates, as data.
 
+pub mod builtins;
 mod gate;
 pub mod intrinsics;
 mod platform;

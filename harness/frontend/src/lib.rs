@@ -1,10 +1,36 @@
 //! Builtin calls in C, CUDA and OpenCL C, lowered through CIR to LLVM IR.
+//!
+//! The stages are `lex`, `preprocess`, `parse`, `check` (types, conversions and constants; it
+//! builds `cir`) and `llvm`. They take the part of these languages that builtin tests and small
+//! kernels are written in, and refuse the rest with its place.
 
-use catalog::Platform;
+mod ast;
+mod cc1;
+mod check;
+mod cir;
+mod constant;
+mod error;
+mod lex;
+mod library;
+mod llvm;
+mod machine;
+mod mangle;
+mod parse;
+mod preprocess;
+mod types;
+
+pub use cc1::{Cc1, Emit};
+pub use error::{ErrorKind, ParseError};
+pub use library::EMPTY_HEADERS;
+
+use catalog::{Platform, builtins::Builtin};
+use machine::Machine;
+use preprocess::Preprocessor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     C,
+    /// The device side of CUDA; on AMDGPU, of HIP.
     Cuda,
     OpenCl,
 }
@@ -15,27 +41,73 @@ pub struct Options {
     pub platform: Platform,
     /// What follows each `-D`: `NAME` or `NAME=VALUE`.
     pub defines: Vec<String>,
-    /// As `-O1`: locals live in registers, and calls are marked `tail`.
+    /// As `-O1`: simple locals live in registers, and calls are marked `tail`.
     pub optimise: bool,
+    /// The 32-bit `nvptx` triple.
+    pub narrow_pointers: bool,
+    /// Gives a SPIR-V or AMDGPU program NVPTX's triple, pointers and address spaces, so that it
+    /// can be lowered to PTX. Its ids and the widths of its integers stay its own.
+    pub for_ptx: bool,
+    /// Gives the plain atomic builtins device scope, the least that they promise, and not system.
+    pub least_scopes: bool,
 }
 
 impl Options {
     pub fn new(language: Language, platform: Platform) -> Self {
-        Self { language, platform, defines: Vec::new(), optimise: false }
+        Self {
+            language,
+            platform,
+            defines: Vec::new(),
+            optimise: false,
+            narrow_pointers: false,
+            for_ptx: false,
+            least_scopes: false,
+        }
     }
 }
 
-/// The text of each stage.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Compiled {
     pub cir: String,
     pub llvm: String,
+    /// Each kernel's name in the source, and its symbol.
+    pub kernels: Vec<(String, String)>,
+    /// The target builtins that the program calls.
+    pub builtins: Vec<&'static Builtin>,
+    /// What a clang with no toolkit must read first, to see the source as it was seen here.
+    pub prelude: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{line}:{column}: {message}")]
-pub struct ParseError {
-    pub line: u32,
-    pub column: u32,
-    pub message: String,
+pub fn compile(source: &str, options: &Options) -> Result<Compiled, ParseError> {
+    let machine = Machine::new(options);
+    let keywords = library::keywords(options.language);
+    let predefined = machine.macros() + &library::command_line(&options.defines) + keywords;
+    let parse = |text: &str| {
+        let mut preprocessor = Preprocessor::new(&machine);
+        let mut tokens = preprocessor.run(&predefined).map_err(ParseError::before_the_source)?;
+        tokens.extend(preprocessor.run(text)?);
+        parse::unit(&tokens, &machine)
+    };
+    let unit = parse(source)?;
+    let functions = library::functions(&unit.undeclared_calls, &machine);
+
+    let mut checker = check::Checker::new(&machine);
+    if !functions.is_empty() {
+        let checked = parse(&functions).and_then(|library| checker.unit(&library));
+        checked.map_err(ParseError::before_the_source)?;
+    }
+    checker.unit(&unit)?;
+    let check::Checked { mut module, builtins, uses_id_variables } = checker.finish();
+    if options.optimise {
+        module.functions.iter_mut().for_each(cir::promote_locals);
+    }
+    let kernels = module.functions.iter().filter(|it| it.is_kernel && !it.blocks.is_empty());
+    let variables = if uses_id_variables { library::id_variables(&machine) } else { "" };
+    Ok(Compiled {
+        cir: cir::print(&module, &machine),
+        llvm: llvm::print(&module, &machine),
+        kernels: kernels.map(|it| (it.name.to_string(), it.symbol.to_string())).collect(),
+        builtins,
+        prelude: [keywords, variables, &functions].concat(),
+    })
 }
