@@ -1,5 +1,6 @@
 //! Runs all paths through the NFA in step, so that time is linear in the haystack.
 
+use super::parse::Assertion;
 use super::prefilter::Candidates;
 use super::program::{Instruction, Program};
 use std::ops::Range;
@@ -23,10 +24,10 @@ pub(super) struct Simulation<'a> {
     /// In order of preference: of two paths that meet, the earlier one goes on.
     threads: Vec<Thread>,
     previous: Vec<Thread>,
-    /// For each instruction, the last step in which a path reached it.
-    visited: Vec<u64>,
+    /// For each instruction, the last step in which a path reached it, before and after a word edge.
+    visited: Vec<[u64; 2]>,
     step: u64,
-    pending: Vec<usize>,
+    pending: Vec<(usize, bool)>,
 }
 
 impl<'a> Simulation<'a> {
@@ -39,7 +40,7 @@ impl<'a> Simulation<'a> {
             arrived: None,
             threads: Vec::new(),
             previous: Vec::new(),
-            visited: vec![0; program.code.len() + 1],
+            visited: vec![[0; 2]; program.code.len() + 1],
             step: 0,
             pending: Vec::new(),
         }
@@ -149,14 +150,17 @@ impl<'a> Simulation<'a> {
     }
 
     /// Runs a path from `pc` until all its branches wait for a byte, arrive or die.
+    ///
+    /// In FileCheck a word edge is the last assertion at its position, so `[[:>:]]$` never matches.
     fn follow(&mut self, pc: usize, origin: usize) {
-        let mut next = Some(pc);
-        while let Some(pc) = next.take().or_else(|| self.pending.pop()) {
-            if std::mem::replace(&mut self.visited[pc], self.step) == self.step {
+        let mut next = Some((pc, false));
+        while let Some((pc, past_word_edge)) = next.take().or_else(|| self.pending.pop()) {
+            let visited = &mut self.visited[pc][usize::from(past_word_edge)];
+            if std::mem::replace(visited, self.step) == self.step {
                 continue;
             }
             if pc == self.goal {
-                self.arrived = Some(origin);
+                self.arrived.get_or_insert(origin);
                 continue;
             }
             match self.program.code[pc] {
@@ -164,13 +168,18 @@ impl<'a> Simulation<'a> {
                     self.threads.push(Thread { pc, origin })
                 }
                 Instruction::Assert(assertion) => {
-                    next = assertion.holds(self.haystack, self.at).then_some(pc + 1)
+                    let word_edge = matches!(assertion, Assertion::WordStart | Assertion::WordEnd);
+                    if !past_word_edge && assertion.holds(self.haystack, self.at) {
+                        next = Some((pc + 1, word_edge));
+                    }
                 }
-                Instruction::Save(_) | Instruction::BackReference { .. } => next = Some(pc + 1),
-                Instruction::Jump(target) => next = Some(target),
+                Instruction::Save(_) | Instruction::BackReference { .. } => {
+                    next = Some((pc + 1, past_word_edge))
+                }
+                Instruction::Jump(target) => next = Some((target, past_word_edge)),
                 Instruction::Fork(target) | Instruction::Again { body: target, .. } => {
-                    self.pending.push(target);
-                    next = Some(pc + 1);
+                    self.pending.push((target, past_word_edge));
+                    next = Some((pc + 1, past_word_edge));
                 }
             }
         }
