@@ -45,8 +45,9 @@ pub(super) fn texture(name: &Name) -> Option<Rule> {
 pub(super) fn surface(name: &Name) -> Option<Rule> {
     let [op @ ("suld" | "sust"), .., data, clamp] = *name.words else { return query(name) };
     let (vector, bits) = data.split_once('i')?;
-    if name.has("p") && (bits != "32" || name.has("array")) {
-        return ALWAYS.impossible("a formatted store takes only b32 data, and no surface array");
+    // The manual lists no `sust.p` on surface arrays either, but ptxas takes those.
+    if name.has("p") && bits != "32" {
+        return ALWAYS.impossible("a formatted store takes only b32 data");
     }
     let format = if name.has("p") { "p" } else { "b" };
     ALWAYS.instruction(&[op, format, &geometry(name), vector, &format!("b{bits}"), clamp])
