@@ -6,7 +6,7 @@ use catalog::Target;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// Another target could do it.
-    #[error("line {line}: {what} needs {least} or later")]
+    #[error("line {line}: {least} or later is needed for {what}")]
     Target { what: String, least: Target, line: u32 },
     /// No target can do it.
     #[error("line {line}: there is no legal PTX for this: {why}")]

@@ -46,7 +46,7 @@ pub(crate) struct Emitter {
 
 impl Emitter {
     pub(crate) fn new(target: Target, line: u32) -> Self {
-        let (declarations, body) = (String::new(), String::with_capacity(1024));
+        let (declarations, body) = (String::new(), String::new());
         Self { target, line, declarations, body, registers: Default::default(), labels: 0 }
     }
 

@@ -31,30 +31,41 @@ impl<'a> Body<'a> {
                 break;
             };
             check_size(&self.e, self.layout, &param.ty)?;
+            let id = ValueId(index as u32);
             let (words, origin) = match &param.attrs.byval {
-                Some(contents) => self.receive_by_value(param, contents, place)?,
+                Some(contents) => self.receive_by_value(id, contents, place)?,
                 None => {
                     // The host can name no other memory.
                     let origin = if function.is_kernel() { Space::Global } else { Space::Generic };
                     (memory::load(&mut self.e, self.layout, &param.ty, place), origin)
                 }
             };
-            self.define(ValueId(index as u32), words);
+            self.define(id, words);
             self.origins[index] = origin;
         }
         Ok(())
     }
 
-    /// A `byval` parameter is copied to the stack, unless a kernel promises not to write to it.
+    /// A `byval` parameter is copied to the stack, unless a kernel promises not to write to it or
+    /// asks for its address among the parameters.
     fn receive_by_value(
         &mut self,
-        param: &ir::Param,
+        id: ValueId,
         contents: &Type,
         from: Place<'_>,
     ) -> Result<(Words, Space)> {
-        let in_place = param.ty == Type::Ptr(space::PARAM)
-            || (param.attrs.grid_constant && self.e.has(GENERIC_PARAMS));
-        let (space, address) = if in_place && self.function.is_kernel() {
+        let (function, in_params) = (self.function, Type::Ptr(space::PARAM));
+        let param = &function.params[id.index()];
+        let mut addressed = param.ty == in_params;
+        for cast in function.instructions().filter(|i| *function.result_type(i) == in_params) {
+            cast.op.visit_operands(|operand| addressed |= operand.as_value() == Some(id));
+        }
+        if addressed && !function.is_kernel() {
+            return Err(self.e.unsupported("the parameter address space outside a kernel"));
+        }
+        let constant =
+            function.is_kernel() && param.attrs.grid_constant && self.e.has(GENERIC_PARAMS);
+        let (space, address) = if addressed || constant {
             (Space::Param, from.address.to_word(&mut self.e))
         } else {
             let size = self.layout.alloc_size(contents);

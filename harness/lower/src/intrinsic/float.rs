@@ -80,7 +80,10 @@ impl<'a> Body<'a> {
             _ if args.iter().any(|arg| arg.ty != args[0].ty) => return Ok(None),
             _ => {
                 let operands: Words = args.iter().map(Value::word).collect();
-                let approximate = call.flags.contains(Flags::AFN) && format.class() != Class::B64;
+                // Until LLVM 22, a function attribute stands for all the fast-math flags.
+                let fast = self.function.attrs.string("unsafe-fp-math") == Some("true");
+                let approximate =
+                    (fast || call.flags.contains(Flags::AFN)) && format.class() != Class::B64;
                 let word = exact(e, base, format, &operands)
                     .or_else(|| approximate.then(|| approximation(e, base, format, &operands))?);
                 let Some(word) = word else { return Ok(None) };

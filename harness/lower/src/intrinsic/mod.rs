@@ -44,7 +44,9 @@ fn base_name(name: &str) -> &str {
     let is_type = |part: &str| {
         let digits = part.trim_start_matches(['v', 'i', 'b', 'f', 'p', 'a']);
         part.starts_with("sl_")
-            || (digits.starts_with(|c: char| c.is_ascii_digit()) && part != "fp16")
+            || (digits.starts_with(|c: char| c.is_ascii_digit())
+                && digits != part
+                && part != "fp16")
     };
     let mut name = name.strip_prefix("llvm.").unwrap_or(name);
     while let Some((front, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {

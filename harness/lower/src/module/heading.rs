@@ -18,16 +18,8 @@ impl Unit<'_> {
         let function = &self.module[id];
         let e = Emitter::new(self.target, function.line);
         let prototype = Prototype::of_function(&e, &self.layout, function)?;
-        if function.is_kernel() && prototype.size() > LARGE_PARAMS {
-            return Err(
-                e.no_legal_ptx(format_args!("over {LARGE_PARAMS} bytes of kernel parameters"))
-            );
-        }
-        if function.is_kernel() && prototype.size() > SMALL_PARAMS {
-            e.require(
-                Gate::new(70, 81),
-                format_args!("passing over {SMALL_PARAMS} bytes to a kernel"),
-            )?;
+        if function.is_kernel() {
+            check_kernel(&e, function, &prototype)?;
         }
         text.push_str(if function.is_declaration() {
             ".extern "
@@ -72,5 +64,18 @@ impl Unit<'_> {
             text.push_str(".explicitcluster\n");
         }
         Ok(())
+    }
+}
+
+fn check_kernel(e: &Emitter, kernel: &Function, prototype: &Prototype) -> Result<()> {
+    if prototype.result.is_some() || kernel.variadic {
+        return Err(e.no_legal_ptx("a kernel that returns a value or is variadic"));
+    }
+    match prototype.size() {
+        ..=SMALL_PARAMS => Ok(()),
+        size @ ..=LARGE_PARAMS => {
+            e.require(Gate::new(70, 81), format_args!("passing {size} bytes to a kernel"))
+        }
+        size => Err(e.no_legal_ptx(format_args!("passing {size} bytes to a kernel"))),
     }
 }

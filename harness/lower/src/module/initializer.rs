@@ -92,7 +92,7 @@ impl Image {
     }
 
     /// The variables whose addresses it holds.
-    pub(super) fn variables(&self) -> impl Iterator<Item = GlobalId> {
+    pub(super) fn variables(&self) -> impl DoubleEndedIterator<Item = GlobalId> {
         self.addresses.iter().filter_map(|placed| match placed.value.symbol {
             Some(Symbol::Global(id)) => Some(id),
             _ => None,
@@ -154,23 +154,21 @@ impl Image {
         Ok(())
     }
 
-    /// Appends the rest of a declaration, from its alignment on.
+    /// The size of the elements to declare, and the variable's alignment.
     ///
     /// The elements are pointers if every address is one of those. Otherwise they are bytes, or the
     /// whole variable if that is one aligned word.
-    pub(super) fn write(
+    pub(super) fn element(
         &self,
         unit: &Unit<'_>,
         e: &Emitter,
-        text: &mut String,
-        name: &str,
         size: u64,
         align: u64,
-    ) -> Result<()> {
+    ) -> Result<(u64, u64)> {
         let pointer = unit.layout.store_size(&Type::PTR);
         let whole_pointers = size.is_multiple_of(pointer)
             && self.addresses.iter().all(|a| a.size == pointer && a.at.is_multiple_of(pointer));
-        let (element, align) = match self.addresses.is_empty() {
+        Ok(match self.addresses.is_empty() {
             true if matches!(size, 2 | 4 | 8) && align >= size => (size, align),
             true => (1, align),
             false if whole_pointers => (pointer, align.max(pointer)),
@@ -178,21 +176,10 @@ impl Image {
                 e.require(BYTES_OF_ADDRESSES, "an address at an odd place in an initialiser")?;
                 (1, align)
             }
-        };
-        append(text, format_args!(" .align {align} .u{} {name}", element * 8));
-        if size > element {
-            append(text, format_args!("[{}]", size / element));
-        }
-        if !self.is_zero() {
-            text.push_str(if size > element { " = {" } else { " = " });
-            self.write_elements(unit, text, element);
-            text.push_str(if size > element { "}" } else { "" });
-        }
-        text.push_str(";\n");
-        Ok(())
+        })
     }
 
-    fn write_elements(&self, unit: &Unit<'_>, text: &mut String, element: u64) {
+    pub(super) fn write_elements(&self, unit: &Unit<'_>, text: &mut String, element: u64) {
         let end = self
             .addresses
             .last()

@@ -148,7 +148,7 @@ impl<'a> Unit<'a> {
         let bits = self.layout.pointer_bits(space::GENERIC);
         append(
             text,
-            format_args!(".version {version}\n.target {arch}{mode}\n.address_size {bits}\n\n"),
+            format_args!(".version {version}\n.target {arch}{mode}\n.address_size {bits}\n"),
         );
         for line in &self.module.asm {
             text.extend([line, "\n"]);

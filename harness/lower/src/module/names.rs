@@ -5,6 +5,10 @@ use std::borrow::Cow;
 use ir::{Module, Symbol};
 use rustc_hash::FxHashSet;
 
+/// Legal by the manual's grammar or nearly so, but not free to use.
+const RESERVED: [&str; 7] =
+    ["", "_", "A7", "WARP_SZ", "function_name", "inlined_at", crate::abi::RESULT];
+
 /// The PTX name of a function or variable, unless another symbol of its module has taken that.
 ///
 /// A name that is legal in PTX stays. In any other, `_$_` replaces each character that is not.
@@ -15,8 +19,7 @@ pub fn symbol_name(name: &str) -> Cow<'_, str> {
         name = name.replace(|c| !is_legal(c), "_$_").into();
     }
     // The lowering's own names start with `$`.
-    let reserved = matches!(&*name, "" | "_" | "WARP_SZ" | crate::abi::RESULT);
-    if reserved || name.starts_with(|c: char| c == '$' || c.is_ascii_digit()) {
+    if RESERVED.contains(&&*name) || name.starts_with(|c: char| c == '$' || c.is_ascii_digit()) {
         name = format!("_$_{name}").into();
     }
     name
@@ -40,6 +43,10 @@ impl<'a> Names<'a> {
             aliases: module.aliases.iter().map(|alias| symbol_name(&alias.name)).collect(),
         };
         let Self { globals, functions, aliases } = &mut names;
+        // A parameter would hide a variable of its name.
+        for name in globals.iter_mut().filter(|name| is_like_parameter(name)) {
+            name.to_mut().push('$');
+        }
         let all = globals.iter_mut().chain(functions).chain(aliases);
         let (changed, kept): (Vec<_>, Vec<_>) = all.partition(|name| matches!(name, Cow::Owned(_)));
         let mut taken: FxHashSet<_> = kept.into_iter().map(|name| name.clone()).collect();
@@ -58,4 +65,8 @@ impl<'a> Names<'a> {
             Symbol::Alias(id) => &self.aliases[id.index()],
         }
     }
+}
+
+fn is_like_parameter(name: &str) -> bool {
+    name.rsplit_once("_param_").is_some_and(|(_, index)| index.parse::<u32>().is_ok())
 }

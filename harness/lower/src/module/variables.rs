@@ -17,35 +17,52 @@ const OPAQUE_TYPES: [(&str, &str); 3] =
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Progress {
     Waiting,
+    /// The variables that its initialiser names are being written.
     Started,
+    /// The same, and one of those named it in turn, so it has had an `.extern` declaration.
+    Announced,
     Written,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Announcement,
+    Whole { announced: bool },
 }
 
 impl Unit<'_> {
     /// PTX wants a variable declared before an initialiser names it.
     pub(super) fn write_variables(&self, text: &mut String, uses: &Uses) -> Result<()> {
-        let mut progress = vec![Progress::Waiting; self.module.globals.len()];
-        let mut stack: Vec<_> =
-            (0..progress.len() as u32).rev().map(|id| (GlobalId(id), None)).collect();
-        while let Some((id, image)) = stack.pop() {
-            let global = &self.module[id];
-            let e = Emitter::new(self.target, global.line);
-            if let Some(image) = image {
-                self.write_variable(text, &e, id, &image, uses)?;
-                progress[id.index()] = Progress::Written;
-            } else if progress[id.index()] == Progress::Waiting && self.is_needed(&e, id, uses)? {
-                progress[id.index()] = Progress::Started;
-                let image = Image::of(self, &e, global)?;
-                let named: Vec<_> = image.variables().collect();
-                if named.iter().any(|other| progress[other.index()] == Progress::Started) {
-                    return Err(e.no_legal_ptx(format_args!(
-                        "the initialiser of @{} needs its own address",
-                        global.name
-                    )));
+        let ids = (0..self.module.globals.len() as u32).map(GlobalId);
+        let emitter = |id: GlobalId| Emitter::new(self.target, self.module[id].line);
+        let (mut images, mut stack) = (Vec::new(), Vec::new());
+        for id in ids {
+            let needed = self.is_needed(&emitter(id), id, uses)?;
+            let image = needed.then(|| Image::of(self, &emitter(id), &self.module[id]));
+            images.push(image.transpose()?.unwrap_or_default());
+            stack.extend(needed.then_some((id, false)));
+        }
+        stack.reverse();
+        let mut progress = vec![Progress::Waiting; images.len()];
+        while let Some((id, ready)) = stack.pop() {
+            let (image, progress) = (&images[id.index()], &mut progress[id.index()]);
+            *progress = match (*progress, ready) {
+                (Progress::Waiting, _) => {
+                    stack.push((id, true));
+                    stack.extend(image.variables().rev().map(|other| (other, false)));
+                    Progress::Started
                 }
-                stack.push((id, Some(image)));
-                stack.extend(named.into_iter().rev().map(|other| (other, None)));
-            }
+                (Progress::Started, false) => {
+                    self.write_variable(text, id, image, uses, Form::Announcement)?;
+                    Progress::Announced
+                }
+                (before, true) => {
+                    let announced = before == Progress::Announced;
+                    self.write_variable(text, id, image, uses, Form::Whole { announced })?;
+                    Progress::Written
+                }
+                (unchanged, false) => unchanged,
+            };
         }
         Ok(())
     }
@@ -69,21 +86,24 @@ impl Unit<'_> {
     fn write_variable(
         &self,
         text: &mut String,
-        e: &Emitter,
         id: GlobalId,
         image: &Image,
         uses: &Uses,
+        form: Form,
     ) -> Result<()> {
         let (global, name) = (&self.module[id], self.name(Symbol::Global(id)));
+        let e = Emitter::new(self.target, global.line);
         let is_annotated =
             |key: &str| global.annotations.iter().any(|annotation| annotation == key);
         if let Some((_, ty)) = OPAQUE_TYPES.iter().find(|(key, _)| is_annotated(key)) {
             append(text, format_args!(".global .{ty} {name};\n"));
             return Ok(());
         }
-        let space = state_space(e, global, image)?;
-        let linkage = match (&global.initializer, global.linkage) {
-            (None, _) => ".extern ",
+        let (space, defined) = (state_space(&e, global, image)?, global.initializer.is_some());
+        let linkage = match (form, global.linkage) {
+            _ if !defined || form == Form::Announcement => ".extern ",
+            // Only a visible definition completes an `.extern` declaration.
+            (Form::Whole { announced: true }, Linkage::Private | Linkage::Internal) => ".visible ",
             (_, Linkage::Common) if space == Space::Global && e.has(Gate::new(20, 50)) => {
                 ".common "
             }
@@ -97,14 +117,27 @@ impl Unit<'_> {
         }
         let (mut size, mut align) =
             (self.layout.alloc_size(&global.ty), self.layout.global_align(global));
-        if uses.whole_words && space != Space::Const {
+        if uses.whole_words && (space == Space::Shared || (defined && space == Space::Global)) {
             (size, align) = (size.checked_next_multiple_of(4).unwrap_or(size), align.max(4));
         }
-        if size == 0 && global.initializer.is_none() {
+        if size == 0 && !defined {
             append(text, format_args!(" .align {align} .b8 {name}[];\n"));
             return Ok(());
         }
-        image.write(self, e, text, name, size.max(1), align)
+        let size = size.max(1);
+        let (element, align) = image.element(self, &e, size, align)?;
+        append(text, format_args!(" .align {align} .u{} {name}", element * 8));
+        let (open, close) = if size > element { ("{", "}") } else { ("", "") };
+        if size > element {
+            append(text, format_args!("[{}]", size / element));
+        }
+        if !image.is_zero() && form != Form::Announcement {
+            text.extend([" = ", open]);
+            image.write_elements(self, text, element);
+            text.push_str(close);
+        }
+        text.push_str(";\n");
+        Ok(())
     }
 }
 
