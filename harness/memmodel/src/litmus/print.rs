@@ -45,10 +45,15 @@ fn table(f: &mut fmt::Formatter<'_>, program: &Program) -> fmt::Result {
     Ok(())
 }
 
-fn column(program: &Program, index: usize) -> Vec<String> {
-    let thread @ Thread { place, code, .. } = &program.threads[index];
+pub(crate) fn heading(program: &Program, thread: usize) -> String {
+    let place = program.threads[thread].place;
     let cluster = place.cluster.map_or(String::new(), |cluster| format!("cluster {cluster},"));
-    let mut cells = vec![format!("P{index}@cta {},{cluster}gpu {}", place.block, place.gpu)];
+    format!("P{thread}@cta {},{cluster}gpu {}", place.block, place.gpu)
+}
+
+fn column(program: &Program, index: usize) -> Vec<String> {
+    let thread @ Thread { code, .. } = &program.threads[index];
+    let mut cells = vec![heading(program, index)];
     for position in 0..=code.len() {
         if code
             .iter()

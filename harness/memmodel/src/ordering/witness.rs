@@ -19,6 +19,8 @@ pub struct Witness {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Graph {
+    /// Each thread and where it runs, such as `P1@cta 1,gpu 0`.
+    pub threads: Vec<String>,
     /// The initial values, then each thread's events in program order.
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
@@ -103,6 +105,7 @@ impl Graph {
             };
             edges.extend(all.filter(says_more_than_program_order));
         }
-        Self { nodes, edges }
+        let threads = (0..program.threads.len()).map(|index| print::heading(program, index));
+        Self { threads: threads.collect(), nodes, edges }
     }
 }
