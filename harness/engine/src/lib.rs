@@ -1,1 +1,29 @@
 //! Compiles cases, judges them and groups the failures into findings.
+//!
+//! A [`Harness`] holds the compilers, assemblers and devices of a run. [`Harness::judge`] is the
+//! one path that every case takes; [`Harness::run`] spreads a [`Selection`] over it.
+
+mod compilers;
+mod error;
+mod gates;
+mod harness;
+mod input;
+mod judgement;
+mod known;
+mod oracles;
+mod panics;
+mod ptx_text;
+mod run;
+mod selection;
+mod subject;
+mod targets;
+
+pub use error::Error;
+pub use harness::{Config, DeviceName, Harness};
+pub use input::{compile_source, read_case, read_ir, read_ptx, read_toml};
+pub use judgement::Outcome;
+pub use known::KnownIssues;
+pub use oracles::ptxas::default_ptxas;
+pub use run::Tally;
+pub use selection::{Selection, Wanted};
+pub use targets::TargetChoice;

@@ -66,3 +66,22 @@ impl Recipe {
         (self.build)(&self.id, setting)
     }
 }
+
+/// The start of a generated case's id that names what is tested, and not on which type or in which
+/// setting. Cases that share it and go wrong in one way most likely do so for one reason. Any
+/// other id is its own topic.
+pub fn topic(id: &str) -> &str {
+    let mut segments = id.split('/');
+    let (suite, name) = (segments.next().unwrap_or(id), segments.next().unwrap_or_default());
+    let len = match (suite.parse(), name, segments.next()) {
+        (Err(_), ..) => return id,
+        _ if case::Language::of(name.as_ref()).is_some() => return id,
+        (Ok(Suite::Atomics), "rmw", Some(op)) => name.len() + 1 + op.len(),
+        (Ok(Suite::Registers), ..) => {
+            let vector = [".x", ".y", ".z", ".w"].iter().find_map(|axis| name.strip_suffix(axis));
+            vector.unwrap_or(name).trim_end_matches(|c: char| c.is_ascii_digit()).len()
+        }
+        _ => name.len(),
+    };
+    id.get(..suite.len() + 1 + len).unwrap_or(id)
+}

@@ -1,0 +1,212 @@
+//! Compiles many cases as one module, and finds the culprits when that fails.
+//!
+//! Starting llc costs as much as thirty kernels. A failure is only ever reported for a case that
+//! was compiled alone, so no verdict depends on a case's neighbours.
+
+use super::{Complaint, Output, Unit};
+use crate::{Error, gates, ptx_text::Items};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
+
+pub(super) const INPUT_NAME: &str = "case.ll";
+/// A batch that fails without naming a culprit is cut into this many. Halving would pay for a hang
+/// three times as often.
+const PARTS: usize = 8;
+
+pub(super) type Attempt = Result<String, Complaint>;
+/// Compiles a module's text, given its triple.
+type Compile<'a> = dyn Fn(&str, Option<&str>) -> Result<Attempt, Error> + Sync + 'a;
+
+pub(super) fn compile(
+    units: &[Unit<'_>],
+    llvm_major: Option<u32>,
+    compile: &Compile<'_>,
+) -> Result<Vec<Output>, Error> {
+    let outputs: Result<Vec<_>, Error> = groups(units, llvm_major)
+        .into_par_iter()
+        .map(|group| Isolation::new(units, compile).finish(group))
+        .collect();
+    let mut outputs: Vec<(usize, Output)> = outputs?.into_iter().flatten().collect();
+    outputs.sort_by_key(|(index, _)| *index);
+    Ok(outputs.into_iter().map(|(_, output)| output).collect())
+}
+
+/// Sets of units that can share a module.
+fn groups(units: &[Unit<'_>], llvm_major: Option<u32>) -> Vec<Vec<usize>> {
+    #[derive(Default)]
+    struct Group<'a> {
+        members: Vec<usize>,
+        symbols: FxHashSet<&'a str>,
+        /// Each `declare` line, by the name that it declares.
+        lines: FxHashMap<&'a str, &'a str>,
+    }
+    let mut shared: FxHashMap<Vec<&str>, Vec<Group<'_>>> = FxHashMap::default();
+    let mut alone = Vec::new();
+    for (index, unit) in units.iter().enumerate() {
+        let too_new = llvm_major.is_some_and(|v| gates::llvm_lacks(&unit.ir.module, v).is_some());
+        if too_new || !can_share(unit) {
+            alone.push(vec![index]);
+            continue;
+        }
+        let starting = |word| unit.ir.text.lines().filter(move |line| line.starts_with(word));
+        let declarations: Vec<_> = starting("declare ").map(|line| (declared(line), line)).collect();
+        let fits = |group: &Group<'_>| {
+            !group.symbols.contains(unit.symbol)
+                && declarations.iter().all(|(name, line)| group.lines.get(name).is_none_or(|it| it == line))
+        };
+        let groups = shared.entry(starting("target ").collect()).or_default();
+        let position = groups.iter().position(fits).unwrap_or_else(|| {
+            groups.push(Group::default());
+            groups.len() - 1
+        });
+        groups[position].members.push(index);
+        groups[position].symbols.insert(unit.symbol);
+        groups[position].lines.extend(declarations);
+    }
+    shared.into_values().flatten().map(|group| group.members).chain(alone).collect()
+}
+
+fn declared(declaration: &str) -> &str {
+    let name = declaration.split_once('@').map_or(declaration, |(_, name)| name);
+    name.split('(').next().unwrap_or(name)
+}
+
+/// Whether every name that the unit defines is its own, and it has nothing that is numbered or
+/// applies to a whole module.
+fn can_share(unit: &Unit<'_>) -> bool {
+    let module = &unit.ir.module;
+    let functions = module.functions.iter().filter(|function| !function.is_declaration());
+    let names = (functions.map(|function| &function.name))
+        .chain(module.globals.iter().map(|global| &global.name))
+        .chain(module.aliases.iter().map(|alias| &alias.name));
+    let is_modulewide = |line: &str| {
+        ["!", "%", "$", "attributes ", "module ", "source_filename"].iter().any(|s| line.starts_with(s))
+    };
+    names.into_iter().all(|name| name.starts_with(unit.symbol))
+        && !unit.ir.text.lines().any(is_modulewide)
+}
+
+fn join(units: &[Unit<'_>], members: &[usize]) -> String {
+    let mut seen = FxHashSet::default();
+    let mut text = String::new();
+    for line in members.iter().flat_map(|&index| units[index].ir.text.lines()) {
+        let is_repeatable = line.starts_with("declare ") || line.starts_with("target ");
+        if !line.starts_with(';') && (!is_repeatable || seen.insert(line)) {
+            text.extend([line, "\n"]);
+        }
+    }
+    text
+}
+
+struct Isolation<'a> {
+    units: &'a [Unit<'a>],
+    compile: &'a Compile<'a>,
+    outputs: Vec<(usize, Output)>,
+    queue: VecDeque<Vec<usize>>,
+    /// What each unit that has failed was asked to do.
+    failures: Vec<Traits<'a>>,
+    /// What the units that compiled alone were asked to do.
+    successes: Vec<Traits<'a>>,
+}
+
+/// What a unit is made of; see [`traits`].
+type Traits<'a> = FxHashSet<&'a str>;
+
+impl<'a> Isolation<'a> {
+    fn new(units: &'a [Unit<'a>], compile: &'a Compile<'a>) -> Self {
+        let (outputs, queue, failures, successes) = Default::default();
+        Self { units, compile, outputs, queue, failures, successes }
+    }
+
+    fn finish(mut self, group: Vec<usize>) -> Result<Vec<(usize, Output)>, Error> {
+        self.queue.push_back(group);
+        while let Some(members) = self.queue.pop_front() {
+            match members[..] {
+                [] => {}
+                [only] => self.alone(only).map(drop)?,
+                _ => self.together(members)?,
+            }
+        }
+        Ok(self.outputs)
+    }
+
+    /// Whether it compiled.
+    fn alone(&mut self, index: usize) -> Result<bool, Error> {
+        let ir = self.units[index].ir;
+        let attempt = (self.compile)(&ir.text, ir.module.triple.as_deref())?;
+        let compiled = attempt.is_ok();
+        self.outputs.push((index, attempt.map_or_else(Output::Refused, Output::Ptx)));
+        Ok(compiled)
+    }
+
+    fn together(&mut self, members: Vec<usize>) -> Result<(), Error> {
+        let symbols: Vec<&str> = members.iter().map(|&index| self.units[index].symbol).collect();
+        let triple = self.units[members[0]].ir.module.triple.as_deref();
+        let (suspects, rest) = match (self.compile)(&join(self.units, &members), triple)? {
+            Ok(ptx) => {
+                let mut absent = Vec::new();
+                for (&index, share) in members.iter().zip(Items::of(&ptx).share_out(&symbols)) {
+                    match share {
+                        Some(share) => self.outputs.push((index, Output::Ptx(share))),
+                        None => absent.push(index),
+                    }
+                }
+                (Vec::new(), absent)
+            }
+            Err(complaint) => {
+                members.iter().partition(|&&index| complaint.log.contains(self.units[index].symbol))
+            }
+        };
+        if suspects.is_empty() {
+            let size = rest.len().div_ceil(PARTS).max(1);
+            self.queue.extend(rest.chunks(size).map(Vec::from));
+            return Ok(());
+        }
+        suspects.into_iter().try_for_each(|index| self.learn_from(index))?;
+        let rest = self.without_relatives(rest)?;
+        self.queue.push_back(rest);
+        Ok(())
+    }
+
+    fn learn_from(&mut self, index: usize) -> Result<(), Error> {
+        let traits = traits(&self.units[index]);
+        let list = if self.alone(index)? { &mut self.successes } else { &mut self.failures };
+        list.push(traits);
+        Ok(())
+    }
+
+    /// Compiles alone those that are more like a failure than like any success, and returns the
+    /// others. Left in the batch, each would cost a failed batch as well as its own attempt.
+    fn without_relatives(&mut self, members: Vec<usize>) -> Result<Vec<usize>, Error> {
+        const RELATED: usize = 4;
+        let mut unrelated = Vec::new();
+        for index in members {
+            let own = traits(&self.units[index]);
+            let nearest = |others: &[Traits<'a>]| {
+                let distances = others.iter().map(|other| other.symmetric_difference(&own).count());
+                distances.min().unwrap_or(usize::MAX)
+            };
+            let to_failure = nearest(&self.failures);
+            if to_failure <= RELATED && to_failure <= nearest(&self.successes) {
+                self.learn_from(index)?;
+            } else {
+                unrelated.push(index);
+            }
+        }
+        Ok(unrelated)
+    }
+}
+
+/// The keywords, types and intrinsics on the lines that do more than move data.
+fn traits<'a>(unit: &Unit<'a>) -> Traits<'a> {
+    let is_plumbing = |line: &str| {
+        !line.contains("atomic")
+            && [" load ", " store ", " getelementptr ", "barrier0", ".sreg.", "addrspacecast"]
+                .iter()
+                .any(|word| line.contains(word))
+    };
+    let body = unit.ir.text.lines().filter(|line| line.starts_with("  ") && !is_plumbing(line));
+    let words = body.flat_map(|line| line.split([' ', ',', '(', ')', '.']));
+    words.filter(|word| word.starts_with(|c: char| c.is_ascii_lowercase() || c == '"')).collect()
+}

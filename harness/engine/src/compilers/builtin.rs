@@ -1,0 +1,49 @@
+//! The built-in lowering as a compiler.
+
+use super::{Compiler, Flags, Output, Release, Unit};
+use crate::{Error, panics};
+use catalog::Target;
+
+pub(super) struct Builtin(Release);
+
+impl Builtin {
+    pub(super) fn new() -> Self {
+        Self(Release {
+            label: "builtin".into(),
+            version: concat!("warpcheck ", env!("CARGO_PKG_VERSION")).into(),
+            llvm_major: None,
+            is_builtin: true,
+        })
+    }
+}
+
+impl Compiler for Builtin {
+    fn name(&self) -> &str {
+        &self.0.label
+    }
+
+    fn release(&self) -> &Release {
+        &self.0
+    }
+
+    fn knows(&self, _: Target) -> Result<bool, Error> {
+        Ok(true)
+    }
+
+    fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
+        let target = flags.platform.ptx_target();
+        let output = |unit: &Unit<'_>| match panics::contain(|| lower::lower(&unit.ir.module, target)) {
+            Ok(Ok(ptx)) => Output::Ptx(ptx),
+            Ok(Err(limit @ lower::Error::Unsupported { .. })) => Output::Unchecked(cause(&limit)),
+            Ok(Err(refusal)) => Output::Unsupported(cause(&refusal)),
+            Err(message) => Output::Panicked(message),
+        };
+        Ok(units.iter().map(output).collect())
+    }
+}
+
+/// Without its line, so that cases with one reason can be counted together.
+fn cause(error: &lower::Error) -> String {
+    let text = error.to_string();
+    text.strip_prefix(&format!("line {}: ", error.line())).unwrap_or(&text).to_owned()
+}

@@ -1,0 +1,74 @@
+//! What a compiler said as it failed, and the part of that which names the cause.
+
+use super::batch::INPUT_NAME;
+use regex::Regex;
+use std::sync::LazyLock;
+use subprocess::{End, Finished};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Complaint {
+    pub end: End,
+    pub log: String,
+}
+
+impl From<Finished> for Complaint {
+    fn from(Finished { end, log }: Finished) -> Self {
+        Self { end, log }
+    }
+}
+
+/// Each pattern's replacement drops what differs between cases with one cause.
+static GENERALISATIONS: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
+    [
+        (r"^.*?(LLVM ERROR|[Ee]rror): (error in backend: )?", ""),
+        (r"^\S+:\d+:\d+: (in function \S+ .*?\): )?", ""),
+        (r"Cannot select: (?:0x\w+|t\d+): (\w+)\S* = ([\w:]+).*", "Cannot select: $1 = $2"),
+        (r"\bk\d{15}\w*", "NAME"),
+        (r"\b(0x[0-9a-f]+|t\d+)\b", "N"),
+        (r"( in function|, in function| In function:) .*", ""),
+    ]
+    .map(|(pattern, replacement)| (Regex::new(pattern).expect("a valid pattern"), replacement))
+});
+
+impl Complaint {
+    /// The same for all cases that fail for one reason.
+    pub(crate) fn cause(&self) -> String {
+        if !matches!(self.end, End::Exit(_) | End::Signal(_)) {
+            return self.end.to_string();
+        }
+        let markers = ["LLVM ERROR", "rror: ", "Assertion", "UNREACHABLE", "panicked"];
+        let Some(line) = self.log.lines().find(|line| markers.iter().any(|m| line.contains(m))) else {
+            let pass = self.log.rsplit_once("Running pass ").and_then(|(_, rest)| {
+                Some(format!(" in {}", rest.split(['\'', '"']).nth(1)?))
+            });
+            return format!("{}{}", self.end, pass.unwrap_or_default());
+        };
+        let line = line[..line.floor_char_boundary(1000)].to_owned();
+        let general = GENERALISATIONS.iter().fold(line, |line, (pattern, replacement)| {
+            pattern.replace_all(&line, *replacement).into_owned()
+        });
+        general.trim().chars().take(200).collect()
+    }
+
+    /// Whether the IR never reached the compiler proper, because its reader or verifier rejected it.
+    pub(crate) fn is_from_reader(&self) -> bool {
+        let at_a_place = |line: &str| {
+            let place = line.split_once(INPUT_NAME).and_then(|(_, rest)| rest.split_once(": error: "));
+            place.is_some_and(|(place, _)| place.starts_with(':'))
+        };
+        let broken = ["input module is broken", "input module cannot be verified", "invalid LLVM IR input"];
+        self.end == End::Exit(1)
+            && (self.log.lines().any(at_a_place) || broken.iter().any(|it| self.log.contains(it)))
+    }
+
+    /// The log without the stack trace's addresses, which differ from run to run.
+    pub(crate) fn detail(&self) -> String {
+        static ADDRESS: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"0x[0-9a-f]{9,}").expect("a valid pattern"));
+        let lines = self.log.lines().filter(|line| !line.starts_with("PLEASE submit"));
+        let lines = lines.take_while(|line| !line.starts_with("Stack dump without")).take(40);
+        lines.fold(format!("The compiler {}.", self.end), |detail, line| {
+            detail + "\n" + &ADDRESS.replace_all(&line[..line.floor_char_boundary(500)], "0x…")
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! Why warpcheck itself cannot go on. A fault of the compiler under test is a verdict instead.
+
+use std::{io, path::Path};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// An option names something that is missing or cannot do the job.
+    #[error("{0}")]
+    Usage(String),
+    /// A file's text is malformed. `excerpt` is the line at fault.
+    #[error("{path}:{line}:{column}: {message}")]
+    Syntax { path: String, line: u32, column: u32, message: String, excerpt: String },
+    #[error("{action}: {cause}")]
+    Io { action: String, cause: io::Error },
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    pub(crate) fn io(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::Io { action: action.into(), cause }
+    }
+
+    pub(crate) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        Self::io(format!("cannot read {}", path.display()))
+    }
+
+    /// An error at this line and column, both from 1, of `text`.
+    pub fn syntax(path: &str, text: &str, (line, column): (u32, u32), message: String) -> Self {
+        let excerpt = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default().into();
+        Self::Syntax { path: path.into(), line, column, message, excerpt }
+    }
+}

@@ -1,0 +1,74 @@
+//! What the catalogue says a target or an LLVM version lacks. Only this excuses a refusal.
+
+use catalog::{Feature, Target};
+use ir::{Atomic, Function, Module, Op, Ordering, Scope, Type};
+
+/// Why LLVM of this major version cannot be expected to take the module.
+pub(crate) fn llvm_lacks(module: &Module, major: u32) -> Option<String> {
+    let construct = match ir::least_llvm_version(module) {
+        Some((least, construct)) if least > major => construct,
+        _ => intrinsics(module).find(|(_, intrinsic)| !intrinsic.in_llvm(major))?.0,
+    };
+    Some(format!("LLVM {major} has no {construct}"))
+}
+
+/// What the module needs and the target does not have.
+pub(crate) fn target_lacks(module: &Module, target: Target) -> Option<String> {
+    if let Some((name, intrinsic)) = intrinsics(module).find(|(_, it)| !it.available(target)) {
+        return Some(format!("{target} has no {name}; {} has", intrinsic.least_target()));
+    }
+    let aliases = (!module.aliases.is_empty()).then_some(Feature::Aliases);
+    let in_code = module.functions.iter().flat_map(|function| features(module, function));
+    let missing = in_code.chain(aliases).find(|&feature| !target.has(feature))?;
+    Some(format!("{target} has no {}; {} has", missing.name(), missing.gate().least_target()))
+}
+
+/// The catalogued intrinsics that the module calls.
+fn intrinsics(module: &Module) -> impl Iterator<Item = (&str, &'static catalog::Intrinsic)> {
+    module.functions.iter().flat_map(Function::instructions).filter_map(|instruction| {
+        let Op::Call(call) = &instruction.op else { return None };
+        let name = module[call.function()?].name.as_str();
+        Some((name, catalog::intrinsic(name)?))
+    })
+}
+
+fn features(module: &Module, function: &Function) -> Vec<Feature> {
+    let mut features = Vec::new();
+    for (block, index) in function.blocks.iter().zip(0..) {
+        for instruction in &block.instructions {
+            if let Op::Alloca { count, .. } = &instruction.op
+                && (index > 0 || count.as_constant().is_none())
+            {
+                features.push(Feature::DynamicAlloca);
+            }
+            let Some((atomic, ty)) = atomic_access(function, instruction) else { continue };
+            let is_wide = *ty != Type::Void && module.layout.store_size(ty) == 16;
+            let is_ordered = !matches!(atomic.ordering, Ordering::Unordered | Ordering::Monotonic);
+            let needs = [
+                (atomic.scope == Scope::Cluster, Feature::Clusters),
+                (is_wide, Feature::Atomics128),
+                (is_wide && atomic.scope == Scope::System, Feature::SystemAtomics128),
+                (is_ordered, Feature::MemoryOrders),
+                (atomic.scope != Scope::Device, Feature::AtomicScopes),
+            ];
+            features.extend(needs.into_iter().filter(|need| need.0).map(|need| need.1));
+        }
+    }
+    features
+}
+
+/// An atomic instruction's ordering and scope, and the type that it accesses.
+pub(crate) fn atomic_access<'a>(
+    function: &'a Function,
+    instruction: &'a ir::Instruction,
+) -> Option<(Atomic, &'a Type)> {
+    match &instruction.op {
+        Op::Load { atomic, .. } => Some(((*atomic)?, function.result_type(instruction))),
+        Op::Store { atomic, value, .. } => Some(((*atomic)?, function.type_of(value))),
+        Op::AtomicRmw { atomic, value, .. } | Op::CmpXchg { atomic, new: value, .. } => {
+            Some((*atomic, function.type_of(value)))
+        }
+        Op::Fence(atomic) => Some((*atomic, &Type::Void)),
+        _ => None,
+    }
+}

@@ -1,0 +1,277 @@
+//! The one path that every case takes: compiler, then oracles.
+
+use crate::{
+    Error, Outcome, TargetChoice,
+    compilers::{self, Compiler, Flags, Output, Unit},
+    judgement::Judgement,
+    oracles::{directives, ordering, output, ptxas::Assemblers, simulator},
+    panics,
+    subject::Subject,
+    targets,
+};
+use case::{Case, OptLevel};
+use catalog::Platform;
+use rayon::prelude::*;
+use std::{collections::BTreeMap, fmt, path::PathBuf, str::FromStr, time::Duration};
+use verdict::{CaseResult, Device, Kind, Report, Tool, Verdict};
+
+/// The options of `run` that say how cases are judged.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub compilers: Vec<String>,
+    /// If empty, each case's own.
+    pub targets: Vec<TargetChoice>,
+    /// If empty, each case's own.
+    pub opts: Vec<OptLevel>,
+    pub devices: Vec<DeviceName>,
+    pub ptxas: Vec<PathBuf>,
+    pub seed: u64,
+    /// For a compiler to finish one small case.
+    pub timeout: Duration,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            compilers: vec!["builtin".into()],
+            targets: Vec::new(),
+            opts: Vec::new(),
+            devices: vec![DeviceName::Sim],
+            ptxas: Vec::new(),
+            seed: 0,
+            timeout: Duration::from_secs(10),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceName {
+    Sim,
+    Gpu(u32),
+}
+
+impl FromStr for DeviceName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match (text, text.strip_prefix("gpu:").map(str::parse)) {
+            ("sim", _) => Ok(Self::Sim),
+            ("gpu", _) => Ok(Self::Gpu(0)),
+            (_, Some(Ok(index))) => Ok(Self::Gpu(index)),
+            _ => Err(format!("unknown device `{text}`: write sim, gpu or gpu:N")),
+        }
+    }
+}
+
+impl fmt::Display for DeviceName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sim => f.write_str("sim"),
+            Self::Gpu(0) => f.write_str("gpu"),
+            Self::Gpu(index) => write!(f, "gpu:{index}"),
+        }
+    }
+}
+
+pub struct Harness {
+    pub(crate) config: Config,
+    pub(crate) compilers: Vec<Box<dyn Compiler>>,
+    pub(crate) lanes: Vec<Lane>,
+    assemblers: Assemblers,
+    checker: ordering::Checker,
+    notes: Vec<String>,
+}
+
+/// One compiler with one `--target`, or with none.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lane {
+    pub compiler: usize,
+    pub platform: Platform,
+    /// The platform is only the default, which a case's own overrides.
+    pub is_default: bool,
+}
+
+impl Harness {
+    /// Finds and probes every tool that the configuration names.
+    pub fn new(config: Config) -> Result<Self, Error> {
+        let (mut compilers, mut lanes, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, name) in config.compilers.iter().enumerate() {
+            let compiler = compilers::open(name, config.timeout)?;
+            let mut platforms = Vec::new();
+            for choice in &config.targets {
+                platforms.push((choice.platform, choice.resolve(&*compiler)?));
+            }
+            if platforms.is_empty() {
+                platforms.push((Platform::DEFAULT, targets::default_for(&*compiler)?));
+            }
+            for (wanted, platform) in platforms {
+                if wanted != platform {
+                    notes.push(format!("{name} does not know {wanted}, so {platform} was used"));
+                }
+                let is_new = |lane: &Lane| (lane.compiler, lane.platform) != (index, platform);
+                if lanes.iter().all(is_new) {
+                    lanes.push(Lane { compiler: index, platform, is_default: config.targets.is_empty() });
+                }
+            }
+            compilers.push(compiler);
+        }
+        if let Some(gpu) = config.devices.iter().find(|device| **device != DeviceName::Sim) {
+            return Err(Error::Usage(format!("device {gpu} is not available")));
+        }
+        let assemblers = Assemblers::open(&config.ptxas)?;
+        Ok(Self { config, compilers, lanes, assemblers, checker: Default::default(), notes })
+    }
+
+    /// A report with no cases yet, which names the tools and says what they could not do so far.
+    pub fn blank_report(&self) -> Report {
+        let tool = |compiler: &dyn Compiler| Tool {
+            name: compiler.name().into(),
+            version: compiler.release().version.clone(),
+        };
+        let mut notes = self.notes.clone();
+        if self.assemblers.tools.is_empty() {
+            notes.push("no ptxas was used, so nothing was assembled".into());
+        }
+        let unserved: Vec<_> = self.assemblers.unserved().iter().map(|it| it.to_string()).collect();
+        if !unserved.is_empty() {
+            let targets = unserved.join(", ");
+            notes.push(format!("not assembled, as no ptxas given takes them: {targets}"));
+        }
+        let simulator = Device { name: "sim".into(), description: "warpcheck simulator".into(), hardware: false };
+        Report {
+            schema: verdict::SCHEMA,
+            warpcheck: env!("CARGO_PKG_VERSION").into(),
+            seed: self.config.seed,
+            compilers: self.compilers.iter().map(|compiler| tool(&**compiler)).collect(),
+            assemblers: self.assemblers.tools.clone(),
+            devices: vec![simulator],
+            notes,
+            ..Report::default()
+        }
+    }
+
+    /// Judges the cases with every compiler, target and optimisation level, as one batch.
+    pub fn judge(&self, cases: &[Case]) -> Result<Vec<Outcome>, Error> {
+        let cases: Vec<&Case> = cases.iter().collect();
+        let lanes: Result<Vec<_>, _> =
+            self.lanes.iter().map(|&lane| self.judge_in(lane, &cases)).collect();
+        Ok(lanes?.into_iter().flatten().collect())
+    }
+
+    pub(crate) fn opts(&self, own: Option<OptLevel>) -> Vec<OptLevel> {
+        match &self.config.opts[..] {
+            [] => vec![own.unwrap_or_default()],
+            given => given.to_vec(),
+        }
+    }
+
+    /// A result for each optimisation level, for a case that no compiler gets to see.
+    pub(crate) fn settled(
+        &self,
+        lane: Lane,
+        id: &str,
+        own: Option<&Case>,
+        verdict: Verdict,
+        reason: &str,
+    ) -> Vec<CaseResult> {
+        let own_target = own.and_then(|case| case.target).filter(|_| lane.is_default);
+        let target = own_target.unwrap_or(lane.platform).to_string();
+        let compiler = self.compilers[lane.compiler].name();
+        let result = |opt: OptLevel| CaseResult {
+            reason: Some(reason.into()),
+            ..CaseResult::new(id, compiler, &target, &opt.to_string(), verdict)
+        };
+        self.opts(own.and_then(|case| case.opt)).into_iter().map(result).collect()
+    }
+
+    pub(crate) fn judge_in(&self, lane: Lane, cases: &[&Case]) -> Result<Vec<Outcome>, Error> {
+        let compiler = &*self.compilers[lane.compiler];
+        let (mut subjects, mut outcomes) = (Vec::new(), Vec::new());
+        for &case in cases {
+            let settled = |verdict, reason: &str| self.settled(lane, &case.id, Some(case), verdict, reason);
+            let platform = match case.target.filter(|_| lane.is_default) {
+                None => lane.platform,
+                Some(own) if let Some(known) = targets::with_known_version(compiler, own)? => known,
+                Some(own) => {
+                    let reason = format!("{} has no target {own}", compiler.name());
+                    outcomes.extend(settled(Verdict::Unsupported, &reason).into_iter().map(Outcome::from));
+                    continue;
+                }
+            };
+            let message = match panics::contain(|| Subject::new(case, platform, self.config.seed)) {
+                Ok(Ok(subject)) => {
+                    subjects.push(subject);
+                    continue;
+                }
+                // A user's file has been read before, so this text is a generator's.
+                Ok(Err(error)) => error.to_string(),
+                Err(message) => message,
+            };
+            let results = settled(Verdict::Unchecked, "").into_iter();
+            outcomes.extend(results.map(|result| Outcome::panicked(result, case, &message)));
+        }
+        let mut batches: BTreeMap<Flags, Vec<&Subject<'_>>> = BTreeMap::new();
+        for subject in &subjects {
+            for opt in self.opts(subject.case.opt) {
+                batches.entry(Flags { platform: subject.platform, opt }).or_default().push(subject);
+            }
+        }
+        for (flags, batch) in batches {
+            outcomes.extend(self.judge_batch(compiler, flags, &batch)?);
+        }
+        Ok(outcomes)
+    }
+
+    fn judge_batch(
+        &self,
+        compiler: &dyn Compiler,
+        flags: Flags,
+        subjects: &[&Subject<'_>],
+    ) -> Result<Vec<Outcome>, Error> {
+        let units: Vec<Unit<'_>> = (subjects.iter())
+            .filter_map(|subject| Some(Unit { ir: subject.ir.as_ref()?, symbol: &subject.symbol }))
+            .collect();
+        let mut compiled = compiler.compile(&units, flags)?.into_iter();
+        let mut judgements: Vec<_> =
+            subjects.iter().map(|subject| Judgement::new(subject, compiler, flags.opt)).collect();
+        let mut with_ptx = Vec::new();
+        for judgement in &mut judgements {
+            let own = || Output::Ptx(judgement.subject.case.source.clone());
+            let output = judgement.subject.ir.as_ref().and_then(|_| compiled.next()).unwrap_or_else(own);
+            if output::judge(judgement, output) {
+                with_ptx.push(judgement);
+            }
+        }
+        self.assemblers.judge(&mut with_ptx)?;
+        with_ptx.into_par_iter().try_for_each(|judgement| {
+            if subprocess::interrupted() {
+                return Err(Error::Interrupted);
+            }
+            panics::contain(|| self.judge_ptx(judgement)).unwrap_or_else(|message| {
+                judgement.panic = Some(message);
+                Ok(())
+            })
+        })?;
+        let replay = self.replay_options();
+        Ok(judgements.into_iter().map(|judgement| judgement.conclude(&replay)).collect())
+    }
+
+    fn judge_ptx(&self, judgement: &mut Judgement<'_>) -> Result<(), Error> {
+        directives::judge(judgement)?;
+        // What does not assemble has no behaviour to judge.
+        if !judgement.has_failed(Kind::InvalidPtx) {
+            simulator::judge(judgement, &self.checker);
+        }
+        Ok(())
+    }
+
+    /// The options, beside the compiler, without which a reproducer might pass.
+    fn replay_options(&self) -> String {
+        let Config { seed, devices, .. } = &self.config;
+        let mut options = if *seed == 0 { String::new() } else { format!(" --seed {seed}") };
+        if devices[..] != [DeviceName::Sim] {
+            options.extend(devices.iter().map(|device| format!(" --device {device}")));
+        }
+        options
+    }
+}

@@ -1,0 +1,179 @@
+//! What the oracles say of one case, and the verdict that follows.
+
+use crate::{compilers::Compiler, subject::Subject};
+use case::{Case, Language, OptLevel};
+use verdict::{CaseResult, Depth, Evidence, Failure, Finding, Kind, Listing, Oracle, Verdict};
+
+/// A case's result, with a finding for each of its failures.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub result: CaseResult,
+    pub findings: Vec<Finding>,
+    /// The case, if warpcheck itself panicked on it.
+    pub panicked_on: Option<Case>,
+}
+
+impl From<CaseResult> for Outcome {
+    fn from(result: CaseResult) -> Self {
+        Self { result, findings: Vec::new(), panicked_on: None }
+    }
+}
+
+impl Outcome {
+    pub(crate) fn panicked(mut result: CaseResult, case: &Case, message: &str) -> Self {
+        result.verdict = Verdict::Unchecked;
+        result.reason = Some(format!("a bug in warpcheck: {message}"));
+        Self { panicked_on: Some(case.clone()), ..result.into() }
+    }
+}
+
+/// One way in which a case failed.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    pub kind: Kind,
+    /// The same for all failures with this cause.
+    pub signature: String,
+    pub title: String,
+    pub ir_lines: Vec<u32>,
+    pub ptx_lines: Vec<u32>,
+    /// The oracle's part of it. The case and its listings are added later.
+    pub evidence: Evidence,
+}
+
+impl Fault {
+    pub(crate) fn new(kind: Kind, signature: impl Into<String>, detail: impl Into<String>) -> Self {
+        let signature = signature.into();
+        let evidence = Evidence { detail: detail.into(), ..Evidence::default() };
+        let (ir_lines, ptx_lines) = Default::default();
+        Self { kind, title: signature.clone(), signature, ir_lines, ptx_lines, evidence }
+    }
+
+    pub(crate) fn titled(self, title: String) -> Self {
+        Self { title, ..self }
+    }
+
+    pub(crate) fn at_ptx(self, line: Option<u32>) -> Self {
+        Self { ptx_lines: line.into_iter().collect(), ..self }
+    }
+}
+
+pub(crate) struct Judgement<'a> {
+    pub subject: &'a Subject<'a>,
+    pub compiler: &'a dyn Compiler,
+    pub opt: OptLevel,
+    /// What the compiler made of the case.
+    pub ptx: Option<String>,
+    pub notes: Vec<String>,
+    pub panic: Option<String>,
+    oracles: Vec<Oracle>,
+    depth: Depth,
+    faults: Vec<Fault>,
+    /// The verdict if nothing fails, where that is not `pass`.
+    reservation: Option<(Verdict, String)>,
+}
+
+impl<'a> Judgement<'a> {
+    pub(crate) fn new(subject: &'a Subject<'a>, compiler: &'a dyn Compiler, opt: OptLevel) -> Self {
+        let (ptx, notes, panic, oracles, depth, faults, reservation) = Default::default();
+        Self { subject, compiler, opt, ptx, notes, panic, oracles, depth, faults, reservation }
+    }
+
+    /// Records that an oracle really judged the case, whatever it found.
+    pub(crate) fn judged_by(&mut self, oracle: Oracle, depth: Depth) {
+        if let Err(position) = self.oracles.binary_search(&oracle) {
+            self.oracles.insert(position, oracle);
+        }
+        self.depth = self.depth.max(depth);
+    }
+
+    pub(crate) fn was_judged_by(&self, oracle: Oracle) -> bool {
+        self.oracles.contains(&oracle)
+    }
+
+    pub(crate) fn fail(&mut self, fault: Fault) {
+        if !self.faults.iter().any(|it| it.kind == fault.kind && it.signature == fault.signature) {
+            self.faults.push(fault);
+        }
+    }
+
+    pub(crate) fn has_failed(&self, kind: Kind) -> bool {
+        self.faults.iter().any(|fault| fault.kind == kind)
+    }
+
+    /// Keeps the case from passing. The first reason stands, but any other outweighs `unchecked`.
+    pub(crate) fn reserve(&mut self, verdict: Verdict, reason: impl ToString) {
+        let outweighs = |(held, _): &(Verdict, _)| *held == Verdict::Unchecked && verdict != *held;
+        if self.reservation.as_ref().is_none_or(outweighs) {
+            self.reservation = Some((verdict, reason.to_string()));
+        }
+    }
+
+    pub(crate) fn unchecked(&mut self, reason: impl ToString) {
+        self.reserve(Verdict::Unchecked, reason);
+    }
+
+    /// `replay` holds the options, other than the compiler, that a reproducer must be run with.
+    pub(crate) fn conclude(mut self, replay: &str) -> Outcome {
+        let Subject { case, platform, .. } = self.subject;
+        let (target, opt) = (platform.to_string(), self.opt.to_string());
+        let mut result = CaseResult::new(&case.id, self.compiler.name(), &target, &opt, Verdict::Pass);
+        result.family = family(&case.id);
+        if let Some(message) = &self.panic {
+            return Outcome::panicked(result, case, message);
+        }
+        if self.oracles.is_empty() && self.faults.is_empty() {
+            self.unchecked("nothing could judge it: it has no launch or directive, and no ptxas took it");
+        }
+        let faults = std::mem::take(&mut self.faults);
+        let findings: Vec<_> = faults.into_iter().map(|fault| self.finding(fault, replay)).collect();
+        let failure = |finding: &Finding| Failure { kind: finding.kind, finding: finding.id.clone() };
+        result.failures = findings.iter().map(failure).collect();
+        match self.reservation {
+            Some((verdict, reason)) if findings.is_empty() => {
+                (result.verdict, result.reason) = (verdict, Some(reason));
+            }
+            _ if findings.is_empty() => {}
+            _ => result.verdict = Verdict::Fail,
+        }
+        (result.oracles, result.depth, result.notes) = (self.oracles, self.depth, self.notes);
+        Outcome { result, findings, panicked_on: None }
+    }
+
+    fn finding(&self, fault: Fault, replay: &str) -> Finding {
+        let Subject { case, platform, ir, .. } = self.subject;
+        let compiler = self.compiler.name();
+        let id = verdict::finding_id(compiler, fault.kind, &fault.signature);
+        let reproducer = format!("findings/{id}.{}", case.language.extension());
+        let is_source = !matches!(case.language, Language::Llvm | Language::Ptx);
+        let evidence = Evidence {
+            case: case.id.clone(),
+            target: platform.to_string(),
+            opt: self.opt.to_string(),
+            source: is_source.then(|| Listing::new(&case.source, Vec::new())),
+            ir: ir.as_ref().map(|ir| Listing::new(&ir.text, fault.ir_lines)),
+            ptx: self.ptx.as_ref().map(|ptx| Listing::new(ptx, fault.ptx_lines)),
+            ..fault.evidence
+        };
+        let pinned = Case { target: Some(*platform), opt: Some(self.opt), ..(*case).clone() };
+        let quoted = shlex::try_quote(compiler).unwrap_or_default();
+        let heading = format!("{} with {compiler}: {}", fault.kind, fault.title).replace('\n', " ");
+        Finding {
+            command: format!("warpcheck run {reproducer} --compiler {quoted}{replay}"),
+            reproducer_text: format!("{} Shows {heading}\n{pinned}", case.language.comment()),
+            id,
+            kind: fault.kind,
+            title: fault.title,
+            reproducer,
+            compiler: compiler.into(),
+            signature: fault.signature,
+            cases: 1,
+            known: None,
+            evidence,
+        }
+    }
+}
+
+fn family(id: &str) -> Option<String> {
+    let name = id.strip_prefix("intrinsics/")?.split('/').next()?;
+    catalog::intrinsic(name).map(|intrinsic| intrinsic.family.to_string())
+}

@@ -1,0 +1,89 @@
+//! Compares a device's outputs with what the IR allows and with what the case's author expects.
+
+use crate::{judgement::Fault, subject::Subject};
+use case::Trial;
+use interp::{Allowed, Comparison};
+use launch::{Arg, Outputs};
+use verdict::{Kind, Mismatch};
+
+/// How many bytes of a buffer a report shows.
+const SHOWN_BYTES: usize = 16;
+
+pub(crate) enum Finding {
+    Agrees,
+    Differs(Box<Fault>),
+    /// Every result is allowed.
+    NothingToCompare,
+    Undecided(String),
+}
+
+pub(crate) fn compare(
+    subject: &Subject<'_>,
+    index: usize,
+    allowed: Option<&Allowed>,
+    outputs: &Outputs,
+    device: &str,
+) -> Finding {
+    let trial = &subject.case.trials()[index];
+    let allowed = allowed.filter(|allowed| allowed.constrains_anything());
+    let comparison = allowed.map(|allowed| allowed.compare(outputs));
+    let (found, remark) = match (comparison, unexpected(trial, outputs)) {
+        (Some(Comparison::Differs(found)), _) => (found, ""),
+        (Some(Comparison::Agrees), Some(found)) => {
+            (found, " The interpreter allows this result, so the EXPECT line may be wrong.")
+        }
+        (_, Some(found)) => (found, " The expected value is the EXPECT line's."),
+        (None, None) if trial.expect.is_empty() => return Finding::NothingToCompare,
+        (Some(Comparison::Undecided(why)), None) if trial.expect.is_empty() => {
+            return Finding::Undecided(why);
+        }
+        (_, None) => return Finding::Agrees,
+    };
+    let interp::Mismatch { arg, offset, ty, expected, actual, ir_line, thread, .. } = found;
+    let inputs = thread.and_then(|thread| drivers::describe_inputs(subject.case, index, thread));
+    let inputs = inputs.unwrap_or_else(|| summarise(&trial.launch.args));
+    let by = thread.map(|thread| format!(", stored by thread {thread}")).unwrap_or_default();
+    let topic = subject.topic();
+    let title = format!("{topic}: {ty} {actual} instead of {expected}");
+    let detail = format!(
+        "At byte {offset} of arg{arg}{by}, {device} has {ty} {actual} where {expected} is \
+         expected.{remark}"
+    );
+    let mut fault = Fault::new(Kind::WrongValue, topic, detail).titled(title);
+    fault.ir_lines.extend(ir_line);
+    let (device, launch, arg) = (device.into(), index as u32, arg as u32);
+    fault.evidence.mismatch =
+        Some(Mismatch { device, launch, arg, offset, ty, inputs, expected, actual });
+    Finding::Differs(Box::new(fault))
+}
+
+/// The first place where the outputs are not what an `EXPECT` line says.
+fn unexpected(trial: &Trial, outputs: &Outputs) -> Option<interp::Mismatch> {
+    trial.expect.iter().find_map(|(arg, expected)| {
+        let actual = outputs.get(*arg)?.as_ref()?;
+        let first = expected.iter().zip(actual).position(|(a, b)| a != b)?;
+        let start = first - first % SHOWN_BYTES;
+        let range = start..(start + SHOWN_BYTES).min(expected.len()).min(actual.len());
+        Some(interp::Mismatch {
+            arg: *arg,
+            offset: first as u64,
+            len: 1,
+            ty: format!("bytes {range:?}"),
+            expected: hex::encode(&expected[range.clone()]),
+            actual: hex::encode(&actual[range]),
+            ir_line: None,
+            thread: None,
+        })
+    })
+}
+
+fn summarise(args: &[Arg]) -> String {
+    let shown = args.iter().enumerate().map(|(index, arg)| match arg {
+        Arg::Buffer(bytes) if bytes.len() > 2 * SHOWN_BYTES => {
+            let start = hex::encode(&bytes[..SHOWN_BYTES]);
+            format!("arg{index}=hex:{start}… ({} bytes)", bytes.len())
+        }
+        _ => format!("arg{index}={arg}"),
+    });
+    shown.collect::<Vec<_>>().join(", ")
+}

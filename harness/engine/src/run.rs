@@ -1,0 +1,139 @@
+//! Spreads a selection over the cores, and gathers the outcomes into a report.
+
+use crate::{
+    Error, Harness, KnownIssues, Outcome, Selection, harness::Lane, panics, selection::Item,
+};
+use case::Case;
+use catalog::Platform;
+use launch::Random;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use smith::suites::Setting;
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, PoisonError},
+};
+use verdict::{CaseResult, Finding, Report, Verdict};
+
+/// Cases that are built, compiled and judged together. It does not depend on the number of cores,
+/// so neither do the results.
+const BATCH: usize = 240;
+
+/// The outcomes so far, with their failures grouped by cause.
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub cases: Vec<CaseResult>,
+    pub findings: BTreeMap<String, Finding>,
+    /// The cases that warpcheck itself panicked on.
+    pub panicked_on: Vec<Case>,
+    pub was_interrupted: bool,
+}
+
+impl Tally {
+    pub fn add(&mut self, outcome: Outcome) {
+        self.cases.push(outcome.result);
+        self.panicked_on.extend(outcome.panicked_on);
+        for finding in outcome.findings {
+            match self.findings.get_mut(&finding.id) {
+                Some(earlier) => earlier.absorb(finding),
+                None => drop(self.findings.insert(finding.id.clone(), finding)),
+            }
+        }
+    }
+}
+
+impl Harness {
+    /// How many items [`Harness::run`] will report to its `progress`.
+    pub fn work_in(&self, selection: &Selection) -> u64 {
+        (selection.len() * self.lanes.len()) as u64
+    }
+
+    /// Judges the selection. After each batch, `progress` is told how many items it had.
+    pub fn run(
+        &self,
+        selection: &Selection,
+        progress: &(dyn Fn(u64, &Tally) + Sync),
+    ) -> Result<Tally, Error> {
+        let tally = Mutex::new(Tally::default());
+        let batches = (self.lanes.iter())
+            .flat_map(|&lane| selection.items.chunks(BATCH).map(move |items| (lane, items)));
+        let finished = batches.par_bridge().try_for_each(|(lane, items)| {
+            let outcomes = self.judge_items(lane, items)?;
+            let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
+            outcomes.into_iter().for_each(|outcome| tally.add(outcome));
+            progress(items.len() as u64, &tally);
+            Ok(())
+        });
+        let mut tally = tally.into_inner().unwrap_or_else(PoisonError::into_inner);
+        match finished {
+            Err(Error::Interrupted) => tally.was_interrupted = true,
+            other => other?,
+        }
+        Ok(tally)
+    }
+
+    fn judge_items(&self, lane: Lane, items: &[Item]) -> Result<Vec<Outcome>, Error> {
+        if subprocess::interrupted() {
+            return Err(Error::Interrupted);
+        }
+        let is_plain_default = lane.is_default && lane.platform == Platform::DEFAULT;
+        let target = Some(lane.platform).filter(|_| !is_plain_default);
+        let setting = Setting { seed: self.config.seed, target };
+        let (mut cases, mut outcomes) = (Vec::new(), Vec::new());
+        let mut excuses = FxHashMap::default();
+        for item in items {
+            let settled = |verdict, reason: &str| self.settled(lane, item.id(), None, verdict, reason);
+            let panicked = |case: &Case, message: &str| {
+                let results = settled(Verdict::Unchecked, "").into_iter();
+                results.map(|result| Outcome::panicked(result, case, message)).collect::<Vec<_>>()
+            };
+            match (item, panics::contain(|| item.case(setting))) {
+                (_, Err(message)) => {
+                    outcomes.extend(panicked(&Case::llvm(item.id(), String::new(), []), &message));
+                }
+                (Item::Panicked { case, message }, _) => outcomes.extend(panicked(case, message)),
+                (Item::Excused { verdict, reason, .. }, Ok(None)) => {
+                    outcomes.extend(settled(*verdict, reason).into_iter().map(Outcome::from));
+                }
+                (Item::Excused { id, verdict, reason, .. }, Ok(case)) => {
+                    excuses.insert(id.as_str(), (*verdict, reason));
+                    cases.extend(case);
+                }
+                (_, Ok(case)) => cases.extend(case),
+            }
+        }
+        let cases: Vec<&Case> = cases.iter().map(|case| &**case).collect();
+        for mut outcome in self.judge_in(lane, &cases)? {
+            let result = &mut outcome.result;
+            if let Some(&(verdict, reason)) = excuses.get(result.id.as_str())
+                && matches!(result.verdict, Verdict::Pass | Verdict::Unchecked)
+                && outcome.panicked_on.is_none()
+            {
+                (result.verdict, result.reason) = (verdict, Some(reason.clone()));
+            }
+            outcomes.push(outcome);
+        }
+        Ok(outcomes)
+    }
+
+    /// The report of a tally, with known issues marked.
+    pub fn report(&self, tally: Tally, selection: Option<&Selection>, known: &KnownIssues) -> Report {
+        let mut report = self.blank_report();
+        report.partial = tally.was_interrupted;
+        report.cases = tally.cases;
+        report.findings = tally.findings.into_values().collect();
+        if let Some(selection) = selection {
+            let config = &self.config;
+            let options = (&config.compilers, &config.targets, &config.opts, &config.devices);
+            let digest = Random::named(selection.digest, &format!("{options:?}")).u64();
+            (report.selection, report.shard) = (format!("{digest:016x}"), selection.shard);
+            let skipped = selection.bad_files.iter().map(|error| format!("not run: {error}"));
+            report.notes.extend(skipped);
+        }
+        for compiler in &self.compilers {
+            known.apply(&mut report, compiler.name(), &compiler.release().label);
+        }
+        report.sort();
+        report
+    }
+}

@@ -1,0 +1,66 @@
+//! Which target a case is compiled for.
+
+use crate::{Error, compilers::Compiler};
+use catalog::{Arch, Platform, PtxVersion, Suffix, Target, TargetError};
+use std::{fmt, str::FromStr};
+
+/// A `--target`. A PTX version that it leaves out may be lowered to suit the compiler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TargetChoice {
+    pub platform: Platform,
+    names_version: bool,
+}
+
+impl FromStr for TargetChoice {
+    type Err = TargetError;
+
+    fn from_str(text: &str) -> Result<Self, TargetError> {
+        Ok(Self { platform: text.parse()?, names_version: text.contains(':') })
+    }
+}
+
+impl fmt::Display for TargetChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.platform.nvptx() {
+            Some(target) if !self.names_version => target.arch.fmt(f),
+            _ => self.platform.fmt(f),
+        }
+    }
+}
+
+impl TargetChoice {
+    pub(crate) fn resolve(self, compiler: &dyn Compiler) -> Result<Platform, Error> {
+        let found = match self.platform.nvptx() {
+            Some(target) if self.names_version => compiler.knows(target)?.then_some(self.platform),
+            _ => with_known_version(compiler, self.platform)?,
+        };
+        found.ok_or_else(|| Error::Usage(format!("{} has no target {self}", compiler.name())))
+    }
+}
+
+/// `platform`, with the newest PTX version up to its own that the compiler knows.
+pub(crate) fn with_known_version(
+    compiler: &dyn Compiler,
+    platform: Platform,
+) -> Result<Option<Platform>, Error> {
+    let Some(Target { arch, ptx }) = platform.nvptx() else { return Ok(Some(platform)) };
+    let usable = |version: &PtxVersion| *version <= ptx && Some(*version) >= arch.least_ptx();
+    for ptx in PtxVersion::all().rev().filter(usable) {
+        if compiler.knows(Target { arch, ptx })? {
+            return Ok(Some(Target { arch, ptx }.into()));
+        }
+    }
+    Ok(None)
+}
+
+/// The default target, or the newest before it that the compiler knows.
+pub(crate) fn default_for(compiler: &dyn Compiler) -> Result<Platform, Error> {
+    let older = |arch: &Arch| arch.suffix == Suffix::None && *arch <= Target::DEFAULT.arch;
+    for arch in Arch::all().rev().filter(older) {
+        let target = Target { arch, ..Target::DEFAULT };
+        if let Some(platform) = with_known_version(compiler, target.into())? {
+            return Ok(platform);
+        }
+    }
+    Err(Error::Usage(format!("{} was built without the NVPTX back end", compiler.name())))
+}
