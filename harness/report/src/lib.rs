@@ -1,1 +1,36 @@
-//! Reports: JSON, HTML, JUnit and Markdown; merge and diff.
+//! Reports: JSON, HTML, JUnit XML and Markdown; their folder; merge and diff.
+
+mod diff;
+mod folder;
+mod html;
+mod json;
+mod junit;
+mod markdown;
+mod merge;
+mod wording;
+
+pub use diff::diff;
+pub use folder::{Folder, write_atomically};
+pub use html::html;
+pub use json::{read, schema};
+pub use merge::merge;
+pub use wording::{headline, plural, verdict_counts};
+
+use std::{io, path::PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    /// The file or folder cannot be used, for this reason.
+    #[error("{}: {why}", path.display())]
+    Refused { path: PathBuf, why: String },
+    #[error("cannot merge: {0}")]
+    Merge(String),
+}
+
+impl Error {
+    fn io(action: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { action, path: path.into(), cause }
+    }
+}

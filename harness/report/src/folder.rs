@@ -1,0 +1,150 @@
+//! The folder that a run writes to.
+//!
+//! Every file is complete before any replaces an older one, so a kill or a full disk leaves the
+//! earlier report whole. Only reproducers of the earlier report are ever deleted.
+
+use crate::{Error, html, json, junit, markdown};
+use std::{
+    fs::{self, File, Permissions, TryLockError},
+    io::{self, BufWriter, Read, Write},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+use tempfile::{NamedTempFile, TempPath};
+use verdict::Report;
+
+const FINDINGS: &str = "findings";
+const TEMPORARY_PREFIX: &str = ".warpcheck-partial-";
+
+type Writer = fn(&Report, &mut dyn Write) -> io::Result<()>;
+
+/// Each file, with text that is near the start of it if warpcheck wrote it. `report.json` comes
+/// last, because it is what says that the others are there.
+const FILES: [(&str, &str, Writer); 4] = [
+    ("index.html", "warpcheck", |report, out| out.write_all(html(report, &[]).as_bytes())),
+    ("junit.xml", "warpcheck", junit::write),
+    ("summary.md", "warpcheck", markdown::write),
+    (json::FILE_NAME, "\"schema\"", json::write),
+];
+
+pub struct Folder {
+    path: PathBuf,
+    /// Locked until the folder is dropped.
+    _handle: File,
+    keeps_reproducers: bool,
+}
+
+impl Folder {
+    /// Makes the folder and locks it. This fails at once if a report could not be written there.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        fs::create_dir_all(path).map_err(Error::io("make the folder", path))?;
+        let handle = File::open(path).map_err(Error::io("open", path))?;
+        // Some network file systems have no locks, and are no reason not to run.
+        if let Err(TryLockError::WouldBlock) = handle.try_lock() {
+            let why = "another warpcheck is writing there: give each run its own --out".into();
+            return Err(Error::Refused { path: path.into(), why });
+        }
+        for (name, mark, _) in FILES {
+            let mut start = Vec::new();
+            let read = File::open(path.join(name)).map(|file| file.take(512).read_to_end(&mut start));
+            if read.is_ok() && !String::from_utf8_lossy(&start).contains(mark) {
+                let why = "warpcheck did not write this file and will not replace it: choose another --out";
+                return Err(Error::Refused { path: path.join(name), why: why.into() });
+            }
+        }
+        let folder = Self { path: path.into(), _handle: handle, keeps_reproducers: false };
+        folder.remove_leftovers();
+        stage(path, path, |_| Ok(()))?;
+        Ok(folder)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Keeps the earlier report's reproducers if the run's own inputs are among them.
+    pub fn protect(&mut self, inputs: &[PathBuf]) {
+        let Ok(own) = self.path.canonicalize() else { return };
+        let mut inputs = inputs.iter().filter_map(|input| input.canonicalize().ok());
+        self.keeps_reproducers |= inputs.any(|input| input.starts_with(&own) || own.starts_with(input));
+    }
+
+    pub fn write(&self, report: &Report) -> Result<(), Error> {
+        let outdated = if self.keeps_reproducers { Vec::new() } else { self.earlier_reproducers() };
+        let findings = self.path.join(FINDINGS);
+        fs::create_dir_all(&findings).map_err(Error::io("make the folder", findings))?;
+        let mut staged = Vec::new();
+        for finding in report.findings.iter().filter(|it| !it.reproducer_text.is_empty()) {
+            let path = reproducer_path(&self.path, &finding.reproducer)?;
+            let text = finding.reproducer_text.as_bytes();
+            staged.push((stage(&self.path, &path, |out| out.write_all(text))?, path));
+        }
+        for (name, _, write) in FILES {
+            let path = self.path.join(name);
+            staged.push((stage(&self.path, &path, |out| write(report, out))?, path));
+        }
+        let is_current = |path: &PathBuf| staged.iter().any(|(_, current)| current == path);
+        let outdated: Vec<_> = outdated.into_iter().filter(|path| !is_current(path)).collect();
+        staged.into_iter().try_for_each(|(file, path)| publish(file, &path))?;
+        for path in outdated {
+            let _ = fs::remove_file(path);
+        }
+        Ok(())
+    }
+
+    /// Those that nobody has edited since.
+    fn earlier_reproducers(&self) -> Vec<PathBuf> {
+        let modified = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+        let written = modified(&self.path.join(json::FILE_NAME));
+        let findings = json::read(&self.path).map(|report| report.findings).unwrap_or_default();
+        let paths = findings.iter().flat_map(|it| reproducer_path(&self.path, &it.reproducer));
+        paths.filter(|path| modified(path) <= written).collect()
+    }
+
+    /// What a killed run had half written.
+    fn remove_leftovers(&self) {
+        for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}
+
+/// A stored report's names are not trusted to stay inside its folder.
+pub(crate) fn reproducer_path(folder: &Path, name: &str) -> Result<PathBuf, Error> {
+    let is_plain = |name: &str| !name.is_empty() && !name.starts_with('.') && !name.contains('/');
+    match name.split_once('/') {
+        Some((FINDINGS, file)) if is_plain(file) => Ok(folder.join(name)),
+        _ => {
+            let why = format!("the reproducer `{name}` is not a file in {FINDINGS}/");
+            Err(Error::Refused { path: folder.into(), why })
+        }
+    }
+}
+
+/// Replaces a file with complete new contents, or leaves it as it was.
+pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    let folder = path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).map_err(Error::io("make the folder", folder))?;
+    publish(stage(folder, path, |out| out.write_all(contents))?, path)
+}
+
+fn stage(
+    folder: &Path,
+    destination: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<TempPath, Error> {
+    let attempt = || -> io::Result<NamedTempFile> {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(TEMPORARY_PREFIX).permissions(Permissions::from_mode(0o666));
+        let mut out = BufWriter::new(builder.tempfile_in(folder)?);
+        write(&mut out)?;
+        out.into_inner().map_err(|error| error.into_error())
+    };
+    attempt().map(NamedTempFile::into_temp_path).map_err(Error::io("write", destination))
+}
+
+fn publish(file: TempPath, path: &Path) -> Result<(), Error> {
+    file.persist(path).map_err(|failure| Error::io("write", path)(failure.error))
+}
