@@ -5,6 +5,8 @@
 
 mod usage;
 
+pub use usage::cpu_time;
+
 use process_control::{ChildExt, Control};
 use std::{
     fmt,

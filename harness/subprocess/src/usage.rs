@@ -1,6 +1,6 @@
 //! What a running tool has used so far.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, time::Duration};
 
 pub(crate) fn folder_bytes(folder: &Path) -> u64 {
     let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
@@ -24,4 +24,19 @@ pub(crate) fn resident_bytes(group: u32) -> u64 {
 fn resident_pages(stat: &str, group: u32) -> Option<u64> {
     let mut fields = stat.rsplit_once(") ")?.1.split(' ');
     (fields.nth(2)?.parse() == Ok(group)).then(|| fields.nth(18)?.parse().ok())?
+}
+
+/// The CPU time of this process and of the tools that it has run.
+pub fn cpu_time() -> Duration {
+    let of = |who| {
+        // SAFETY: all zeros is a valid `rusage`, and the pointer is to that live local.
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            libc::getrusage(who, &mut usage);
+            usage
+        };
+        [usage.ru_utime, usage.ru_stime]
+            .map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000))
+    };
+    [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(of).sum()
 }

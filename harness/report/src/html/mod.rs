@@ -14,6 +14,8 @@ use plot::Plot;
 use rustc_hash::FxHashSet;
 use verdict::{Change, Finding, Listing, Report, Verdict};
 
+const SCRIPT: &str = include_str!("../../templates/report.js");
+const STYLE: &str = include_str!("../../templates/report.css");
 /// Once the findings have taken this many bytes, the rest are shown without their evidence.
 const EVIDENCE_BYTES: usize = 3 << 20;
 /// Beyond this many, findings are left to `report.json`.

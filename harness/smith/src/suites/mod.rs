@@ -19,11 +19,16 @@ use catalog::Platform;
     strum::EnumString,
     strum::VariantArray,
 )]
-#[strum(serialize_all = "lowercase")]
+#[strum(serialize_all = "lowercase", parse_err_ty = String, parse_err_fn = unknown_suite)]
 pub enum Suite {
     Atomics,
     Registers,
     Intrinsics,
+}
+
+fn unknown_suite(name: &str) -> String {
+    let all = <Suite as strum::VariantArray>::VARIANTS.iter().map(Suite::to_string);
+    format!("unknown suite `{name}`: the suites are {}", all.collect::<Vec<_>>().join(", "))
 }
 
 impl Suite {

@@ -1,0 +1,143 @@
+//! `warpcheck exec`.
+
+use crate::{Status, terminal};
+use anyhow::{Context, Result, bail};
+use case::{Case, Language};
+use catalog::Platform;
+use clap::Args;
+use engine::DeviceName;
+use launch::{Arg, ArgError, Dim3, Environment, Launch, Outputs};
+use std::path::{Path, PathBuf};
+
+/// Instructions. A kernel that is run by hand may be far longer than a test case.
+const FUEL: u64 = 500_000_000;
+
+#[derive(Args)]
+#[command(after_help = "\
+Options that are left out are taken from the file's first LAUNCH header, if it has one.
+
+Example:
+  warpcheck exec add.ptx --block 4 --arg hex:01020304 --arg zeros:4 --arg u32:4")]
+pub(crate) struct Exec {
+    /// PTX to run; or LLVM IR or source, which is interpreted unless --device is given
+    file: PathBuf,
+    /// [default: the file's only kernel]
+    #[arg(long)]
+    kernel: Option<String>,
+    /// Blocks in the grid [default: 1]
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    grid: Option<Dim3>,
+    /// Threads in a block [default: 1]
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    block: Option<Dim3>,
+    /// Blocks in a cluster
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    cluster: Option<Dim3>,
+    /// Bytes of dynamic shared memory
+    #[arg(long, value_name = "N")]
+    shared: Option<u32>,
+    /// One for each parameter: hex:BYTES, zeros:COUNT, file:PATH, or a scalar such as i32:7
+    #[arg(long = "arg", value_name = "ARG", value_parser = parse_arg)]
+    args: Vec<Arg>,
+    /// sim, gpu or gpu:N
+    #[arg(long)]
+    device: Option<DeviceName>,
+    /// Picks the simulator's schedule, and the values that hardware would pick
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+fn parse_arg(text: &str) -> Result<Arg, ArgError> {
+    Arg::parse(text, Path::new(""))
+}
+
+/// The buffers, or what the kernel did wrong.
+type Ending = Result<Outputs, String>;
+
+impl Exec {
+    pub(super) fn run(self) -> Result<Status> {
+        let case = engine::read_case(&self.file)?;
+        match self.execute(&case)? {
+            Ok(outputs) => {
+                let buffers = outputs.iter().enumerate().filter_map(|(n, it)| Some((n, it.as_ref()?)));
+                let lines = buffers.map(|(n, bytes)| format!("arg{n}=hex:{}\n", hex::encode(bytes)));
+                terminal::print_verbatim(&lines.collect::<String>()).map(|()| Status::Clean)
+            }
+            Err(fault) => {
+                terminal::remark(&format!("{}: {fault}", case.id));
+                Ok(Status::Findings)
+            }
+        }
+    }
+
+    fn execute(&self, case: &Case) -> Result<Ending> {
+        let platform = case.target.unwrap_or(Platform::DEFAULT);
+        let module = match case.language {
+            Language::Ptx => return self.on_device(case, &case.source),
+            Language::Llvm => engine::read_ir(&case.id, &case.source)?,
+            _ => engine::read_ir(&case.id, &engine::compile_source(case, platform)?.llvm)?,
+        };
+        if self.device.is_some() {
+            let ptx = lower::lower(&module, platform.ptx_target()).with_context(|| case.id.clone())?;
+            return self.on_device(case, &ptx);
+        }
+        let kernels = module.functions.iter().filter(|it| it.is_kernel() && !it.is_declaration());
+        let launch = self.launch(case, kernels.map(|kernel| kernel.name.as_str()).collect())?;
+        let options = interp::Options {
+            environment: Some(Environment { seed: self.seed }),
+            sm: platform.ptx_target().arch.sm,
+            warp_size: platform.warp_size(),
+            ..interp::Options::default()
+        };
+        match interp::run(&module, &launch, &options) {
+            Ok(run) => Ok(Ok(run.allowed.example())),
+            Err(stop @ (interp::Stop::Undefined(_) | interp::Stop::OutOfFuel(_))) => Ok(Err(stop.to_string())),
+            Err(stop) => bail!("{}: {stop}", case.id),
+        }
+    }
+
+    fn on_device(&self, case: &Case, ptx: &str) -> Result<Ending> {
+        let module = engine::read_ptx(&case.id, ptx)?;
+        let launch = self.launch(case, module.kernels().map(|kernel| kernel.name.as_str()).collect())?;
+        match self.device.unwrap_or(DeviceName::Sim) {
+            DeviceName::Sim => self.simulate(&module, &launch).with_context(|| case.id.clone()),
+            gpu @ DeviceName::Gpu(_) => bail!("device {gpu} is not available"),
+        }
+    }
+
+    fn simulate(&self, module: &ptx::Module, launch: &Launch) -> Result<Ending> {
+        let options = sim::Options {
+            seed: self.seed,
+            environment: Environment { seed: self.seed },
+            alignment: sim::Alignment::Sixteen,
+            fuel: FUEL,
+            ..sim::Options::default()
+        };
+        match sim::Program::new(module).and_then(|program| program.run(launch, &options)) {
+            Ok(run) => Ok(Ok(run.outputs)),
+            Err(error @ (sim::Error::Fault(_) | sim::Error::OutOfFuel(_))) => Ok(Err(error.to_string())),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn launch(&self, case: &Case, kernels: Vec<&str>) -> Result<Launch> {
+        let is_chosen = |launch: &&Launch| self.kernel.as_ref().is_none_or(|it| *it == launch.kernel);
+        let header = case.trials().iter().map(|trial| &trial.launch).find(is_chosen);
+        let base = match (header, self.kernel.as_deref(), &kernels[..]) {
+            (Some(header), ..) => header.clone(),
+            (_, Some(kernel), _) | (_, None, &[kernel]) => Launch::new(kernel, 1, 1, Vec::new()),
+            (_, None, []) => bail!("{} has no kernel", case.id),
+            (_, None, _) => bail!("{}: choose one with --kernel: {}", case.id, kernels.join(", ")),
+        };
+        let launch = Launch {
+            grid: self.grid.unwrap_or(base.grid),
+            block: self.block.unwrap_or(base.block),
+            cluster: self.cluster.or(base.cluster),
+            dynamic_shared: self.shared.unwrap_or(base.dynamic_shared),
+            args: if self.args.is_empty() { base.args } else { self.args.clone() },
+            kernel: base.kernel,
+        };
+        launch.check_shape()?;
+        Ok(launch)
+    }
+}

@@ -1,0 +1,53 @@
+//! The subcommands, one to a file.
+
+mod doctor;
+mod exec;
+mod generate;
+mod lower;
+mod report;
+mod run;
+
+use crate::{Cli, Status, terminal};
+use anyhow::Result;
+use clap::{CommandFactory, Subcommand};
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Judge the generated suites, or case files, folders and bundles
+    Run(run::Run),
+    /// Judge the regression corpus
+    Replay(run::Replay),
+    /// Write the selected suites' cases as case files
+    Gen(generate::Generate),
+    /// Print what the built-in lowering makes of a file
+    Lower(lower::Lower),
+    /// Run one PTX kernel, or interpret one in LLVM IR, and print its buffers
+    Exec(exec::Exec),
+    /// Merge, compare and render stored reports
+    #[command(subcommand)]
+    Report(report::Report),
+    /// List the compilers, assemblers and devices that were found
+    Doctor,
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  warpcheck completions bash > ~/.local/share/bash-completion/completions/warpcheck")]
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Result<Status> {
+        match self {
+            Self::Run(command) => command.run(),
+            Self::Replay(command) => command.run(),
+            Self::Gen(command) => command.run(),
+            Self::Lower(command) => command.run(),
+            Self::Exec(command) => command.run(),
+            Self::Report(command) => command.run(),
+            Self::Doctor => doctor::run(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "warpcheck", &mut script);
+                terminal::print_verbatim(&String::from_utf8_lossy(&script)).map(|()| Status::Clean)
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Options that several commands share.
+
+use crate::config::{ConfigFile, is_none};
+use anyhow::Result;
+use case::OptLevel;
+use clap::Args;
+use engine::{Config, DeviceName, TargetChoice, Wanted};
+use regex::Regex;
+use smith::suites::Suite;
+use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+use strum::VariantArray;
+use verdict::Shard;
+
+/// Which cases.
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Choosing cases")]
+pub(crate) struct SelectOptions {
+    /// atomics, registers, builtins, operations or intrinsics; repeatable [default: all]
+    #[arg(long = "suite", value_name = "SUITE")]
+    pub suites: Vec<Suite>,
+    /// Only the cases whose ids match
+    #[arg(long, value_name = "REGEX")]
+    pub filter: Option<Regex>,
+    /// Only one of N equal parts, counted from 0
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+}
+
+impl SelectOptions {
+    /// With paths, only the suites that `--suite` names are added.
+    pub(crate) fn wanted(self, paths: Vec<PathBuf>, defaults: &[Suite], seed: u64) -> Wanted {
+        let defaults = if defaults.is_empty() { Suite::VARIANTS } else { defaults };
+        let mut suites = either(self.suites, if paths.is_empty() { defaults } else { &[] });
+        suites.sort();
+        Wanted { suites, paths, filter: self.filter, shard: self.shard, seed }
+    }
+}
+
+/// How cases are compiled and judged, and where the report goes.
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Judging")]
+pub(crate) struct JudgeOptions {
+    /// builtin, an llc or a clang, or cmd:TEMPLATE with {in}, {out}, {sm}, {ptx} and {opt}; repeatable [default: builtin]
+    #[arg(long = "compiler", value_name = "COMPILER")]
+    pub compilers: Vec<String>,
+    /// sm_90 or sm_90:ptx87; repeatable [default: the case's own, else sm_90:ptx87]
+    #[arg(long = "target", value_name = "TARGET")]
+    pub targets: Vec<TargetChoice>,
+    /// 0 to 3, or full to run the middle end first; repeatable [default: the case's own, else 2]
+    #[arg(long = "opt", value_name = "LEVEL")]
+    pub opts: Vec<OptLevel>,
+    /// sim, gpu or gpu:N; repeatable [default: sim]
+    #[arg(long = "device", value_name = "DEVICE")]
+    pub devices: Vec<DeviceName>,
+    /// Repeatable: each target gets the first that takes it [default: the one on PATH or under CUDA_HOME]
+    #[arg(long, value_name = "PATH|none")]
+    pub ptxas: Vec<PathBuf>,
+    /// How long a compiler may take for one case, as in 30s or 2m [default: 10s]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    pub timeout: Option<Duration>,
+    /// Picks the inputs and the simulator's schedules [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// How many cores to use [default: all]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// The folder for the report [default: reports/latest]
+    #[arg(long, value_name = "DIR", help_heading = "Reporting")]
+    pub out: Option<PathBuf>,
+    /// Known issues: run and reported, but they do not fail the run
+    #[arg(long, value_name = "FILE|none", help_heading = "Reporting")]
+    pub known: Option<PathBuf>,
+    /// An earlier report: only failures that it does not have fail the run
+    #[arg(long, value_name = "REPORT", help_heading = "Reporting")]
+    pub baseline: Option<PathBuf>,
+    /// Defaults for these options [default: warpcheck.toml, if there is one]
+    #[arg(long, value_name = "FILE|none")]
+    pub config: Option<PathBuf>,
+}
+
+impl JudgeOptions {
+    pub(crate) fn engine_config(&self, file: &ConfigFile) -> Config {
+        let default = Config::default();
+        let ptxas = either(either(self.ptxas.clone(), &file.ptxas), engine::default_ptxas().as_slice());
+        Config {
+            compilers: either(either(self.compilers.clone(), &file.compilers), &default.compilers),
+            targets: either(self.targets.clone(), &file.targets),
+            opts: either(self.opts.clone(), &file.opts),
+            devices: either(either(self.devices.clone(), &file.devices), &default.devices),
+            ptxas: ptxas.into_iter().filter(|path| !is_none(path)).collect(),
+            seed: self.seed.or(file.seed).unwrap_or(default.seed),
+            timeout: self.timeout.unwrap_or(default.timeout),
+        }
+    }
+}
+
+/// `given` without repeats, or `default` if nothing is given.
+fn either<T: Clone + PartialEq>(given: Vec<T>, default: &[T]) -> Vec<T> {
+    let list = if given.is_empty() { default } else { &given };
+    let first = list.iter().enumerate().filter(|(index, item)| !list[..*index].contains(item));
+    first.map(|(_, item)| item.clone()).collect()
+}
+
+/// A number without a unit is seconds.
+pub(crate) fn parse_time(text: &str) -> Result<Duration> {
+    match text.parse() {
+        Ok(seconds) => Ok(Duration::try_from_secs_f64(seconds)?),
+        Err(_) => Ok(humantime::parse_duration(text)?),
+    }
+}

@@ -1,0 +1,124 @@
+//! What every command that writes a report does before and after its own work.
+
+use crate::{
+    Status,
+    config::{ConfigFile, is_none},
+    options::JudgeOptions,
+    summary, terminal,
+};
+use anyhow::{Context, Result};
+use case::Case;
+use engine::KnownIssues;
+use report::Folder;
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    time::{Instant, SystemTime},
+};
+use verdict::{Report, Timings};
+
+const DEFAULT_OUT: &str = "reports/latest";
+/// The parsers recurse on nested input, up to their limits.
+const STACK_BYTES: usize = 64 << 20;
+
+pub(crate) struct Session {
+    pub known: KnownIssues,
+    out: PathBuf,
+    baseline: Option<Report>,
+    notes: Vec<String>,
+    started: (SystemTime, Instant),
+}
+
+impl Session {
+    /// Reads what the options name, so that a mistake in them shows before the work is done.
+    pub(crate) fn start(options: &JudgeOptions, file: &ConfigFile) -> Result<Self> {
+        prepare_process(options.jobs)?;
+        let choose = |given: &Option<PathBuf>, default: &Option<PathBuf>| {
+            given.clone().or(default.clone()).filter(|path| !is_none(path))
+        };
+        let known = choose(&options.known, &file.known).map(|path| KnownIssues::read(&path));
+        let mut session = Self::plain(options.out.as_deref().or(file.out.as_deref()));
+        session.known = known.transpose()?.unwrap_or_default();
+        match choose(&options.baseline, &file.baseline) {
+            // A nightly job's first run has nothing to compare with.
+            Some(path) if options.baseline.is_none() && !has_report(&path) => {
+                session.notes.push(format!("there is no baseline at {} yet", path.display()));
+            }
+            Some(path) => session.baseline = Some(report::read(&path)?),
+            None => {}
+        }
+        Ok(session)
+    }
+
+    /// A session with no known issues and no baseline.
+    pub(crate) fn plain(out: Option<&Path>) -> Self {
+        Self {
+            known: KnownIssues::default(),
+            out: out.unwrap_or(Path::new(DEFAULT_OUT)).into(),
+            baseline: None,
+            notes: Vec::new(),
+            started: (SystemTime::now(), Instant::now()),
+        }
+    }
+
+    /// Takes the report's folder for this run.
+    pub(crate) fn open_folder(&self, inputs: &[PathBuf]) -> Result<Folder> {
+        let mut folder = Folder::open(&self.out)?;
+        folder.protect(inputs);
+        Ok(folder)
+    }
+
+    /// Adds how the run was made and what changed, and writes the report.
+    pub(crate) fn write(&self, folder: &Folder, report: &mut Report) -> Result<()> {
+        let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+        report.command = ["warpcheck".into()].into_iter().chain(arguments).collect();
+        report.started = humantime::format_rfc3339_seconds(self.started.0).to_string();
+        report.timings = Timings {
+            wall_seconds: self.started.1.elapsed().as_secs_f64(),
+            cpu_seconds: subprocess::cpu_time().as_secs_f64(),
+        };
+        report.notes.extend(self.notes.iter().cloned());
+        report.changes = self.baseline.as_ref().map(|baseline| report::diff(baseline, report));
+        Ok(folder.write(report)?)
+    }
+
+    /// Writes the report and prints its summary.
+    pub(crate) fn finish(&self, folder: &Folder, mut report: Report, panicked_on: &[Case]) -> Result<Status> {
+        self.write(folder, &mut report)?;
+        terminal::print(&summary::of(&report, folder.path()))?;
+        save_for_bug_report(folder, panicked_on)?;
+        Ok(if panicked_on.is_empty() { status_of(&report) } else { Status::Trouble })
+    }
+}
+
+pub(crate) fn status_of(report: &Report) -> Status {
+    match report.new_findings().next() {
+        _ if report.partial => Status::Trouble,
+        Some(_) => Status::Findings,
+        None => Status::Clean,
+    }
+}
+
+fn has_report(path: &Path) -> bool {
+    path.is_file() || path.join("report.json").exists()
+}
+
+/// Sets up the threads, and makes Ctrl-C stop the work and not the process.
+pub(crate) fn prepare_process(jobs: Option<NonZeroUsize>) -> Result<()> {
+    subprocess::disable_core_files();
+    ctrlc::set_handler(subprocess::interrupt).context("cannot catch Ctrl-C")?;
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get));
+    threads.stack_size(STACK_BYTES).build_global().context("cannot start the worker threads")
+}
+
+fn save_for_bug_report(folder: &Folder, cases: &[Case]) -> Result<()> {
+    const MOST: usize = 20;
+    for case in cases.iter().take(MOST) {
+        let name = format!("panics/{}.{}", case::symbol(&case.id), case.language.extension());
+        let path = folder.path().join(name);
+        report::write_atomically(&path, case.to_string().as_bytes())?;
+        let (id, path) = (terminal::plain(&case.id), path.display());
+        terminal::remark(&format!("error: warpcheck has a bug on {id}; please report it with {path}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! The few lines that end a run.
+
+use crate::terminal::{BAD, BOLD, GOOD, plain};
+use report::plural;
+use std::{collections::BTreeMap, path::Path};
+use verdict::{Changes, Finding, Report, Verdict};
+
+const MAX_FINDINGS: usize = 25;
+const MAX_REASONS: usize = 4;
+
+pub(crate) fn of(report: &Report, folder: &Path) -> String {
+    let mut text = String::new();
+    let new: Vec<&Finding> = report.new_findings().collect();
+    for finding in new.iter().take(MAX_FINDINGS) {
+        text += &describe(finding, folder, report.findings.len() <= 3);
+    }
+    if new.len() > MAX_FINDINGS {
+        text += &format!("… and {} in the report\n", plural(new.len() - MAX_FINDINGS, "more finding"));
+    }
+    text += &reasons(report);
+    for issue in &report.fixed_known_issues {
+        text += &format!("fixed: {} no longer has the known issue: {}\n", issue.compiler, issue.reason);
+    }
+    if let Some(changes) = &report.changes {
+        text += &format!("since the baseline: {}\n", change_counts(changes));
+    }
+    for note in &report.notes {
+        text += &format!("note: {}\n", plain(note));
+    }
+    let style = if new.is_empty() && !report.partial { GOOD } else { BAD };
+    text + &format!(
+        "{style}{}{style:#}. {}, in {:.1} s.\nReport: {}\n",
+        report::headline(report),
+        report::verdict_counts(report),
+        report.timings.wall_seconds,
+        folder.join("index.html").display(),
+    )
+}
+
+pub(crate) fn change_counts(changes: &Changes) -> String {
+    let [new, fixed, still] = [&changes.new, &changes.fixed, &changes.still_failing]
+        .map(|list| list.iter().map(|change| change.cases).sum::<u64>());
+    format!("{}, {fixed} fixed, {still} still failing", plural(new, "new failure"))
+}
+
+fn describe(finding: &Finding, folder: &Path, in_detail: bool) -> String {
+    let Finding { kind, evidence, .. } = finding;
+    let mut text = format!(
+        "{BAD}{kind}{BAD:#} {BOLD}{}{BOLD:#}\n    {}, {}, such as {}\n    {}\n",
+        plain(&finding.title),
+        plain(&finding.compiler),
+        plural(finding.cases, "case"),
+        plain(&evidence.case),
+        folder.join(&finding.reproducer).display(),
+    );
+    if !in_detail {
+        return text;
+    }
+    let mut lines: Vec<String> = evidence.detail.lines().take(6).map(plain).collect();
+    lines.extend(evidence.mismatch.iter().map(|it| format!("inputs: {}", plain(&it.inputs))));
+    lines.extend(evidence.stage.map(|stage| format!("It first went wrong in {stage}.")));
+    lines.extend(evidence.blame.map(|blame| format!("The evidence points at {blame}.")));
+    for listing in &evidence.ptx {
+        let numbered = (listing.first_line..).zip(listing.text.lines());
+        let guilty = numbered.filter(|(number, _)| listing.guilty_lines.contains(number));
+        lines.extend(guilty.map(|(number, line)| format!("PTX line {number}: {}", plain(line.trim()))));
+    }
+    text.extend(lines.iter().map(|line| format!("    {line}\n")));
+    text
+}
+
+/// The commonest reasons why cases were not judged.
+fn reasons(report: &Report) -> String {
+    let mut counts: BTreeMap<(Verdict, &str), (usize, &str)> = BTreeMap::new();
+    let is_routine = |verdict| verdict == Verdict::Unsupported && report.cases.len() > MAX_REASONS;
+    for case in report.cases.iter().filter(|case| !is_routine(case.verdict)) {
+        if let Some(reason) = &case.reason {
+            counts.entry((case.verdict, reason)).or_insert((0, &case.id)).0 += 1;
+        }
+    }
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
+    let line = |((verdict, reason), (count, id)): &((Verdict, &str), (usize, &str))| {
+        let others = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+        format!("{verdict}: {} ({}{others})\n", plain(reason), plain(id))
+    };
+    counts.iter().take(MAX_REASONS).map(line).collect()
+}
