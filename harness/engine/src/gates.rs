@@ -1,21 +1,22 @@
 //! What the catalogue says a target or an LLVM version lacks. Only this excuses a refusal.
 
-use catalog::{Feature, Target};
+use catalog::{Feature, Target, intrinsics::Call};
 use ir::{Atomic, Function, Module, Op, Ordering, Scope, Type};
 
 /// Why LLVM of this major version cannot be expected to take the module.
 pub(crate) fn llvm_lacks(module: &Module, major: u32) -> Option<String> {
-    let construct = match ir::least_llvm_version(module) {
-        Some((least, construct)) if least > major => construct,
-        _ => intrinsics(module).find(|(_, intrinsic)| !intrinsic.in_llvm(major))?.0,
+    let construct = match (ir::least_llvm_version(module), ir::last_llvm_version(module)) {
+        (Some((least, construct)), _) if least > major => construct,
+        (_, Some((last, construct))) if last < major => construct,
+        _ => intrinsics(module).find(|(_, call)| !call.intrinsic.in_llvm(major))?.0,
     };
     Some(format!("LLVM {major} has no {construct}"))
 }
 
 /// What the module needs and the target does not have.
 pub(crate) fn target_lacks(module: &Module, target: Target) -> Option<String> {
-    if let Some((name, intrinsic)) = intrinsics(module).find(|(_, it)| !it.available(target)) {
-        return Some(format!("{target} has no {name}; {} has", intrinsic.least_target()));
+    if let Some((name, call)) = intrinsics(module).find(|(_, it)| !it.requirement().admits(target)) {
+        return Some(format!("{target} has no {name}; {} has", call.requirement().least_target()));
     }
     let aliases = (!module.aliases.is_empty()).then_some(Feature::Aliases);
     let in_code = module.functions.iter().flat_map(|function| features(module, function));
@@ -24,11 +25,12 @@ pub(crate) fn target_lacks(module: &Module, target: Target) -> Option<String> {
 }
 
 /// The catalogued intrinsics that the module calls.
-fn intrinsics(module: &Module) -> impl Iterator<Item = (&str, &'static catalog::Intrinsic)> {
+fn intrinsics(module: &Module) -> impl Iterator<Item = (&str, Call)> {
     module.functions.iter().flat_map(Function::instructions).filter_map(|instruction| {
         let Op::Call(call) = &instruction.op else { return None };
         let name = module[call.function()?].name.as_str();
-        Some((name, catalog::intrinsic(name)?))
+        let constants = call.args.iter().map(|arg| arg.value.as_constant()?.as_u64());
+        Some((name, Call::new(name, constants)?))
     })
 }
 

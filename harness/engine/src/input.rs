@@ -5,32 +5,38 @@ use case::{Case, Language};
 use catalog::Platform;
 use std::{fs::File, io::Read, path::Path};
 
-const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// A text file, as UTF-8 or, with a byte-order mark, UTF-16. Bytes that are not UTF-8 can only
 /// stand in comments and names, so they are replaced and not refused.
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
-    let refuse = |why: &str| Err(Error::Usage(format!("{}: {why}", path.display())));
+    let bytes = read_bytes(path)?;
+    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = units.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    ir::refuse_bitcode(&bytes)
+        .map_err(|error| Error::Usage(format!("{}: {}", path.display(), error.message)))?;
+    Ok(match bytes.as_slice() {
+        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
+        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, text @ ..] | text => String::from_utf8_lossy(text).into(),
+    })
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     let file = File::open(path).map_err(Error::reading(path))?;
+    let stated = file.metadata().map_or(0, |metadata| metadata.len());
     let mut bytes = Vec::new();
-    if file.metadata().is_ok_and(|metadata| metadata.len() <= MAX_FILE_BYTES) {
+    if stated <= MAX_FILE_BYTES {
+        // A pipe or a device states no size.
         file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(Error::reading(path))?;
-        if bytes.len() as u64 <= MAX_FILE_BYTES {
-            let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-                let units: Vec<u16> = units.as_chunks().0.iter().copied().map(unit).collect();
-                Ok(String::from_utf16_lossy(&units))
-            };
-            return match bytes.as_slice() {
-                [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
-                    refuse("this is LLVM bitcode: convert it with `llvm-dis FILE -o FILE.ll`")
-                }
-                [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
-                [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
-                [0xef, 0xbb, 0xbf, text @ ..] | text => Ok(String::from_utf8_lossy(text).into()),
-            };
-        }
     }
-    refuse(&format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
+    if stated.max(bytes.len() as u64) > MAX_FILE_BYTES {
+        let (path, limit) = (path.display(), MAX_FILE_BYTES >> 20);
+        return Err(Error::Usage(format!("{path}: the file is larger than the limit of {limit} MiB")));
+    }
+    Ok(bytes)
 }
 
 /// A case file. Its path is its id.

@@ -98,7 +98,7 @@ impl Exec {
 
     fn on_device(&self, case: &Case, ptx: &str) -> Result<Ending> {
         let module = engine::read_ptx(&case.id, ptx)?;
-        let launch = self.launch(case, module.kernels().map(|kernel| kernel.name.as_str()).collect())?;
+        let launch = self.launch(case, module.kernels().collect())?;
         match self.device.unwrap_or(DeviceName::Sim) {
             DeviceName::Sim => self.simulate(&module, &launch).with_context(|| case.id.clone()),
             gpu @ DeviceName::Gpu(_) => bail!("device {gpu} is not available"),
