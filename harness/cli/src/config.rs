@@ -35,7 +35,9 @@ pub(crate) struct ConfigFile {
 }
 
 /// A list of values that are spelled as on the command line.
-fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(list: D) -> Result<Vec<T>, D::Error> {
+fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
+    list: D,
+) -> Result<Vec<T>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "a string or a number")]
     enum Word {
@@ -58,7 +60,10 @@ impl ConfigFile {
         }
         let mut file: Self = engine::read_toml(path)?;
         let (shown, version) = (path.display(), file.version);
-        ensure!(version <= VERSION, "{shown}: version {version} is newer than {VERSION}, which this warpcheck reads");
+        ensure!(
+            version <= VERSION,
+            "{shown}: version {version} is newer than {VERSION}, which this warpcheck reads"
+        );
         file.make_relative_to(path.parent().unwrap_or(path));
         Ok(file)
     }

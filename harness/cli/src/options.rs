@@ -81,7 +81,8 @@ pub(crate) struct JudgeOptions {
 impl JudgeOptions {
     pub(crate) fn engine_config(&self, file: &ConfigFile) -> Config {
         let default = Config::default();
-        let ptxas = either(either(self.ptxas.clone(), &file.ptxas), engine::default_ptxas().as_slice());
+        let ptxas =
+            either(either(self.ptxas.clone(), &file.ptxas), engine::default_ptxas().as_slice());
         Config {
             compilers: either(either(self.compilers.clone(), &file.compilers), &default.compilers),
             targets: either(self.targets.clone(), &file.targets),

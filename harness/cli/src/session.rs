@@ -83,7 +83,12 @@ impl Session {
     }
 
     /// Writes the report and prints its summary.
-    pub(crate) fn finish(&self, folder: &Folder, mut report: Report, panicked_on: &[Case]) -> Result<Status> {
+    pub(crate) fn finish(
+        &self,
+        folder: &Folder,
+        mut report: Report,
+        panicked_on: &[Case],
+    ) -> Result<Status> {
         self.write(folder, &mut report)?;
         terminal::print(&summary::of(&report, folder.path()))?;
         save_for_bug_report(folder, panicked_on)?;
@@ -118,7 +123,9 @@ fn save_for_bug_report(folder: &Folder, cases: &[Case]) -> Result<()> {
         let path = folder.path().join(name);
         report::write_atomically(&path, case.to_string().as_bytes())?;
         let (id, path) = (terminal::plain(&case.id), path.display());
-        terminal::remark(&format!("error: warpcheck has a bug on {id}; please report it with {path}"));
+        terminal::remark(&format!(
+            "error: warpcheck has a bug on {id}; please report it with {path}"
+        ));
     }
     Ok(())
 }

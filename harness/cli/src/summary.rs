@@ -15,11 +15,13 @@ pub(crate) fn of(report: &Report, folder: &Path) -> String {
         text += &describe(finding, folder, report.findings.len() <= 3);
     }
     if new.len() > MAX_FINDINGS {
-        text += &format!("… and {} in the report\n", plural(new.len() - MAX_FINDINGS, "more finding"));
+        text +=
+            &format!("… and {} in the report\n", plural(new.len() - MAX_FINDINGS, "more finding"));
     }
     text += &reasons(report);
     for issue in &report.fixed_known_issues {
-        text += &format!("fixed: {} no longer has the known issue: {}\n", issue.compiler, issue.reason);
+        text +=
+            &format!("fixed: {} no longer has the known issue: {}\n", issue.compiler, issue.reason);
     }
     if let Some(changes) = &report.changes {
         text += &format!("since the baseline: {}\n", change_counts(changes));
@@ -60,10 +62,12 @@ fn describe(finding: &Finding, folder: &Path, in_detail: bool) -> String {
     lines.extend(evidence.mismatch.iter().map(|it| format!("inputs: {}", plain(&it.inputs))));
     lines.extend(evidence.stage.map(|stage| format!("It first went wrong in {stage}.")));
     lines.extend(evidence.blame.map(|blame| format!("The evidence points at {blame}.")));
-    for listing in &evidence.ptx {
+    if let Some(listing) = &evidence.ptx {
         let numbered = (listing.first_line..).zip(listing.text.lines());
         let guilty = numbered.filter(|(number, _)| listing.guilty_lines.contains(number));
-        lines.extend(guilty.map(|(number, line)| format!("PTX line {number}: {}", plain(line.trim()))));
+        lines.extend(
+            guilty.map(|(number, line)| format!("PTX line {number}: {}", plain(line.trim()))),
+        );
     }
     text.extend(lines.iter().map(|line| format!("    {line}\n")));
     text

@@ -15,7 +15,8 @@ pub(crate) fn llvm_lacks(module: &Module, major: u32) -> Option<String> {
 
 /// What the module needs and the target does not have.
 pub(crate) fn target_lacks(module: &Module, target: Target) -> Option<String> {
-    if let Some((name, call)) = intrinsics(module).find(|(_, it)| !it.requirement().admits(target)) {
+    if let Some((name, call)) = intrinsics(module).find(|(_, it)| !it.requirement().admits(target))
+    {
         return Some(format!("{target} has no {name}; {} has", call.requirement().least_target()));
     }
     let aliases = (!module.aliases.is_empty()).then_some(Feature::Aliases);

@@ -110,7 +110,11 @@ impl Harness {
                 }
                 let is_new = |lane: &Lane| (lane.compiler, lane.platform) != (index, platform);
                 if lanes.iter().all(is_new) {
-                    lanes.push(Lane { compiler: index, platform, is_default: config.targets.is_empty() });
+                    lanes.push(Lane {
+                        compiler: index,
+                        platform,
+                        is_default: config.targets.is_empty(),
+                    });
                 }
             }
             compilers.push(compiler);
@@ -137,7 +141,11 @@ impl Harness {
             let targets = unserved.join(", ");
             notes.push(format!("not assembled, as no ptxas given takes them: {targets}"));
         }
-        let simulator = Device { name: "sim".into(), description: "warpcheck simulator".into(), hardware: false };
+        let simulator = Device {
+            name: "sim".into(),
+            description: "warpcheck simulator".into(),
+            hardware: false,
+        };
         Report {
             schema: verdict::SCHEMA,
             warpcheck: env!("CARGO_PKG_VERSION").into(),
@@ -188,13 +196,16 @@ impl Harness {
         let compiler = &*self.compilers[lane.compiler];
         let (mut subjects, mut outcomes) = (Vec::new(), Vec::new());
         for &case in cases {
-            let settled = |verdict, reason: &str| self.settled(lane, &case.id, Some(case), verdict, reason);
+            let settled =
+                |verdict, reason: &str| self.settled(lane, &case.id, Some(case), verdict, reason);
             let platform = match case.target.filter(|_| lane.is_default) {
                 None => lane.platform,
                 Some(own) if let Some(known) = targets::with_known_version(compiler, own)? => known,
                 Some(own) => {
                     let reason = format!("{} has no target {own}", compiler.name());
-                    outcomes.extend(settled(Verdict::Unsupported, &reason).into_iter().map(Outcome::from));
+                    outcomes.extend(
+                        settled(Verdict::Unsupported, &reason).into_iter().map(Outcome::from),
+                    );
                     continue;
                 }
             };
@@ -237,7 +248,8 @@ impl Harness {
         let mut with_ptx = Vec::new();
         for judgement in &mut judgements {
             let own = || Output::Ptx(judgement.subject.case.source.clone());
-            let output = judgement.subject.ir.as_ref().and_then(|_| compiled.next()).unwrap_or_else(own);
+            let output =
+                judgement.subject.ir.as_ref().and_then(|_| compiled.next()).unwrap_or_else(own);
             if output::judge(judgement, output) {
                 with_ptx.push(judgement);
             }

@@ -34,7 +34,9 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     }
     if stated.max(bytes.len() as u64) > MAX_FILE_BYTES {
         let (path, limit) = (path.display(), MAX_FILE_BYTES >> 20);
-        return Err(Error::Usage(format!("{path}: the file is larger than the limit of {limit} MiB")));
+        return Err(Error::Usage(format!(
+            "{path}: the file is larger than the limit of {limit} MiB"
+        )));
     }
     Ok(bytes)
 }
@@ -43,7 +45,9 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
 pub fn read_case(path: &Path) -> Result<Case, Error> {
     let (id, text) = (path.to_string_lossy(), read_text(path)?);
     let language = Language::of(path).or_else(|| guess_language(&text)).ok_or_else(|| {
-        Error::Usage(format!("{id}: not a case file: its name must end in .ll, .ptx, .c, .cu or .cl"))
+        Error::Usage(format!(
+            "{id}: not a case file: its name must end in .ll, .ptx, .c, .cu or .cl"
+        ))
     })?;
     Case::parse(id.clone(), language, &text, path.parent().unwrap_or(path))
         .map_err(|error| Error::syntax(&id, &text, (error.line, error.column), error.message))

@@ -116,17 +116,22 @@ impl<'a> Judgement<'a> {
     pub(crate) fn conclude(mut self, replay: &str) -> Outcome {
         let Subject { case, platform, .. } = self.subject;
         let (target, opt) = (platform.to_string(), self.opt.to_string());
-        let mut result = CaseResult::new(&case.id, self.compiler.name(), &target, &opt, Verdict::Pass);
+        let mut result =
+            CaseResult::new(&case.id, self.compiler.name(), &target, &opt, Verdict::Pass);
         result.family = family(&case.id);
         if let Some(message) = &self.panic {
             return Outcome::panicked(result, case, message);
         }
         if self.oracles.is_empty() && self.faults.is_empty() {
-            self.unchecked("nothing could judge it: it has no launch or directive, and no ptxas took it");
+            self.unchecked(
+                "nothing could judge it: it has no launch or directive, and no ptxas took it",
+            );
         }
         let faults = std::mem::take(&mut self.faults);
-        let findings: Vec<_> = faults.into_iter().map(|fault| self.finding(fault, replay)).collect();
-        let failure = |finding: &Finding| Failure { kind: finding.kind, finding: finding.id.clone() };
+        let findings: Vec<_> =
+            faults.into_iter().map(|fault| self.finding(fault, replay)).collect();
+        let failure =
+            |finding: &Finding| Failure { kind: finding.kind, finding: finding.id.clone() };
         result.failures = findings.iter().map(failure).collect();
         match self.reservation {
             Some((verdict, reason)) if findings.is_empty() => {
@@ -175,5 +180,5 @@ impl<'a> Judgement<'a> {
 
 fn family(id: &str) -> Option<String> {
     let name = id.strip_prefix("intrinsics/")?.split('/').next()?;
-    catalog::intrinsic(name).map(|intrinsic| intrinsic.family.to_string())
+    catalog::intrinsic(name).map(|intrinsic| format!("{:?}", intrinsic.family))
 }

@@ -43,12 +43,14 @@ impl KnownIssues {
 
     /// Marks one compiler's known findings, and lists the issues that it no longer has.
     pub(crate) fn apply(&self, report: &mut Report, compiler: &str, release: &str) {
-        let applies = |issue: &&Issue| issue.compilers.iter().any(|it| it == compiler || it == release);
+        let applies =
+            |issue: &&Issue| issue.compilers.iter().any(|it| it == compiler || it == release);
         for issue in self.issues.iter().filter(applies) {
             let own = report.findings.iter_mut().filter(|finding| finding.compiler == compiler);
             let mut was_seen = false;
             for finding in own.filter(|finding| issue.covers(finding)) {
-                finding.known = Some(Known { reason: issue.reason.clone(), link: issue.link.clone() });
+                finding.known =
+                    Some(Known { reason: issue.reason.clone(), link: issue.link.clone() });
                 was_seen = true;
             }
             let mut results = report.cases.iter().filter(|case| case.compiler == compiler);
@@ -74,7 +76,8 @@ impl Issue {
     /// Whether the case passed an oracle that would have shown this issue.
     fn is_cleared_by(&self, case: &verdict::CaseResult) -> bool {
         let needs_ptxas = self.signature.starts_with("ptxas:");
-        case.verdict == Verdict::Pass && (!needs_ptxas || case.oracles.contains(&verdict::Oracle::Ptxas))
+        case.verdict == Verdict::Pass
+            && (!needs_ptxas || case.oracles.contains(&verdict::Oracle::Ptxas))
     }
 }
 

@@ -113,7 +113,10 @@ impl<'a> Tokens<'a> {
         let (mut depth, mut has_initializer) = (0u32, false);
         while let Some(word) = token {
             match word {
-                "{" if depth == 0 && !has_initializer => break self.skip_body(),
+                "{" if depth == 0 && !has_initializer => {
+                    self.skip_body();
+                    break;
+                }
                 ";" if depth == 0 => break,
                 "(" | "{" | "[" => depth += 1,
                 ")" | "}" | "]" => depth = depth.saturating_sub(1),

@@ -82,7 +82,8 @@ impl Harness {
         let (mut cases, mut outcomes) = (Vec::new(), Vec::new());
         let mut excuses = FxHashMap::default();
         for item in items {
-            let settled = |verdict, reason: &str| self.settled(lane, item.id(), None, verdict, reason);
+            let settled =
+                |verdict, reason: &str| self.settled(lane, item.id(), None, verdict, reason);
             let panicked = |case: &Case, message: &str| {
                 let results = settled(Verdict::Unchecked, "").into_iter();
                 results.map(|result| Outcome::panicked(result, case, message)).collect::<Vec<_>>()
@@ -117,7 +118,12 @@ impl Harness {
     }
 
     /// The report of a tally, with known issues marked.
-    pub fn report(&self, tally: Tally, selection: Option<&Selection>, known: &KnownIssues) -> Report {
+    pub fn report(
+        &self,
+        tally: Tally,
+        selection: Option<&Selection>,
+        known: &KnownIssues,
+    ) -> Report {
         let mut report = self.blank_report();
         report.partial = tally.was_interrupted;
         report.cases = tally.cases;

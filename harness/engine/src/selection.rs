@@ -38,9 +38,17 @@ pub(crate) enum Item {
     Recipe(Recipe),
     Case(Case),
     /// A function that cannot be executed. If it has a case, that is still compiled and assembled.
-    Excused { id: String, verdict: Verdict, reason: String, case: Option<Case> },
+    Excused {
+        id: String,
+        verdict: Verdict,
+        reason: String,
+        case: Option<Case>,
+    },
     /// warpcheck panicked on a file before it had any cases.
-    Panicked { case: Case, message: String },
+    Panicked {
+        case: Case,
+        message: String,
+    },
 }
 
 impl Item {
@@ -179,7 +187,11 @@ fn check_launches(subject: &Subject<'_>) -> Result<(), Error> {
     let case = subject.case;
     for launch in case.trials().iter().map(|trial| &trial.launch) {
         let complaint = match &subject.ir {
-            Some(ir) => match interp::run(&ir.module, launch, &interp::Options { fuel: 0, ..Default::default() }) {
+            Some(ir) => match interp::run(
+                &ir.module,
+                launch,
+                &interp::Options { fuel: 0, ..Default::default() },
+            ) {
                 Err(interp::Stop::BadLaunch(why)) => Some(why),
                 _ => None,
             },

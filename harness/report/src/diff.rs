@@ -8,9 +8,9 @@ use verdict::{CaseResult, Change, Changes, Finding, Kind, Oracle, Report, Verdic
 /// baseline does not have, it is new if no case there did.
 pub fn diff(baseline: &Report, current: &Report) -> Changes {
     // Two builds of one compiler are often known by different names.
-    let by_compiler = [baseline, current].iter().any(|report| {
-        report.cases.windows(2).any(|pair| pair[0].compiler != pair[1].compiler)
-    });
+    let by_compiler = [baseline, current]
+        .iter()
+        .any(|report| report.cases.windows(2).any(|pair| pair[0].compiler != pair[1].compiler));
     let (old, now) = (Index::of(baseline, by_compiler), Index::of(current, by_compiler));
     let old_causes: FxHashSet<_> = baseline.findings.iter().map(|it| old.cause(it)).collect();
     let [mut new, mut still_failing, mut fixed, mut not_judged] = Default::default();
@@ -24,7 +24,9 @@ pub fn diff(baseline: &Report, current: &Report) -> Changes {
     for (case, finding) in old.failures() {
         match now.counterpart(case) {
             Some(after) if now.has_cause(after, old.cause(finding)) => {}
-            Some(after) if would_show(after, finding.kind, case) => count(&mut fixed, case, finding),
+            Some(after) if would_show(after, finding.kind, case) => {
+                count(&mut fixed, case, finding)
+            }
             _ => count(&mut not_judged, case, finding),
         }
     }
@@ -74,7 +76,8 @@ struct Index<'a> {
 impl<'a> Index<'a> {
     fn of(report: &'a Report, by_compiler: bool) -> Self {
         let cases = report.cases.iter().map(|case| (key(case, by_compiler), case)).collect();
-        let findings = report.findings.iter().map(|finding| (finding.id.as_str(), finding)).collect();
+        let findings =
+            report.findings.iter().map(|finding| (finding.id.as_str(), finding)).collect();
         Self { report, by_compiler, cases, findings }
     }
 
@@ -88,7 +91,9 @@ impl<'a> Index<'a> {
     }
 
     fn findings_of(&self, case: &'a CaseResult) -> impl Iterator<Item = &'a Finding> {
-        case.failures.iter().filter_map(|failure| self.findings.get(failure.finding.as_str()).copied())
+        case.failures
+            .iter()
+            .filter_map(|failure| self.findings.get(failure.finding.as_str()).copied())
     }
 
     fn has_cause(&self, case: &'a CaseResult, cause: Cause<'_>) -> bool {

@@ -46,7 +46,8 @@ impl Folder {
         }
         for (name, mark, _) in FILES {
             let mut start = Vec::new();
-            let read = File::open(path.join(name)).map(|file| file.take(512).read_to_end(&mut start));
+            let read =
+                File::open(path.join(name)).map(|file| file.take(512).read_to_end(&mut start));
             if read.is_ok() && !String::from_utf8_lossy(&start).contains(mark) {
                 let why = "warpcheck did not write this file and will not replace it: choose another --out";
                 return Err(Error::Refused { path: path.join(name), why: why.into() });
@@ -66,7 +67,8 @@ impl Folder {
     pub fn protect(&mut self, inputs: &[PathBuf]) {
         let Ok(own) = self.path.canonicalize() else { return };
         let mut inputs = inputs.iter().filter_map(|input| input.canonicalize().ok());
-        self.keeps_reproducers |= inputs.any(|input| input.starts_with(&own) || own.starts_with(input));
+        self.keeps_reproducers |=
+            inputs.any(|input| input.starts_with(&own) || own.starts_with(input));
     }
 
     pub fn write(&self, report: &Report) -> Result<(), Error> {
@@ -94,7 +96,8 @@ impl Folder {
 
     /// Those that nobody has edited since.
     fn earlier_reproducers(&self) -> Vec<PathBuf> {
-        let modified = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+        let modified =
+            |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
         let written = modified(&self.path.join(json::FILE_NAME));
         let findings = json::read(&self.path).map(|report| report.findings).unwrap_or_default();
         let paths = findings.iter().flat_map(|it| reproducer_path(&self.path, &it.reproducer));

@@ -35,7 +35,8 @@ pub fn read(path: &Path) -> Result<Report, Error> {
     let malformed = |error| refuse(format!("not a warpcheck report: {error}"));
     let Version { schema } = serde_json::from_slice(bytes).map_err(malformed)?;
     if schema > u64::from(SCHEMA) {
-        let why = format!("schema {schema} is newer than schema {SCHEMA}: upgrade warpcheck to read it");
+        let why =
+            format!("schema {schema} is newer than schema {SCHEMA}: upgrade warpcheck to read it");
         return Err(refuse(why));
     }
     serde_json::from_slice(bytes).map_err(malformed)

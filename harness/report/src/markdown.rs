@@ -20,9 +20,15 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         table(out, heading, "kind | cases | compiler | finding | reproducer", findings, row)?;
     }
     if let Some(changes) = &report.changes {
-        table(out, "Fixed since the baseline", "kind | cases | compiler | finding", &changes.fixed, |it| {
-            format!("{} | {} | {} | {}", it.kind, it.cases, code(&it.compiler), code(&it.title))
-        })?;
+        table(
+            out,
+            "Fixed since the baseline",
+            "kind | cases | compiler | finding",
+            &changes.fixed,
+            |it| {
+                format!("{} | {} | {} | {}", it.kind, it.cases, code(&it.compiler), code(&it.title))
+            },
+        )?;
     }
     let fixed = &report.fixed_known_issues;
     table(out, "Known issues that no longer fail", "compiler | signature", fixed, |it| {

@@ -10,7 +10,8 @@ use verdict::{Finding, Progress, Report, Shard};
 
 /// Reads the shards, each given by its folder or its `report.json`, with their reproducers.
 pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
-    let shards: Result<Vec<_>, Error> = paths.iter().map(|path| Ok((&**path, load(path)?))).collect();
+    let shards: Result<Vec<_>, Error> =
+        paths.iter().map(|path| Ok((&**path, load(path)?))).collect();
     let mut shards = shards?;
     shards.sort_by_key(|(_, report)| shard_of(report).index);
     check_fit(&shards)?;
@@ -77,7 +78,8 @@ fn check_fit(shards: &[(&Path, Report)]) -> Result<(), Error> {
             ("selection of cases, targets or devices", report.selection != first.selection),
         ];
         if let Some((what, _)) = differences.iter().find(|(_, differs)| *differs) {
-            let (shard, path, first_path) = (shard_of(report), path.display(), first_path.display());
+            let (shard, path, first_path) =
+                (shard_of(report), path.display(), first_path.display());
             return Err(Error::Merge(format!(
                 "shard {shard} in {path} is mismatched: it has another {what} than {first_path}"
             )));
@@ -89,8 +91,10 @@ fn check_fit(shards: &[(&Path, Report)]) -> Result<(), Error> {
         let (shard, a, b) = (shard_of(report), a.display(), b.display());
         return Err(Error::Merge(format!("shard {shard} is repeated: in {a} and in {b}")));
     }
-    let is_absent = |index: &u32| shards.binary_search_by_key(index, |(_, it)| shard_of(it).index).is_err();
-    let missing: Vec<_> = (0..count).filter(is_absent).take(20).map(|n| format!("{n}/{count}")).collect();
+    let is_absent =
+        |index: &u32| shards.binary_search_by_key(index, |(_, it)| shard_of(it).index).is_err();
+    let missing: Vec<_> =
+        (0..count).filter(is_absent).take(20).map(|n| format!("{n}/{count}")).collect();
     match &missing[..] {
         [] => Ok(()),
         [only] => Err(Error::Merge(format!("shard {only} is missing"))),

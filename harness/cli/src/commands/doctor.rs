@@ -9,7 +9,8 @@ use engine::{Config, DeviceName, Harness};
 use regex::Regex;
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
-const GET_LLVM: &str = "install LLVM (Debian: apt install llvm-22 clang-22), or give --compiler a path";
+const GET_LLVM: &str =
+    "install LLVM (Debian: apt install llvm-22 clang-22), or give --compiler a path";
 const GET_PTXAS: &str =
     "install the CUDA toolkit, or conda's cuda-nvcc-tools; then put it on PATH or set CUDA_HOME";
 
@@ -32,7 +33,8 @@ pub(super) fn run() -> Result<Status> {
     let assemblers: Vec<_> = engine::default_ptxas().into_iter().chain(others).collect();
     for path in &assemblers {
         let config = Config { ptxas: vec![path.clone()], ..Config::default() };
-        text += &row(&path.to_string_lossy(), config, |report| report.assemblers[0].version.clone());
+        text +=
+            &row(&path.to_string_lossy(), config, |report| report.assemblers[0].version.clone());
     }
     if assemblers.is_empty() {
         text += &format!("  no ptxas: {GET_PTXAS}\n");

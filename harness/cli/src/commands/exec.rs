@@ -59,8 +59,10 @@ impl Exec {
         let case = engine::read_case(&self.file)?;
         match self.execute(&case)? {
             Ok(outputs) => {
-                let buffers = outputs.iter().enumerate().filter_map(|(n, it)| Some((n, it.as_ref()?)));
-                let lines = buffers.map(|(n, bytes)| format!("arg{n}=hex:{}\n", hex::encode(bytes)));
+                let buffers =
+                    outputs.iter().enumerate().filter_map(|(n, it)| Some((n, it.as_ref()?)));
+                let lines =
+                    buffers.map(|(n, bytes)| format!("arg{n}=hex:{}\n", hex::encode(bytes)));
                 terminal::print_verbatim(&lines.collect::<String>()).map(|()| Status::Clean)
             }
             Err(fault) => {
@@ -78,7 +80,8 @@ impl Exec {
             _ => engine::read_ir(&case.id, &engine::compile_source(case, platform)?.llvm)?,
         };
         if self.device.is_some() {
-            let ptx = lower::lower(&module, platform.ptx_target()).with_context(|| case.id.clone())?;
+            let ptx =
+                lower::lower(&module, platform.ptx_target()).with_context(|| case.id.clone())?;
             return self.on_device(case, &ptx);
         }
         let kernels = module.functions.iter().filter(|it| it.is_kernel() && !it.is_declaration());
@@ -91,7 +94,9 @@ impl Exec {
         };
         match interp::run(&module, &launch, &options) {
             Ok(run) => Ok(Ok(run.allowed.example())),
-            Err(stop @ (interp::Stop::Undefined(_) | interp::Stop::OutOfFuel(_))) => Ok(Err(stop.to_string())),
+            Err(stop @ (interp::Stop::Undefined(_) | interp::Stop::OutOfFuel(_))) => {
+                Ok(Err(stop.to_string()))
+            }
             Err(stop) => bail!("{}: {stop}", case.id),
         }
     }
@@ -115,13 +120,16 @@ impl Exec {
         };
         match sim::Program::new(module).and_then(|program| program.run(launch, &options)) {
             Ok(run) => Ok(Ok(run.outputs)),
-            Err(error @ (sim::Error::Fault(_) | sim::Error::OutOfFuel(_))) => Ok(Err(error.to_string())),
+            Err(error @ (sim::Error::Fault(_) | sim::Error::OutOfFuel(_))) => {
+                Ok(Err(error.to_string()))
+            }
             Err(error) => Err(error.into()),
         }
     }
 
     fn launch(&self, case: &Case, kernels: Vec<&str>) -> Result<Launch> {
-        let is_chosen = |launch: &&Launch| self.kernel.as_ref().is_none_or(|it| *it == launch.kernel);
+        let is_chosen =
+            |launch: &&Launch| self.kernel.as_ref().is_none_or(|it| *it == launch.kernel);
         let header = case.trials().iter().map(|trial| &trial.launch).find(is_chosen);
         let base = match (header, self.kernel.as_deref(), &kernels[..]) {
             (Some(header), ..) => header.clone(),

@@ -10,7 +10,9 @@ use smith::suites::Setting;
 use std::{fs, path::PathBuf};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  warpcheck gen --suite atomics --filter '^atomics/fence/' --out cases")]
+#[command(
+    after_help = "Example:\n  warpcheck gen --suite atomics --filter '^atomics/fence/' --out cases"
+)]
 pub(crate) struct Generate {
     /// The folder to write to; each case's id is its path there
     #[arg(long, value_name = "DIR")]

@@ -8,7 +8,9 @@ use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  warpcheck lower kernel.ll --target sm_70\n  warpcheck lower kernel.cu --emit cir")]
+#[command(
+    after_help = "Examples:\n  warpcheck lower kernel.ll --target sm_70\n  warpcheck lower kernel.cu --emit cir"
+)]
 pub(crate) struct Lower {
     /// LLVM IR, or C, CUDA or OpenCL C
     file: PathBuf,

@@ -29,7 +29,9 @@ pub(crate) enum Command {
     /// List the compilers, assemblers and devices that were found
     Doctor,
     /// Print a completion script for a shell
-    #[command(after_help = "Example:\n  warpcheck completions bash > ~/.local/share/bash-completion/completions/warpcheck")]
+    #[command(
+        after_help = "Example:\n  warpcheck completions bash > ~/.local/share/bash-completion/completions/warpcheck"
+    )]
     Completions { shell: clap_complete::Shell },
 }
 

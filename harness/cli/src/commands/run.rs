@@ -31,7 +31,9 @@ pub(crate) struct Run {
 }
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  warpcheck replay --compiler llc-22 --known corpus/known-issues.toml")]
+#[command(
+    after_help = "Example:\n  warpcheck replay --compiler llc-22 --known corpus/known-issues.toml"
+)]
 pub(crate) struct Replay {
     /// Case files or folders of them
     #[arg(default_value = CORPUS)]

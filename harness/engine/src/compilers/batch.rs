@@ -50,10 +50,13 @@ fn groups(units: &[Unit<'_>], llvm_major: Option<u32>) -> Vec<Vec<usize>> {
             continue;
         }
         let starting = |word| unit.ir.text.lines().filter(move |line| line.starts_with(word));
-        let declarations: Vec<_> = starting("declare ").map(|line| (declared(line), line)).collect();
+        let declarations: Vec<_> =
+            starting("declare ").map(|line| (declared(line), line)).collect();
         let fits = |group: &Group<'_>| {
             !group.symbols.contains(unit.symbol)
-                && declarations.iter().all(|(name, line)| group.lines.get(name).is_none_or(|it| it == line))
+                && declarations
+                    .iter()
+                    .all(|(name, line)| group.lines.get(name).is_none_or(|it| it == line))
         };
         let groups = shared.entry(starting("target ").collect()).or_default();
         let position = groups.iter().position(fits).unwrap_or_else(|| {
@@ -81,7 +84,9 @@ fn can_share(unit: &Unit<'_>) -> bool {
         .chain(module.globals.iter().map(|global| &global.name))
         .chain(module.aliases.iter().map(|alias| &alias.name));
     let is_modulewide = |line: &str| {
-        ["!", "%", "$", "attributes ", "module ", "source_filename"].iter().any(|s| line.starts_with(s))
+        ["!", "%", "$", "attributes ", "module ", "source_filename"]
+            .iter()
+            .any(|s| line.starts_with(s))
     };
     names.into_iter().all(|name| name.starts_with(unit.symbol))
         && !unit.ir.text.lines().any(is_modulewide)

@@ -32,7 +32,9 @@ impl Compiler for Builtin {
 
     fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
         let target = flags.platform.ptx_target();
-        let output = |unit: &Unit<'_>| match panics::contain(|| lower::lower(&unit.ir.module, target)) {
+        let output = |unit: &Unit<'_>| match panics::contain(|| {
+            lower::lower(&unit.ir.module, target)
+        }) {
             Ok(Ok(ptx)) => Output::Ptx(ptx),
             Ok(Err(limit @ lower::Error::Unsupported { .. })) => Output::Unchecked(cause(&limit)),
             Ok(Err(refusal)) => Output::Unsupported(cause(&refusal)),

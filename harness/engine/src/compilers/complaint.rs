@@ -37,10 +37,12 @@ impl Complaint {
             return self.end.to_string();
         }
         let markers = ["LLVM ERROR", "rror: ", "Assertion", "UNREACHABLE", "panicked"];
-        let Some(line) = self.log.lines().find(|line| markers.iter().any(|m| line.contains(m))) else {
-            let pass = self.log.rsplit_once("Running pass ").and_then(|(_, rest)| {
-                Some(format!(" in {}", rest.split(['\'', '"']).nth(1)?))
-            });
+        let Some(line) = self.log.lines().find(|line| markers.iter().any(|m| line.contains(m)))
+        else {
+            let pass = self
+                .log
+                .rsplit_once("Running pass ")
+                .and_then(|(_, rest)| Some(format!(" in {}", rest.split(['\'', '"']).nth(1)?)));
             return format!("{}{}", self.end, pass.unwrap_or_default());
         };
         let line = line[..line.floor_char_boundary(1000)].to_owned();
@@ -53,10 +55,12 @@ impl Complaint {
     /// Whether the IR never reached the compiler proper, because its reader or verifier rejected it.
     pub(crate) fn is_from_reader(&self) -> bool {
         let at_a_place = |line: &str| {
-            let place = line.split_once(INPUT_NAME).and_then(|(_, rest)| rest.split_once(": error: "));
+            let place =
+                line.split_once(INPUT_NAME).and_then(|(_, rest)| rest.split_once(": error: "));
             place.is_some_and(|(place, _)| place.starts_with(':'))
         };
-        let broken = ["input module is broken", "input module cannot be verified", "invalid LLVM IR input"];
+        let broken =
+            ["input module is broken", "input module cannot be verified", "invalid LLVM IR input"];
         self.end == End::Exit(1)
             && (self.log.lines().any(at_a_place) || broken.iter().any(|it| self.log.contains(it)))
     }

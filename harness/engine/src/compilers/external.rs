@@ -120,8 +120,11 @@ impl Driver {
         let level = format!("-O{}", opt.back_end());
         match self {
             Self::Llc(llc) => {
-                let target =
-                    [format!("-mtriple={triple}"), format!("-mcpu={arch}"), format!("-mattr=+{ptx}")];
+                let target = [
+                    format!("-mtriple={triple}"),
+                    format!("-mcpu={arch}"),
+                    format!("-mattr=+{ptx}"),
+                ];
                 let step = |program: &Path, input: &Path, output: &Path| {
                     let mut command = Command::new(program);
                     command.args(&target).arg(&level).arg(input).arg("-o").arg(output);
@@ -151,7 +154,9 @@ impl Driver {
                     .replace("{sm}", &arch.to_string())
                     .replace("{ptx}", &ptx.to_string())
                     .replace("{opt}", &opt.back_end().to_string());
-                for (placeholder, variable) in [("{in}", "WARPCHECK_IN"), ("{out}", "WARPCHECK_OUT")] {
+                for (placeholder, variable) in
+                    [("{in}", "WARPCHECK_IN"), ("{out}", "WARPCHECK_OUT")]
+                {
                     script = substitute(&script, placeholder, variable);
                 }
                 if !template.contains("{in}") {
@@ -161,7 +166,10 @@ impl Driver {
                     script = format!("exec >\"$WARPCHECK_OUT\"\n{script}");
                 }
                 let mut command = Command::new("sh");
-                command.args(["-c", &script]).env("WARPCHECK_IN", input).env("WARPCHECK_OUT", output);
+                command
+                    .args(["-c", &script])
+                    .env("WARPCHECK_IN", input)
+                    .env("WARPCHECK_OUT", output);
                 Ok(vec![command])
             }
         }

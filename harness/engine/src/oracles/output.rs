@@ -49,7 +49,8 @@ fn judge_refusal(judgement: &mut Judgement<'_>, complaint: &Complaint) {
         }
         // Two readers disagree on whether this is IR, and warpcheck's may be the wrong one.
         _ if complaint.is_from_reader() => {
-            judgement.unchecked(format!("the compiler does not read this IR: {}", complaint.cause()));
+            judgement
+                .unchecked(format!("the compiler does not read this IR: {}", complaint.cause()));
         }
         _ => judgement.fail(fault(Kind::Crash)),
     }
@@ -76,16 +77,20 @@ fn judge_module(judgement: &mut Judgement<'_>, ptx: &str) -> bool {
     let items = Items::of(ptx).items;
     let defined = items.iter().filter(|item| !item.is_extern).filter_map(|item| item.name);
     let declared = ir.module.functions.iter().filter(|function| !function.is_intrinsic());
-    let supplied: FxHashSet<&str> =
-        defined.chain(declared.map(|function| function.name.as_str())).chain(SYSTEM_CALLS).collect();
+    let supplied: FxHashSet<&str> = defined
+        .chain(declared.map(|function| function.name.as_str()))
+        .chain(SYSTEM_CALLS)
+        .collect();
     // A `$` marks a name of the IR that had to be respelled.
     let invented = callees(ptx).find(|name| !supplied.contains(name) && !name.contains('$'));
     let Some(name) = invented else { return true };
     let line = ptx.lines().zip(1..).filter(|(line, _)| line.contains(name)).last();
     let family = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
     let family = if name.starts_with("__atomic_") { "__atomic_*" } else { family };
-    let detail = format!("The PTX calls `{name}`, which neither it nor the IR defines or declares.");
-    let fault = Fault::new(Kind::InvalidPtx, format!("calls {family}, which nothing defines"), detail);
+    let detail =
+        format!("The PTX calls `{name}`, which neither it nor the IR defines or declares.");
+    let fault =
+        Fault::new(Kind::InvalidPtx, format!("calls {family}, which nothing defines"), detail);
     judgement.fail(fault.at_ptx(line.map(|(_, number)| number)));
     false
 }

@@ -28,7 +28,8 @@ const MAX_MODULE_BYTES: usize = 1 << 20;
 
 /// The ptxas on `PATH` or under `CUDA_HOME`.
 pub fn default_ptxas() -> Option<PathBuf> {
-    let in_toolkit = || which::which(Path::new(&std::env::var_os("CUDA_HOME")?).join("bin/ptxas")).ok();
+    let in_toolkit =
+        || which::which(Path::new(&std::env::var_os("CUDA_HOME")?).join("bin/ptxas")).ok();
     which::which("ptxas").ok().or_else(in_toolkit)
 }
 
@@ -50,7 +51,11 @@ struct Piece<'a> {
 
 enum Answer {
     Accepted,
-    Rejected { message: String, line: Option<u32>, log: String },
+    Rejected {
+        message: String,
+        line: Option<u32>,
+        log: String,
+    },
     /// ptxas itself broke down, which says nothing of the PTX.
     Failed(End),
 }
@@ -66,7 +71,9 @@ impl Assemblers {
                 return Err(refuse("does not answer to --version"));
             }
             let version = banner.log.lines().find(|line| line.contains("release")).unwrap_or("");
-            assemblers.tools.push(Tool { name: name.display().to_string(), version: version.into() });
+            assemblers
+                .tools
+                .push(Tool { name: name.display().to_string(), version: version.into() });
             assemblers.paths.push(path);
         }
         Ok(assemblers)
@@ -80,18 +87,23 @@ impl Assemblers {
 
     fn choose(&self, target: Target) -> Result<Option<&Path>, Error> {
         let mut choices = lock(&self.choices);
-        if !choices.contains_key(&target) {
-            let (version, arch) = (target.ptx.dotted(), target.arch);
-            let empty = format!(".version {version}\n.target {arch}\n.address_size 64\n");
-            let mut choice = None;
-            for (index, path) in self.paths.iter().enumerate() {
-                if choice.is_none() && assemble(path, target, &empty, false)?.succeeded() {
-                    choice = Some(index);
-                }
+        let choice = match choices.get(&target) {
+            Some(&choice) => choice,
+            None => self.first_that_takes(target)?,
+        };
+        choices.insert(target, choice);
+        Ok(choice.map(|index| self.paths[index].as_path()))
+    }
+
+    fn first_that_takes(&self, target: Target) -> Result<Option<usize>, Error> {
+        let (version, arch) = (target.ptx.dotted(), target.arch);
+        let empty = format!(".version {version}\n.target {arch}\n.address_size 64\n");
+        for (index, path) in self.paths.iter().enumerate() {
+            if assemble(path, target, &empty, false)?.succeeded() {
+                return Ok(Some(index));
             }
-            choices.insert(target, choice);
         }
-        Ok(choices[&target].map(|index| self.paths[index].as_path()))
+        Ok(None)
     }
 
     pub(crate) fn judge(&self, judgements: &mut [&mut Judgement<'_>]) -> Result<(), Error> {
@@ -120,7 +132,12 @@ impl Assemblers {
 
     /// Assembles each code that is new, then the twins of those that were rejected, so that each
     /// rejection has its own message.
-    fn answers(&self, ptxas: &Path, target: Target, cases: Vec<(&str, &str)>) -> Result<Vec<Answer>, Error> {
+    fn answers(
+        &self,
+        ptxas: &Path,
+        target: Target,
+        cases: Vec<(&str, &str)>,
+    ) -> Result<Vec<Answer>, Error> {
         let digests: Vec<u64> = cases.iter().map(|(ptx, symbol)| digest(ptx, symbol)).collect();
         let mut answers: Vec<Option<Answer>> = cases.iter().map(|_| None).collect();
         for only_one_twin in [true, false] {
@@ -135,10 +152,12 @@ impl Assemblers {
                 }
             }
             drop(accepted);
-            let piece = |&index: &usize| Piece { ptx: cases[index].0, items: Items::of(cases[index].0) };
+            let piece =
+                |&index: &usize| Piece { ptx: cases[index].0, items: Items::of(cases[index].0) };
             let pieces: Vec<Piece<'_>> = open.iter().map(piece).collect();
             let judge_group = |group: Vec<usize>| isolate(ptxas, target, &pieces, group);
-            let found: Result<Vec<_>, _> = groups(&pieces).into_par_iter().map(judge_group).collect();
+            let found: Result<Vec<_>, _> =
+                groups(&pieces).into_par_iter().map(judge_group).collect();
             for (piece, answer) in found?.into_iter().flatten() {
                 if let Answer::Accepted = answer {
                     lock(&self.accepted).insert(digests[open[piece]]);
@@ -212,7 +231,9 @@ fn groups(pieces: &[Piece<'_>]) -> Vec<Vec<usize>> {
         let fits = |group: &&mut Group<'_>| {
             group.settings == settings
                 && group.bytes + piece.ptx.len() <= MAX_MODULE_BYTES
-                && meanings.iter().all(|(name, own)| group.meanings.get(name).is_none_or(|it| it == own))
+                && meanings
+                    .iter()
+                    .all(|(name, own)| group.meanings.get(name).is_none_or(|it| it == own))
         };
         match groups.iter_mut().find(fits) {
             Some(group) => {
@@ -220,7 +241,12 @@ fn groups(pieces: &[Piece<'_>]) -> Vec<Vec<usize>> {
                 group.bytes += piece.ptx.len();
                 group.meanings.extend(meanings);
             }
-            None => groups.push(Group { members: vec![index], bytes: piece.ptx.len(), settings, meanings }),
+            None => groups.push(Group {
+                members: vec![index],
+                bytes: piece.ptx.len(),
+                settings,
+                meanings,
+            }),
         }
     }
     groups.into_iter().map(|group| group.members).chain(alone).collect()
@@ -238,7 +264,8 @@ fn join(pieces: &[Piece<'_>], members: &[usize]) -> (String, Vec<u32>) {
         starts.push(line);
         for (text, is_repeat) in parts.into_iter().chain([("\n", false)]) {
             let breaks = text.bytes().filter(|&byte| byte == b'\n').count();
-            module += &if is_repeat { "\n".repeat(breaks).into() } else { std::borrow::Cow::from(text) };
+            module +=
+                &if is_repeat { "\n".repeat(breaks).into() } else { std::borrow::Cow::from(text) };
             line += breaks as u32;
         }
         earlier.extend(items.iter().map(|item| item.name));
@@ -272,7 +299,8 @@ fn isolate(
         }
         // A syntax error can come from text that went wrong in an earlier piece.
         let mut located: BTreeMap<usize, Vec<(u32, &str)>> = BTreeMap::new();
-        for (line, message) in errors(&finished.log).filter_map(|(line, text)| Some((line?, text))) {
+        for (line, message) in errors(&finished.log).filter_map(|(line, text)| Some((line?, text)))
+        {
             let position = starts.partition_point(|&start| start <= line).saturating_sub(1);
             if position == 0 || !message.starts_with("Parsing error") {
                 located.entry(position).or_default().push((line + 1 - starts[position], message));
@@ -292,7 +320,8 @@ fn isolate(
 }
 
 fn rejection(errors: &[(u32, &str)]) -> Answer {
-    let lines = errors.iter().take(20).map(|(line, message)| format!("ptxas, line {line}: {message}\n"));
+    let lines =
+        errors.iter().take(20).map(|(line, message)| format!("ptxas, line {line}: {message}\n"));
     Answer::Rejected { message: errors[0].1.into(), line: Some(errors[0].0), log: lines.collect() }
 }
 
@@ -307,7 +336,8 @@ fn unlocated(finished: &Finished) -> Answer {
 
 fn record(judgement: &mut Judgement<'_>, answer: Answer) {
     static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\w*k\d{15}\w*|%[a-z]+\d+\b|\b0[xXfFdD][0-9a-fA-F]+\b").expect("a valid pattern")
+        Regex::new(r"\w*k\d{15}\w*|%[a-z]+\d+\b|\b0[xXfFdD][0-9a-fA-F]+\b")
+            .expect("a valid pattern")
     });
     match answer {
         Answer::Failed(end) => return judgement.unchecked(format!("ptxas itself {end}")),

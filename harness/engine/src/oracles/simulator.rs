@@ -55,7 +55,8 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker) 
             }
             values::Finding::NothingToCompare if reference.is_some() => {}
             values::Finding::NothingToCompare => {
-                judgement.unchecked("it ran without a fault, but has no EXPECT line to compare with");
+                judgement
+                    .unchecked("it ran without a fault, but has no EXPECT line to compare with");
             }
             values::Finding::Undecided(why) => judgement.unchecked(why),
         }

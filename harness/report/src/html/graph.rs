@@ -37,14 +37,19 @@ impl<'a> Graph<'a> {
         let mut nodes = Vec::new();
         for node in &witness.nodes {
             let thread = (node.thread as usize).min(rows.len() - 1);
-            nodes.push(Label { x: centre(thread), y: 56.0 + ROW * rows[thread], text: &node.label });
+            nodes.push(Label {
+                x: centre(thread),
+                y: 56.0 + ROW * rows[thread],
+                text: &node.label,
+            });
             rows[thread] += 1.0;
         }
         let arrow = |edge: &'a verdict::Edge| {
             let (from, to) = (nodes.get(edge.from as usize)?, nodes.get(edge.to as usize)?);
             Some(arrow(*from, *to, &edge.relation))
         };
-        let heading = |(thread, text): (usize, &'a String)| Label { x: centre(thread), y: 16.0, text };
+        let heading =
+            |(thread, text): (usize, &'a String)| Label { x: centre(thread), y: 16.0, text };
         Self {
             width: centre(rows.len() - 1) + HALF_WIDTH + MARGIN,
             height: 20.0 + ROW * rows.iter().copied().fold(1.0, f64::max),
@@ -70,7 +75,8 @@ fn arrow<'a>(from: Label<'_>, to: Label<'_>, text: &'a str) -> Arrow<'a> {
     let control = ((start.0 + end.0) / 2.0 + bend.0, (start.1 + end.1) / 2.0 + bend.1);
     // Crossing arrows meet in the middle, so a label sits a third of the way along.
     let t = if from.x == to.x { 0.5 } else { 0.3 };
-    let along = |a: f64, b: f64, c: f64| (1.0 - t) * (1.0 - t) * a + 2.0 * t * (1.0 - t) * b + t * t * c;
+    let along =
+        |a: f64, b: f64, c: f64| (1.0 - t) * (1.0 - t) * a + 2.0 * t * (1.0 - t) * b + t * t * c;
     let (x, y) = (along(start.0, control.0, end.0), along(start.1, control.1, end.1));
     let path = format!("M{},{} Q{},{} {},{}", start.0, start.1, control.0, control.1, end.0, end.1);
     Arrow { path, label: Label { x: x.round(), y: y.round(), text } }

@@ -77,7 +77,11 @@ pub fn html(report: &Report, earlier: &[Report]) -> String {
     let nights: Vec<_> =
         earlier.iter().chain((!earlier.is_empty()).then_some(report)).map(night).collect();
     let changes = report.changes.iter().flat_map(|changes| {
-        [("New", &changes.new[..]), ("Fixed", &changes.fixed), ("No longer judged", &changes.not_judged)]
+        [
+            ("New", &changes.new[..]),
+            ("Fixed", &changes.fixed),
+            ("No longer judged", &changes.not_judged),
+        ]
     });
     let page = Page {
         report,
@@ -101,7 +105,8 @@ fn findings(report: &Report) -> Vec<String> {
     let mut bytes = 0;
     let render = |finding: &Finding| {
         let evidence = &finding.evidence;
-        let listings = [("Source", &evidence.source), ("LLVM IR", &evidence.ir), ("PTX", &evidence.ptx)];
+        let listings =
+            [("Source", &evidence.source), ("LLVM IR", &evidence.ir), ("PTX", &evidence.ptx)];
         let pane = |(name, listing)| Some(Pane { name, listing: Option::as_ref(listing)? });
         let view = FindingView {
             finding,

@@ -18,7 +18,11 @@ pub(super) struct Plot {
 
 impl Plot {
     /// `None` unless there is a line to draw.
-    pub(super) fn new(title: &'static str, x_unit: &'static str, data: Vec<(f64, f64)>) -> Option<Self> {
+    pub(super) fn new(
+        title: &'static str,
+        x_unit: &'static str,
+        data: Vec<(f64, f64)>,
+    ) -> Option<Self> {
         let [(x_first, _), .., (x_last, y_last)] = data[..] else { return None };
         let y_max = data.iter().map(|(_, y)| *y).fold(1.0, f64::max);
         let width = (x_last - x_first).max(f64::MIN_POSITIVE);
@@ -27,6 +31,14 @@ impl Plot {
             format!("{:.1},{:.1} ", LEFT + across * (RIGHT - LEFT), BOTTOM - up * (BOTTOM - TOP))
         };
         let points = data.iter().map(place).collect();
-        Some(Self { title, x_unit, x_first: x_first.round(), x_last: x_last.round(), y_max, y_last, points })
+        Some(Self {
+            title,
+            x_unit,
+            x_first: x_first.round(),
+            x_last: x_last.round(),
+            y_max,
+            y_last,
+            points,
+        })
     }
 }
