@@ -27,7 +27,8 @@ fn family(sm: u16) -> u16 {
 }
 
 impl Requirement {
-    pub(super) const ALWAYS: Self = Self::since(20, 32);
+    /// Every target has it.
+    pub const ALWAYS: Self = Self::since(20, 32);
 
     pub(super) const fn since(sm: u16, ptx: u16) -> Self {
         Self { gate: Gate::new(sm, ptx), backport: None, arches: Arches::All, removed: None }

@@ -81,7 +81,7 @@ impl<'a> Body<'a> {
         if !base.starts_with("nvvm.") {
             return Err(self.e.unsupported(format_args!("@{name}")));
         }
-        let words = nvvm::lower_call(&mut self.e, &call)?;
+        let words = nvvm::lower_call(&mut self.e, &call, self.unit.has_independent_textures())?;
         self.checked(&call, words)
     }
 

@@ -140,10 +140,13 @@ impl<'a> Unit<'a> {
         uses
     }
 
-    fn write_header(&self, text: &mut String) {
+    pub(crate) fn has_independent_textures(&self) -> bool {
         let triple = self.module.triple.as_deref().unwrap_or("");
-        let independent = self.options.independent_textures.unwrap_or(triple.ends_with("nvcl"));
-        let mode = if independent { ", texmode_independent" } else { "" };
+        self.options.independent_textures.unwrap_or(triple.ends_with("nvcl"))
+    }
+
+    fn write_header(&self, text: &mut String) {
+        let mode = if self.has_independent_textures() { ", texmode_independent" } else { "" };
         let (version, arch) = (self.target.ptx.dotted(), self.target.arch);
         let bits = self.layout.pointer_bits(space::GENERIC);
         append(

@@ -7,6 +7,7 @@ use super::{Site, lower_site, operands};
 use crate::{
     emit::{Class, Emitter, Relation, Sign, Word, Words, emit},
     error::Result,
+    memory::Space,
 };
 
 pub(super) fn expand(e: &mut Emitter, site: &Site) -> Result<Words> {
@@ -23,8 +24,7 @@ pub(super) fn expand(e: &mut Emitter, site: &Site) -> Result<Words> {
         }
         ["rotate", _] => rotate_left(e, arg(0), arg(1)),
         ["is_explicit_cluster"] => e.op(Class::Pred, "mov.pred", &["%is_explicit_cluster"]),
-        ["ptr", "gen", "to", space] => convert_address(e, site, "cvta.to", space)?,
-        ["ptr", space, ..] => convert_address(e, site, "cvta", space)?,
+        ["ptr", ..] => cast_address(e, site)?,
         ["ldu", ..] => return load(e, site, "ldu.global"),
         ["ldg", ..] if e.has(Gate::new(32, 40)) => return load(e, site, "ld.global.nc"),
         ["ldg", ..] => return load(e, site, "ld.global"),
@@ -47,33 +47,29 @@ fn rotate_left(e: &mut Emitter, value: Word, amount: Word) -> Word {
     e.or(high, low)
 }
 
-fn convert_address(e: &mut Emitter, site: &Site, opcode: &str, space: &str) -> Result<Word> {
-    if space == "param" {
-        e.require(Gate::new(70, 77), site.ir.name)?;
+fn space_of(e: &Emitter, site: &Site, pointer: &Type) -> Result<Space> {
+    match pointer {
+        Type::Ptr(number) => Space::numbered(e, *number),
+        _ => Err(e.unsupported(site.ir.name)),
     }
+}
+
+fn cast_address(e: &mut Emitter, site: &Site) -> Result<Word> {
+    let (from, to) = (space_of(e, site, site.args[0].ty)?, space_of(e, site, site.ir.result)?);
     // One of the two pointers is generic, and it is never the shorter.
     let (address, result) = (site.args[0].word(), site.ir.result_classes[0]);
-    let generic = address.class().max(result);
-    let address = e.fit(address, generic);
-    let (address, space) = (e.in_reg(address), space.trim_end_matches("ant"));
-    let converted = e.op(generic, format_args!("{opcode}.{space}.u{}", generic.bits()), &[address]);
-    Ok(e.fit(converted, result))
+    let cast = from.cast(e, address, to, address.class().max(result))?;
+    Ok(e.fit(cast, result))
 }
 
 /// One load for each word, which asks no more alignment than the lanes have.
 fn load(e: &mut Emitter, site: &Site, opcode: &str) -> Result<Words> {
-    let mut address = e.in_reg(site.args[0].word());
-    match site.args[0].ty {
-        Type::Ptr(0) => {
-            address = e.op(
-                address.class(),
-                format_args!("cvta.to.global.u{}", address.bits()),
-                &[address],
-            );
-        }
-        Type::Ptr(1) => {}
-        _ => return Err(e.no_legal_ptx(format_args!("{opcode} outside global memory"))),
+    let (space, address) = (space_of(e, site, site.args[0].ty)?, site.args[0].word());
+    if !matches!(space, Space::Generic | Space::Global) {
+        return Err(e.no_legal_ptx(format_args!("{opcode} outside global memory")));
     }
+    let address = space.cast(e, address, Space::Global, address.class())?;
+    let address = e.in_reg(address);
     let bits = match (site.ir.result, operands::lane_bits(site.ir.result)) {
         (Type::Ptr(_), _) => site.ir.result_classes[0].bits(),
         (_, bits @ (8 | 16 | 32 | 64 | 128)) => bits.min(64),

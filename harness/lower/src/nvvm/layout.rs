@@ -21,6 +21,9 @@ pub(super) fn emit_instruction(e: &mut Emitter, site: &Site, mut opcode: String)
     if matches!(words[0], "mapa" | "getctarank") {
         opcode = opcode.replace("u64", &format!("u{}", args[0].words[0].bits()));
     }
+    if family == Family::Wmma && e.target.ptx.0 < 63 {
+        opcode = opcode.replace(".aligned", "");
+    }
     let form = Form { words, args, results };
     let operands = match family {
         Family::Integer => form.integer(),

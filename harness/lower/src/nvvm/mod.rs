@@ -41,13 +41,23 @@ impl Site<'_> {
 }
 
 /// Emits the call, and returns the words of its result.
-pub(crate) fn lower_call(e: &mut Emitter, ir: &IntrinsicCall<'_>) -> Result<Words> {
+pub(crate) fn lower_call(
+    e: &mut Emitter,
+    ir: &IntrinsicCall<'_>,
+    independent_textures: bool,
+) -> Result<Words> {
     let constants = ir.args.iter().map(|arg| arg.word().constant());
     let call = Call::new(ir.name, constants).ok_or_else(|| e.unsupported(ir.name))?;
     let site = Site { call, args: ir.args.clone(), ir };
     let (results, params) = site.call.types();
     if !fits(site.result_types().iter(), &results) || !fits(ir.args.iter().map(|a| a.ty), &params) {
         return Err(e.unsupported(format_args!("{} with this signature", ir.name)));
+    }
+    if let ["tex" | "tld4", mode, ..] = site.words()[..]
+        && independent_textures == (mode == "unified")
+    {
+        let triple = if independent_textures { "a CUDA" } else { "an OpenCL (nvcl)" };
+        return Err(e.no_legal_ptx(format_args!("{} needs {triple} triple", ir.name)));
     }
     lower_site(e, &site)
 }
@@ -63,16 +73,15 @@ fn lower_site(e: &mut Emitter, site: &Site) -> Result<Words> {
     }
 }
 
-/// Compares sizes only: older releases passed `bfloat` as `i16`, and pointers in other spaces.
+/// Older releases passed `bfloat` in integers, and pointers in other spaces.
 fn fits<'a>(
     actual: impl ExactSizeIterator<Item = &'a Type>,
     wanted: &[catalog::intrinsics::Type],
 ) -> bool {
     actual.len() == wanted.len()
         && actual.zip(wanted).all(|(actual, wanted)| match (actual, wanted.scalar) {
-            (_, Scalar::Metadata) => true,
-            (Type::Ptr(_), scalar) => matches!(scalar, Scalar::Pointer(_)),
-            (_, Scalar::Pointer(_)) => false,
-            _ => operands::lane_bits(actual) * actual.lanes().unwrap_or(1) == wanted.bits(),
+            (_, Scalar::Metadata) | (Type::Ptr(_), Scalar::Pointer(_)) => true,
+            (Type::Int(bits), Scalar::BFloat) => *bits == wanted.bits(),
+            _ => actual.mangled() == wanted.mangled(),
         })
 }

@@ -34,7 +34,8 @@ pub(super) fn conversion(name: &Name) -> Option<Rule> {
         (_, "tf32") if mode != "rna" => Requirement::since(90, 78).raised_if(satfinite, 100, 86),
         ("bf16", "f16") if name.has("ftz") => return Requirement::since(90, 78).expansion(),
         ("bf16", "f16") => Requirement::since(90, 78),
-        (_, "f16") if relu.is_empty() => ALWAYS.raised_if(satfinite, 20, 81),
+        // The manual names no SM for `.satfinite`; this one is ptxas's.
+        (_, "f16") if relu.is_empty() => ALWAYS.raised_if(satfinite, 70, 81),
         (_, "f16" | "f16x2" | "bf16" | "bf16x2" | "tf32") => {
             Requirement::since(80, 70).raised_if(satfinite, 80, 81)
         }

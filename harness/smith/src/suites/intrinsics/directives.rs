@@ -47,7 +47,9 @@ fn optional_modifiers(family: Family, words: &[&str]) -> Vec<&'static str> {
         Family::BulkCopy => return vec!["tile"],
         Family::Fence => return Vec::new(),
         Family::Tcgen05 => vec!["collector::a::discard", "collector::b0::discard"],
-        Family::Mma | Family::Wmma => vec!["rn"],
+        Family::Mma => vec!["rn"],
+        // `.aligned` is implied before PTX 6.3, and ptxas insists on it from then on.
+        Family::Wmma => vec!["rn", "aligned"],
         _ => Vec::new(),
     };
     if matches!(family, Family::Mbarrier | Family::Barrier) {

@@ -52,7 +52,11 @@ pub(super) fn all() -> Vec<Variant> {
                 variants.push(Variant { suffix, call: call.clone(), target, purpose });
             };
             add(suffix.clone(), home.unwrap_or(needs.least_target()), Purpose::Behaviour);
-            if gate_kind(&call).is_some_and(|kind| tried_gates.insert((kind, needs))) {
+            if needs != Requirement::ALWAYS
+                && !tried_gates.contains(&(gate_kind(&call), needs))
+                && has_gate(&call)
+            {
+                tried_gates.insert((gate_kind(&call), needs));
                 for (side, target, purpose) in sides(needs) {
                     add(format!("{suffix}/{side}"), target, purpose);
                 }
@@ -64,21 +68,23 @@ pub(super) fn all() -> Vec<Variant> {
 
 /// A refusal costs a compiler process, so of the calls of one kind with one gate, only the first
 /// is tried on both sides. The kind is the instruction, and for arithmetic its type too.
-fn gate_kind(call: &Call) -> Option<String> {
-    let family = call.intrinsic.family;
-    match call.spelling() {
-        Spelling::Instruction(opcode) => {
-            let words: Vec<&str> = opcode.split('.').collect();
-            let kept = match (family, &words[..]) {
-                (Family::Float, [op, .., ty]) => vec![*op, ty],
-                (Family::Conversion, [.., to, from]) => vec![*to, from],
-                (Family::Mbarrier | Family::Tcgen05 | Family::Wmma, _) => words[..2].to_vec(),
-                _ => words[..1].to_vec(),
-            };
-            Some(kept.join("."))
-        }
-        _ => (family == Family::SpecialRegister).then(|| "mov".into()),
-    }
+fn gate_kind(call: &Call) -> [&'static str; 2] {
+    let mut words = call.intrinsic.stem().split('.');
+    let first = words.next().unwrap_or_default();
+    let detail = match call.intrinsic.family {
+        Family::Float => words.next_back(),
+        Family::Mbarrier | Family::Tcgen05 => words.next(),
+        Family::Wmma => words.nth(1),
+        Family::Conversion => words.skip_while(|&word| word != "to").nth(1),
+        _ => None,
+    };
+    [first, detail.unwrap_or_default()]
+}
+
+/// A call with no instruction of its own has no gate to try, unless it reads a register.
+fn has_gate(call: &Call) -> bool {
+    call.intrinsic.family == Family::SpecialRegister
+        || matches!(call.spelling(), Spelling::Instruction(_))
 }
 
 fn sides(needs: Requirement) -> Vec<(&'static str, Target, Purpose)> {
@@ -114,11 +120,8 @@ fn calls(intrinsic: &'static Intrinsic) -> Vec<(String, Call)> {
     let mut overloads =
         overloads(intrinsic).into_iter().map(|it| Call { overloads: it, ..plainest.clone() });
     let first = overloads.next().unwrap_or(plainest.clone());
-    let is_load = intrinsic.family == Family::Memory;
-    let is_valid = |call: &Call| match call.spelling() {
-        Spelling::Instruction(_) => true,
-        spelling => is_load && spelling == Spelling::Expansion,
-    };
+    let takes_all = matches!(intrinsic.family, Family::Memory | Family::Wmma);
+    let is_valid = |call: &Call| takes_all || matches!(call.spelling(), Spelling::Instruction(_));
     let mut calls = vec![(String::new(), first.clone())];
     calls.extend(
         overloads
