@@ -28,7 +28,7 @@ mod text;
 mod variables;
 
 pub use checks::Checks;
-pub use command::Command;
+pub use command::{CheckRequest, Command};
 pub use error::{Error, ErrorKind};
 pub use failure::Failure;
 pub use options::Options;

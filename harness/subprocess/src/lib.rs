@@ -88,17 +88,27 @@ impl Scratch {
 
     /// Runs `command` with no input. An error means that it could not be started.
     pub fn run(&self, command: &mut Command, limits: Limits) -> io::Result<Finished> {
-        if interrupted() {
-            return Ok(Finished { end: End::Interrupted, log: String::new() });
-        }
         let log_path = self.path().join("log");
         let log = File::create(&log_path)?;
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        let end = self.run_redirected(command, limits)?;
+        Ok(Finished { end, log: self.read_log(&log_path)? })
+    }
+
+    /// Runs `command` with the streams that it already has.
+    pub fn run_redirected(&self, command: &mut Command, limits: Limits) -> io::Result<End> {
+        if interrupted() {
+            return Ok(End::Interrupted);
+        }
         let mut child = command.env("TMPDIR", self.path()).process_group(0).spawn()?;
         let end = self.supervise(&mut child, limits);
         kill_group(&mut child);
-        let log = read_ends(&log_path)?.replace(&format!("{}/", self.path().display()), "");
-        Ok(Finished { end: end?, log })
+        end
+    }
+
+    /// Both ends of a file of output, without the scratch folder's path.
+    pub fn read_log(&self, path: &Path) -> io::Result<String> {
+        Ok(read_ends(path)?.replace(&format!("{}/", self.path().display()), ""))
     }
 
     fn supervise(&self, child: &mut Child, limits: Limits) -> io::Result<End> {

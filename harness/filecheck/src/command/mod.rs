@@ -51,6 +51,15 @@ pub struct Command {
     pub directory: PathBuf,
 }
 
+/// The files and options that a [`Command`] names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CheckRequest {
+    pub options: crate::Options,
+    pub check_file: PathBuf,
+    /// None is the standard input.
+    pub input_file: Option<PathBuf>,
+}
+
 impl Command {
     /// A call with this process's environment and directory.
     pub fn new(arguments: impl IntoIterator<Item = OsString>) -> Command {
@@ -71,12 +80,17 @@ impl Command {
         status as u8
     }
 
-    /// The options and the check file that the command line names, without reading that file.
-    pub fn options(&self) -> Option<(crate::Options, PathBuf)> {
+    /// What the call would check. None if its arguments are wrong, or ask only for help.
+    pub fn request(&self) -> Option<CheckRequest> {
         let Request::Check(arguments) = arguments::parse(self.words().ok()?).ok()? else {
             return None;
         };
-        Some((arguments.options, self.directory.join(OsStr::from_bytes(&arguments.check_file?))))
+        let path = |name: Vec<u8>| self.directory.join(OsStr::from_bytes(&name));
+        Some(CheckRequest {
+            options: arguments.options,
+            check_file: path(arguments.check_file?),
+            input_file: arguments.input_file.filter(|name| name != b"-").map(path),
+        })
     }
 
     fn try_run(

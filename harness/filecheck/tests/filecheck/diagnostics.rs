@@ -1,7 +1,7 @@
 //! What a user reads when a check fails.
 
 use crate::calls::Call;
-use warpcheck_filecheck::{Checks, Command, ErrorKind, Options};
+use warpcheck_filecheck::{CheckRequest, Checks, Command, ErrorKind, Options};
 
 #[test]
 fn a_miss_shows_the_directive_the_values_the_start_and_the_nearest_text() {
@@ -77,5 +77,6 @@ fn options_come_from_the_environment_first() {
     };
     let defines = vec![b"A=x y".to_vec(), b"B=2".to_vec()];
     let options = Options { ignore_case: true, defines, ..Options::default() };
-    assert_eq!(command.options(), Some((options, "folder/file".into())));
+    let request = CheckRequest { options, check_file: "folder/file".into(), input_file: None };
+    assert_eq!(command.request(), Some(request));
 }

@@ -1,0 +1,33 @@
+//! Tests of the runner.
+
+mod builtin;
+mod scripts;
+mod tools;
+mod update;
+
+use std::path::PathBuf;
+use tempfile::TempDir;
+use warpcheck_lit::{Compiler, Outcome, Runner};
+
+/// A test file, in a folder whose name a shell would trip over.
+struct TestFile {
+    folder: TempDir,
+    path: PathBuf,
+}
+
+impl TestFile {
+    fn new(name: &str, text: &str) -> TestFile {
+        let folder = tempfile::Builder::new().prefix("it's a \"test\" %s [*] ").tempdir().unwrap();
+        let path = folder.path().join(name);
+        std::fs::write(&path, text).unwrap();
+        TestFile { folder, path }
+    }
+}
+
+fn builtin() -> Runner {
+    Runner::new(&Compiler::Builtin, None).unwrap()
+}
+
+fn run(runner: &Runner, text: &str) -> Outcome {
+    runner.run(&TestFile::new("test.ll", text).path)
+}

@@ -1,0 +1,116 @@
+//! `--update`. The outputs are fixed files, so that these tests do not depend on the lowering.
+
+use crate::{TestFile, builtin};
+use warpcheck_lit::{Outcome, Status};
+
+const PTX: &str = "// generated
+.version 8.7
+.extern .func g
+(
+)
+;
+.visible .func (.param .b32 r) f(
+\t.param .b64 p
+)
+{
+\t.reg .b32 %r<9>;
+\tld.u32 \t%r7, [%rd1]; // load
+$L__BB0_1:
+\tadd.s32 %r8, %r7, %envreg3;
+\tbra $L__BB0_1;
+}
+.entry k()
+{
+\tmov.b64 {{%r1}}, VALUE;
+}
+";
+
+/// Updates a test beside which `1.ptx` and `2.ptx` lie. Returns the outcome and the text afterwards.
+fn update(text: &str) -> (Outcome, String) {
+    let test = TestFile::new("test.ll", text);
+    for value in ["1", "2"] {
+        std::fs::write(
+            test.folder.path().join(format!("{value}.ptx")),
+            PTX.replace("VALUE", value),
+        )
+        .unwrap();
+    }
+    let mut runner = builtin();
+    runner.update = true;
+    (runner.run(&test.path), std::fs::read_to_string(&test.path).unwrap())
+}
+
+const BEFORE: &str = "; RUN: cat %S/1.ptx | FileCheck %s --check-prefixes=ONE,CHECK
+; RUN: FileCheck %s --check-prefixes=CHECK,TWO --input-file %S/2.ptx
+
+; A comment. COM: CHECK: stays
+; CHECK-LABEL: stale
+define i32 @f(
+    ptr %p) {
+  ret i32 0 ; ONE-NEXT: stale
+}
+define void @k() {
+}
+";
+
+const AFTER: &str = r"; RUN: cat %S/1.ptx | FileCheck %s --check-prefixes=ONE,CHECK
+; RUN: FileCheck %s --check-prefixes=CHECK,TWO --input-file %S/2.ptx
+; CHECK: .extern .func g
+; CHECK-NEXT: (
+; CHECK-NEXT: )
+; CHECK-NEXT: ;
+
+; A comment. COM: CHECK: stays
+define i32 @f(
+    ptr %p) {
+; CHECK-LABEL: .visible .func (.param .b32 r) f(
+; CHECK-NEXT: .param .b64 p
+; CHECK-NEXT: )
+; CHECK-NEXT: {
+; CHECK: ld.u32 [[R1:%r[0-9]+]], [[[RD1:%rd[0-9]+]]];
+; CHECK-NEXT: [[L1:\$L[[:alnum:]_]+]]:
+; CHECK-NEXT: add.s32 [[R2:%r[0-9]+]], [[R1]], %envreg3;
+; CHECK-NEXT: bra [[L1]];
+; CHECK-NEXT: }
+  ret i32 0
+}
+define void @k() {
+; ONE-LABEL: .entry k()
+; ONE-NEXT: {
+; ONE-NEXT: mov.b64 {{\{\{}}[[R1:%r[0-9]+]]}}, 1;
+; ONE-NEXT: }
+; TWO-LABEL: .entry k()
+; TWO-NEXT: {
+; TWO-NEXT: mov.b64 {{\{\{}}[[R1:%r[0-9]+]]}}, 2;
+; TWO-NEXT: }
+}
+";
+
+#[test]
+fn directives_are_rewritten_with_variables_and_shared_between_runs() {
+    let (outcome, text) = update(BEFORE);
+    assert_eq!((outcome.status, outcome.updated), (Status::Pass, true), "{}", outcome.reason);
+    assert_eq!(text, AFTER);
+    assert!(!update(AFTER).0.updated);
+}
+
+#[test]
+fn line_endings_and_a_byte_order_mark_are_kept() {
+    let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    assert_eq!(update(&saved(BEFORE)).1, saved(AFTER));
+}
+
+#[test]
+fn a_test_that_cannot_be_updated_is_left_alone() {
+    for (status, text) in [
+        (
+            Status::Unresolved,
+            "; RUN: FileCheck %s < %S/1.ptx\n; RUN: FileCheck %s < %S/2.ptx\n; CHECK: mov\n",
+        ),
+        (Status::Fail, "; RUN: cat %S/3.ptx | FileCheck %s\n; CHECK: mov\n"),
+        (Status::XFail, "; XFAIL: *\n; RUN: FileCheck %s < %S/1.ptx\n; CHECK: wanted\n"),
+    ] {
+        let (outcome, after) = update(text);
+        assert_eq!((outcome.status, after.as_str()), (status, text));
+    }
+}
