@@ -1,20 +1,208 @@
 //! Kernels and inputs that drive the functions of an IR file.
+//!
+//! Each function becomes a case of its own: the part of the file that it needs, a kernel that
+//! calls it, and those candidate inputs on which the interpreter finds it defined.
 
-use case::Case;
+mod describe;
+mod kernel;
+mod leaf;
+mod pool;
+mod row_kernel;
+mod screen;
+mod survey;
+mod wrapper;
 
-/// What became of one function.
-#[derive(Clone, Debug)]
+pub use describe::describe_inputs;
+pub use pool::{Cell, edge_values, random_value};
+pub use row_kernel::RowKernel;
+
+use case::{Case, Execution};
+use ir::{ConstantKind, FunctionId, Linkage, Module, ParseError, Slicer, Symbol};
+use launch::{Launch, Random};
+use rayon::prelude::*;
+use screen::Screen;
+use survey::Survey;
+use wrapper::Wrapper;
+
+const TRIPLE: &str = "target triple = \"nvptx64-nvidia-cuda\"\n";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Driven {
     Ready(Case),
-    Unchecked { id: String, reason: String, case: Option<Case> },
-    Invalid { id: String, reason: String },
+    /// It cannot be judged in full. `case` is the part that can: compiling it, and perhaps running
+    /// it on some inputs.
+    Unchecked {
+        id: String,
+        reason: String,
+        case: Option<Case>,
+    },
+    /// It has undefined behaviour on every input that was tried.
+    Invalid {
+        id: String,
+        reason: String,
+    },
 }
 
-pub fn drive(case: &Case, _seed: u64) -> Result<Vec<Driven>, ir::ParseError> {
-    let reason = "it has no LAUNCH line".into();
-    Ok(vec![Driven::Unchecked { id: case.id.clone(), reason, case: None }])
+/// One result for each function that `file` defines, with the id `<file's id>/<function>`.
+///
+/// The file's own id goes to a case for its CHECK lines, unless RUN lines claim them, or else to
+/// one that reads its initialised globals, if it defines no function.
+pub fn drive(file: &Case, seed: u64) -> Result<Vec<Driven>, ParseError> {
+    let module = ir::parse(&file.source)?;
+    ir::verify(&module)?;
+    let driver = Driver { file, module: &module, slicer: Slicer::new(&file.source)?, seed };
+    let defined: Vec<_> =
+        module.function_ids().filter(|&id| !module[id].is_declaration()).collect();
+    let mut driven: Vec<_> = defined.par_iter().map(|&id| driver.function(id)).collect();
+    if !file.has_run_lines() && file.source.lines().any(is_directive) {
+        driven.push(Driven::Ready(Case { execution: Execution::None, ..file.clone() }));
+    } else if defined.is_empty() {
+        driven.extend(driver.globals());
+    }
+    Ok(driven)
 }
 
-pub fn describe_inputs(_case: &Case, _trial: usize, _thread: u64) -> Option<String> {
-    None
+fn is_directive(line: &str) -> bool {
+    let comment = line.split_once(';').map_or("", |(_, comment)| comment);
+    let label =
+        comment.split_once(':').and_then(|(before, _)| before.rsplit([' ', '\t', ';']).next());
+    label.is_some_and(|label| matches!(label.split(['-', '{']).next(), Some("CHECK" | "BUILTIN")))
+}
+
+struct Driver<'a> {
+    file: &'a Case,
+    module: &'a Module,
+    slicer: Slicer<'a>,
+    seed: u64,
+}
+
+impl Driver<'_> {
+    fn function(&self, id: FunctionId) -> Driven {
+        let case_id = format!("{}/{}", self.file.id, self.module[id].name);
+        self.drive(case_id, &[Symbol::Function(id)], Some(id))
+    }
+
+    fn globals(&self) -> Option<Driven> {
+        let readable = |global: &ir::Global| {
+            let is_set = |value: &ir::Constant| {
+                !matches!(value.kind, ConstantKind::Undef | ConstantKind::Poison)
+            };
+            global.initializer.as_ref().is_some_and(is_set)
+                && global.linkage != Linkage::AvailableExternally
+                && !global.name.starts_with("llvm.")
+        };
+        let globals = self.module.globals.iter().zip(0..).filter(|(global, _)| readable(global));
+        let roots: Vec<_> = globals.map(|(_, index)| Symbol::Global(ir::GlobalId(index))).collect();
+        (!roots.is_empty()).then(|| self.drive(self.file.id.clone(), &roots, None))
+    }
+
+    fn drive(&self, id: String, roots: &[Symbol], callee: Option<FunctionId>) -> Driven {
+        let survey = Survey::new(self.module, roots);
+        if let Some(reason) = survey.obstacle() {
+            return Driven::Unchecked { id, reason, case: None };
+        }
+        let symbol = case::symbol(&id);
+        let prefix = if survey.asm_names_a_symbol() { String::new() } else { format!("{symbol}_") };
+        let names: Vec<_> = roots.iter().map(|&root| self.module.symbol_name(root)).collect();
+        let slice = self.slicer.slice(&names, &prefix);
+        // LLVM 15 decides between typed and opaque pointers by the first that it meets.
+        let opaque = if slice.contains('*') { "%opaque.pointers = type { ptr }\n" } else { "" };
+        let program = format!("{TRIPLE}{opaque}\n{slice}\n");
+        // Inputs depend on the function and not on where its file is.
+        let mut random = Random::named(self.seed, names[0]);
+        let function = callee.map(|callee| &self.module[callee]);
+        let outcome = match function.filter(|function| function.is_kernel()) {
+            Some(kernel) => {
+                let source = format!("{program}{}", describe::kernel_comment(kernel));
+                self.screened(source, |screen| {
+                    kernel::launches(
+                        kernel,
+                        &format!("{prefix}{}", kernel.name),
+                        &survey,
+                        screen,
+                        &mut random,
+                    )
+                })
+            }
+            None => self.wrapped(&program, &symbol, &prefix, function, &survey, &mut random),
+        };
+        outcome.into_driven(id, self.file)
+    }
+
+    fn wrapped(
+        &self,
+        program: &str,
+        symbol: &str,
+        prefix: &str,
+        callee: Option<&ir::Function>,
+        survey: &Survey<'_>,
+        random: &mut Random,
+    ) -> Outcome {
+        let mut attempt = |linked| match Wrapper::new(symbol, prefix, callee, survey, linked) {
+            Ok(wrapper) => {
+                self.screened(wrapper.text(program), |screen| wrapper.launches(screen, random))
+            }
+            Err(why) => Outcome {
+                source: program.into(),
+                launches: Vec::new(),
+                flaw: Some(Flaw::Unchecked(why)),
+            },
+        };
+        let plain = attempt(false);
+        if !matches!(plain.flaw, Some(Flaw::Invalid(_))) || !survey.loads_pointers() {
+            return plain;
+        }
+        Some(attempt(true)).filter(|linked| !linked.launches.is_empty()).unwrap_or(plain)
+    }
+
+    fn screened(&self, source: String, choose: impl FnOnce(&mut Screen) -> Vec<Launch>) -> Outcome {
+        let target = self.file.target.unwrap_or(catalog::Platform::DEFAULT).ptx_target();
+        let (launches, flaw) = match Screen::new(&source, target.arch.sm, self.seed) {
+            Ok(mut screen) => {
+                let launches = choose(&mut screen);
+                let flaw = screen.flaw(!launches.is_empty());
+                (launches, flaw)
+            }
+            Err(error) => {
+                let why = format!("no driver could be made for it: {}", error.message);
+                return Outcome {
+                    source: String::new(),
+                    launches: Vec::new(),
+                    flaw: Some(Flaw::Unchecked(why)),
+                };
+            }
+        };
+        Outcome { source, launches, flaw }
+    }
+}
+
+enum Flaw {
+    Unchecked(String),
+    Invalid(String),
+}
+
+struct Outcome {
+    /// Empty if there is nothing to compile.
+    source: String,
+    launches: Vec<Launch>,
+    flaw: Option<Flaw>,
+}
+
+impl Outcome {
+    fn into_driven(self, id: String, file: &Case) -> Driven {
+        let case = Case {
+            target: file.target,
+            opt: file.opt,
+            ..Case::llvm(&id, self.source, self.launches)
+        };
+        match self.flaw {
+            None => Driven::Ready(case),
+            Some(Flaw::Invalid(reason)) => Driven::Invalid { id, reason },
+            Some(Flaw::Unchecked(reason)) => Driven::Unchecked {
+                id,
+                reason,
+                case: Some(case).filter(|case| !case.source.is_empty()),
+            },
+        }
+    }
 }

@@ -1,0 +1,132 @@
+//! Launches for a function that is a kernel already.
+
+use crate::{
+    leaf::{bits, insert_bits, is_drivable, leaves},
+    pool::{Pools, integer_cell},
+    screen::Screen,
+    survey::Survey,
+};
+use ir::{Function, Param, Type, space};
+use launch::{Arg, Dim3, Launch, Random};
+
+const DYNAMIC_SHARED_BYTES: u32 = 32 << 10;
+/// For a kernel whose threads each work on many elements.
+const LARGE_BUFFER_BYTES: usize = 64 << 10;
+
+pub(crate) fn launches(
+    kernel: &Function,
+    name: &str,
+    survey: &Survey<'_>,
+    screen: &mut Screen,
+    random: &mut Random,
+) -> Vec<Launch> {
+    if let Some(param) = kernel.params.iter().find(|param| !can_be_passed(param)) {
+        screen.note_limit(format!(
+            "a launch cannot pass a kernel an argument of type `{}`",
+            passed_type(param)
+        ));
+        return Vec::new();
+    }
+    let mut pools = survey.pools();
+    let promised = kernel.params.iter().map(|param| param.attrs.dereferenceable).max();
+    let small = survey.pointee_size(promised.unwrap_or(0).max(1024));
+    let has_dynamic_shared = survey
+        .globals()
+        .any(|global| global.space == space::SHARED && global.initializer.is_none());
+    let mut chosen = Vec::new();
+    for buffer_len in [small, LARGE_BUFFER_BYTES] {
+        for (grid, block) in shapes(kernel) {
+            let (tries, wanted) = match (kernel.params.len(), block.count(), buffer_len) {
+                (0, ..) => (1, 1),
+                (_, 1, ..LARGE_BUFFER_BYTES) => (96, 24),
+                _ => (24, 4),
+            };
+            let candidates = (0..tries).map(|index| {
+                let mut draw =
+                    Draw { survey, pools: &mut pools, random, buffer_len, modest: index % 2 == 1 };
+                let launch = Launch::new(
+                    name,
+                    grid,
+                    block,
+                    kernel.params.iter().map(|param| draw.arg(param)).collect(),
+                );
+                Launch {
+                    dynamic_shared: if has_dynamic_shared { DYNAMIC_SHARED_BYTES } else { 0 },
+                    ..launch
+                }
+            });
+            chosen.extend(screen.first_defined(candidates, wanted));
+        }
+        if !chosen.is_empty() {
+            return chosen;
+        }
+    }
+    let holds_pointer =
+        |param: &Param| !passed_type(param).is_ptr() && passed_type(param).any(&mut Type::is_ptr);
+    if kernel.params.iter().any(holds_pointer) || survey.loads_pointers() {
+        screen.note_limit(
+            "a launch cannot pass a kernel pointers inside a struct or a buffer".into(),
+        );
+    }
+    chosen
+}
+
+/// The type of the bytes that a launch passes.
+pub(crate) fn passed_type(param: &Param) -> &Type {
+    param.attrs.byval.as_ref().unwrap_or(&param.ty)
+}
+
+fn can_be_passed(param: &Param) -> bool {
+    match passed_type(param) {
+        Type::Ptr(space) if param.attrs.byval.is_none() => {
+            [space::GENERIC, space::GLOBAL].contains(space)
+        }
+        ty => is_drivable(ty),
+    }
+}
+
+/// The grids and blocks to try. Many small kernels are free of races only with one thread.
+fn shapes(kernel: &Function) -> Vec<(Dim3, Dim3)> {
+    let attrs = &kernel.attrs;
+    let dims = |sizes: &[u32]| {
+        let size = |axis| sizes.get(axis).copied().unwrap_or(1).max(1);
+        Dim3::new(size(0), size(1), size(2))
+    };
+    let cluster = dims(&attrs.cluster_dim);
+    let two_clusters = Dim3 { x: cluster.x.saturating_mul(2), ..cluster };
+    if !attrs.reqntid.is_empty() {
+        return vec![(two_clusters, dims(&attrs.reqntid)), (cluster, dims(&attrs.reqntid))];
+    }
+    let most = if attrs.maxntid.is_empty() { 32 } else { dims(&attrs.maxntid).count().min(32) };
+    let block = Dim3::from(most as u32);
+    vec![(two_clusters, block), (cluster, block), (cluster, Dim3::ONE)]
+}
+
+struct Draw<'a, 'b> {
+    survey: &'a Survey<'a>,
+    pools: &'a mut Pools<'b>,
+    random: &'a mut Random,
+    buffer_len: usize,
+    /// Whether integers are small, as sizes and strides must be.
+    modest: bool,
+}
+
+impl Draw<'_, '_> {
+    fn arg(&mut self, param: &Param) -> Arg {
+        if param.ty.is_ptr() && param.attrs.byval.is_none() {
+            return Arg::Buffer(self.survey.draw_memory(self.buffer_len, self.pools, self.random));
+        }
+        let (layout, ty) = (self.survey.layout(), passed_type(param));
+        let mut bytes = vec![0; layout.alloc_size(ty) as usize];
+        for leaf in leaves(layout, ty).into_iter().filter(|leaf| !leaf.ty.is_ptr()) {
+            let cell = if self.modest && leaf.ty.is_int() {
+                let exponent = 1 + self.random.below(7);
+                integer_cell(&leaf.ty, self.random.below(1 << exponent) as i128)
+            } else {
+                self.pools.draw(&leaf.ty, self.random)
+            };
+            insert_bits(&mut bytes, leaf.bit_offset, bits(&leaf.ty), &cell);
+        }
+        Arg::Scalar(bytes)
+    }
+}

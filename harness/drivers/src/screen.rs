@@ -1,0 +1,117 @@
+//! Asks the interpreter which candidate launches are worth keeping.
+
+use crate::Flaw;
+use interp::{Comparison, Stop};
+use launch::{Environment, Launch};
+
+/// The instructions that a candidate may take: this, and `THREAD_FUEL` for each thread.
+const BASE_FUEL: u64 = 40_000;
+const THREAD_FUEL: u64 = 4_000;
+/// For the few candidates that are tried again when none finished.
+const GENEROUS_FUEL: u64 = 5_000_000;
+const RETRIES: usize = 2;
+
+pub(crate) struct Screen {
+    module: ir::Module,
+    options: interp::Options,
+    /// The first reasons for which a candidate was dropped.
+    limit: Option<String>,
+    undecided: Option<String>,
+    undefined: Option<String>,
+    /// Candidates that ran out of fuel, and how many may still be tried again.
+    unfinished: Vec<Launch>,
+    retries: usize,
+}
+
+impl Screen {
+    pub(crate) fn new(source: &str, sm: u16, seed: u64) -> Result<Self, ir::ParseError> {
+        let module = ir::parse(source)?;
+        ir::verify(&module)?;
+        let options =
+            interp::Options { sm, environment: Some(Environment { seed }), ..Default::default() };
+        let (limit, undecided, undefined, unfinished) = Default::default();
+        Ok(Self { module, options, limit, undecided, undefined, unfinished, retries: RETRIES })
+    }
+
+    /// `Ok(Some(why))` if it runs, but its results could not be told from wrong ones.
+    fn run(&self, launch: &Launch, fuel: u64) -> Result<Option<String>, Stop> {
+        let run =
+            interp::run(&self.module, launch, &interp::Options { fuel, ..self.options.clone() })?;
+        Ok(match run.allowed.compare(&run.allowed.example()) {
+            Comparison::Undecided(why) => Some(why),
+            Comparison::Agrees | Comparison::Differs(_) => None,
+        })
+    }
+
+    /// Whether the launch is fit to keep. Nothing is noted if it is not.
+    pub(crate) fn would_pass(&self, launch: &Launch) -> bool {
+        self.run(launch, fuel(launch)) == Ok(None)
+    }
+
+    pub(crate) fn admits(&mut self, launch: &Launch) -> bool {
+        self.admits_within(launch, fuel(launch))
+    }
+
+    fn admits_within(&mut self, launch: &Launch, fuel: u64) -> bool {
+        let (slot, why) = match self.run(launch, fuel) {
+            Ok(None) => return true,
+            Ok(Some(why)) => (&mut self.undecided, why),
+            Err(Stop::Undefined(reason)) => (&mut self.undefined, reason.what),
+            Err(Stop::Unsupported(reason)) => {
+                (&mut self.limit, format!("the interpreter does not support {}", reason.what))
+            }
+            Err(stop @ Stop::BadLaunch(_)) => (&mut self.limit, stop.to_string()),
+            Err(Stop::OutOfFuel(_)) => {
+                if self.unfinished.len() < self.retries {
+                    self.unfinished.push(launch.clone());
+                }
+                (
+                    &mut self.undecided,
+                    "it runs too long on every input that is not undefined".into(),
+                )
+            }
+        };
+        slot.get_or_insert(why);
+        false
+    }
+
+    /// Up to `wanted` of the candidates. If there is none, some that ran out of fuel get more.
+    pub(crate) fn first_defined(
+        &mut self,
+        candidates: impl IntoIterator<Item = Launch>,
+        wanted: usize,
+    ) -> Vec<Launch> {
+        let mut kept: Vec<_> =
+            candidates.into_iter().filter(|launch| self.admits(launch)).take(wanted).collect();
+        if kept.is_empty() {
+            kept = std::mem::take(&mut self.unfinished);
+            self.retries -= kept.len();
+            kept.retain(|launch| self.admits_within(launch, GENEROUS_FUEL));
+        }
+        kept
+    }
+
+    /// Records something that keeps the function from being judged in full.
+    pub(crate) fn note_limit(&mut self, why: String) {
+        self.limit.get_or_insert(why);
+    }
+
+    /// A path that could not be followed leaves the function unchecked, even if others were.
+    pub(crate) fn flaw(self, any_kept: bool) -> Option<Flaw> {
+        match self.limit {
+            Some(why) => Some(Flaw::Unchecked(why)),
+            None if any_kept => None,
+            None => Some(self.undecided.map(Flaw::Unchecked).unwrap_or_else(|| {
+                let example = self.undefined.unwrap_or_default();
+                Flaw::Invalid(format!(
+                    "undefined behaviour on every input that was tried: {example}"
+                ))
+            })),
+        }
+    }
+}
+
+fn fuel(launch: &Launch) -> u64 {
+    let threads = launch.grid.count().saturating_mul(launch.block.count());
+    BASE_FUEL.saturating_add(THREAD_FUEL.saturating_mul(threads)).min(GENEROUS_FUEL)
+}

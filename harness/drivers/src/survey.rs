@@ -1,0 +1,223 @@
+//! What a function reaches, and what that says about the inputs it needs.
+
+use crate::{
+    leaf::{is_drivable, leaves},
+    pool::{Cell, Pools, integer_cell},
+};
+use catalog::intrinsics::Family;
+use ir::{
+    Callee, Constant, ConstantKind, Function, Global, Instruction, Layout, Linkage, Module, Op,
+    Operand, Symbol, Type,
+};
+use launch::{BUFFER_ALIGN, Random};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+
+const MAX_POINTEE_BYTES: u64 = 64 << 10;
+
+pub(crate) struct Survey<'a> {
+    module: &'a Module,
+    reached: BTreeSet<Symbol>,
+    /// The integers and floats in the code.
+    constants: Vec<Constant>,
+    /// The scalar types that it reads from memory.
+    loaded: Vec<Type>,
+    /// The alignments that its accesses claim.
+    alignments: BTreeSet<u64>,
+    /// How far past a pointer it reads or writes, as far as constants show.
+    farthest_offset: u64,
+    widest_access: u64,
+    pub(crate) instruction_count: usize,
+}
+
+impl<'a> Survey<'a> {
+    pub(crate) fn new(module: &'a Module, roots: &[Symbol]) -> Self {
+        let (reached, constants, loaded, alignments) = Default::default();
+        let mut survey = Self {
+            module,
+            reached,
+            constants,
+            loaded,
+            alignments,
+            farthest_offset: 0,
+            widest_access: 0,
+            instruction_count: 0,
+        };
+        let mut pending = roots.to_vec();
+        let mut seen = FxHashSet::default();
+        while let Some(symbol) = pending.pop() {
+            if !survey.reached.insert(symbol) {
+                continue;
+            }
+            for constant in constants_of(module, symbol) {
+                constant.visit(&mut |part| match part.kind {
+                    ConstantKind::Symbol(symbol) => pending.push(symbol),
+                    ConstantKind::Int(_) | ConstantKind::Float(_)
+                        if matches!(symbol, Symbol::Function(_)) && seen.insert(part) =>
+                    {
+                        survey.constants.push(part.clone());
+                    }
+                    _ => {}
+                });
+            }
+            if let Symbol::Function(id) = symbol {
+                module[id].instructions().for_each(|each| survey.note(&module[id], each));
+            }
+        }
+        survey
+    }
+
+    fn note(&mut self, function: &Function, instruction: &Instruction) {
+        self.instruction_count += 1;
+        let (ty, align) = match &instruction.op {
+            Op::Load { align, .. } => (function.result_type(instruction), align),
+            Op::Store { value, align, .. }
+            | Op::AtomicRmw { value, align, .. }
+            | Op::CmpXchg { new: value, align, .. } => (function.type_of(value), align),
+            Op::GetElementPtr { element, indices, .. } => {
+                let reach = constant_reach(self.layout(), element, indices);
+                self.farthest_offset = self.farthest_offset.max(reach);
+                return;
+            }
+            _ => return,
+        };
+        self.alignments.insert(*align);
+        self.widest_access = self.widest_access.max(self.layout().alloc_size(ty));
+        if !matches!(instruction.op, Op::Store { .. }) && is_drivable(ty) {
+            for leaf in leaves(self.layout(), ty) {
+                if !self.loaded.contains(&leaf.ty) {
+                    self.loaded.push(leaf.ty);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn layout(&self) -> &'a Layout {
+        &self.module.layout
+    }
+
+    pub(crate) fn pools(&self) -> Pools<'_> {
+        Pools::new(&self.constants)
+    }
+
+    fn functions(&self) -> impl Iterator<Item = &'a Function> {
+        self.reached.iter().filter_map(|symbol| match symbol {
+            Symbol::Function(id) => Some(&self.module[*id]),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn globals(&self) -> impl Iterator<Item = &'a Global> {
+        self.reached.iter().filter_map(|symbol| match symbol {
+            Symbol::Global(id) => Some(&self.module[*id]),
+            _ => None,
+        })
+    }
+
+    /// Why it cannot even be compiled and judged as text.
+    pub(crate) fn obstacle(&self) -> Option<String> {
+        let triple = self.module.triple.as_deref().unwrap_or_default();
+        if triple.starts_with("amdgcn") || triple.starts_with("spir") {
+            return Some(format!("drivers are made for NVPTX, and this file is for {triple}"));
+        }
+        let functions = self.functions().map(|f| (&f.unsupported, f.linkage, &f.name));
+        let globals = self.globals().map(|g| (&g.unsupported, g.linkage, &g.name));
+        functions.chain(globals).find_map(|(unsupported, linkage, name)| match unsupported {
+            Some(unsupported) => Some(unsupported.to_string()),
+            None => (linkage == Linkage::AvailableExternally)
+                .then(|| format!("`@{name}` is available_externally, so no code is made for it")),
+        })
+    }
+
+    /// Whether assembly text might use a symbol's name, which then cannot be changed.
+    pub(crate) fn asm_names_a_symbol(&self) -> bool {
+        let names_one = |text: &str| {
+            let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+            words.any(|word| {
+                self.reached.iter().any(|&symbol| self.module.symbol_name(symbol) == word)
+            })
+        };
+        let mut instructions = self.functions().flat_map(Function::instructions);
+        !self.module.asm.is_empty()
+            || instructions.any(|instruction| {
+                matches!(&instruction.op, Op::Call(call) if matches!(&call.callee, Callee::Asm(asm) if names_one(&asm.template)))
+            })
+    }
+
+    /// Whether it needs the other threads of its warp or block to take part.
+    pub(crate) fn is_collective(&self) -> bool {
+        use Family::*;
+        let mut intrinsics =
+            self.functions().filter_map(|function| catalog::intrinsic(&function.name));
+        intrinsics
+            .any(|intrinsic| matches!(intrinsic.family, Warp | Barrier | MatrixMove | Mma | Wmma))
+    }
+
+    pub(crate) fn loads_pointers(&self) -> bool {
+        self.loaded.iter().any(Type::is_ptr)
+    }
+
+    /// The bytes to put behind a pointer that is promised `promised`.
+    pub(crate) fn pointee_size(&self, promised: u64) -> usize {
+        let seen = self.farthest_offset.saturating_add(self.widest_access.saturating_mul(2));
+        seen.max(promised).clamp(1, MAX_POINTEE_BYTES).next_multiple_of(BUFFER_ALIGN) as usize
+    }
+
+    /// An offset from the start of a buffer, which is often aligned no more than an access claims.
+    pub(crate) fn draw_skew(&self, random: &mut Random) -> Cell {
+        let small: Vec<_> = self.alignments.range(..BUFFER_ALIGN / 4).collect();
+        let skew = small.get(random.below(2 * small.len())).map_or(0, |align| **align);
+        integer_cell(&Type::I32, skew.into())
+    }
+
+    /// Memory that holds values of one of the types that the code reads, or else random bytes.
+    pub(crate) fn draw_memory(
+        &self,
+        len: usize,
+        pools: &mut Pools<'_>,
+        random: &mut Random,
+    ) -> Vec<u8> {
+        /// Past this, values repeat.
+        const DISTINCT_BYTES: usize = 1024;
+        let numbers: Vec<_> = self.loaded.iter().filter(|ty| !ty.is_ptr()).collect();
+        if numbers.is_empty() {
+            return random.bytes(len);
+        }
+        let ty = numbers[random.below(numbers.len())];
+        // Small numbers make valid counts and indices.
+        let small = ty.is_int() && random.below(4) == 0;
+        let mut bytes = Vec::new();
+        while bytes.len() < len.min(DISTINCT_BYTES) {
+            bytes.extend(if small {
+                integer_cell(ty, random.below(4) as i128)
+            } else {
+                pools.draw(ty, random)
+            });
+        }
+        bytes.into_iter().cycle().take(len).collect()
+    }
+}
+
+fn constants_of(module: &Module, symbol: Symbol) -> Vec<&Constant> {
+    let mut constants = Vec::new();
+    match symbol {
+        Symbol::Global(id) => constants.extend(&module[id].initializer),
+        Symbol::Alias(id) => constants.push(&module[id].target),
+        Symbol::Function(id) => {
+            for instruction in module[id].instructions() {
+                instruction.op.visit_operands(|operand| constants.extend(operand.as_constant()));
+                if let Op::Switch { cases, .. } = &instruction.op {
+                    constants.extend(cases.iter().map(|(value, _)| value));
+                }
+            }
+        }
+    }
+    constants
+}
+
+/// The end of the element that a `getelementptr` selects. A variable index counts as a small one.
+fn constant_reach(layout: &Layout, element: &Type, indices: &[Operand]) -> u64 {
+    let first = indices.first().and_then(Operand::as_constant).map_or(Some(3), Constant::as_i64);
+    let count = first.and_then(|index| u64::try_from(index).ok()).unwrap_or(0) + 1;
+    layout.alloc_size(element).saturating_mul(count)
+}

@@ -1,0 +1,387 @@
+//! The kernel that calls a device function, and its inputs.
+
+use crate::{
+    leaf::{MAX_LEAVES, bits, is_drivable},
+    pool::{Cell, Pools, integer_cell},
+    row_kernel::{BLOCK, GLOBAL, RowKernel},
+    screen::Screen,
+    survey::Survey,
+};
+use ir::{
+    Constant, ConstantKind, Function, Global, Module, Name, Op, Param, ParamAttrs, Type, space,
+};
+use launch::{Launch, Random};
+
+/// How much of each global is compared after the call.
+const OBSERVED_BYTES: u64 = 4096;
+/// The most that a thread gets behind a pointer into shared, local or constant memory.
+const STAGED_BYTES: usize = 256;
+/// Roughly what one function's inputs may cost, in instructions and in bytes.
+const INSTRUCTION_BUDGET: usize = 200_000;
+const BYTE_BUDGET: usize = 32 << 10;
+/// How many launches a function gets when its calls cannot share one.
+const SEPARATE_LAUNCHES: usize = 16;
+
+pub(crate) struct Wrapper<'a> {
+    name: &'a str,
+    survey: &'a Survey<'a>,
+    kernel: RowKernel,
+    memory: Memory<'a>,
+    /// Whether one call can change what the next one sees.
+    has_state: bool,
+}
+
+/// What the pointers among the arguments point to.
+struct Memory<'a> {
+    symbol: &'a str,
+    /// Whether buffers hold pointers, and not numbers.
+    linked: bool,
+    /// The definitions of the shared and constant arrays that stand in for buffers.
+    globals: String,
+    /// Copies to undo after the call: where the copy is, with its type, and the original.
+    staged: Vec<(String, String)>,
+}
+
+/// One thread's inputs.
+#[derive(Clone)]
+struct Row {
+    cells: Vec<Cell>,
+    buffers: Vec<Vec<u8>>,
+}
+
+impl<'a> Wrapper<'a> {
+    /// With no `callee`, the kernel only reads the globals.
+    pub(crate) fn new(
+        symbol: &'a str,
+        prefix: &str,
+        callee: Option<&Function>,
+        survey: &'a Survey<'a>,
+        linked: bool,
+    ) -> Result<Self, String> {
+        let memory = Memory { symbol, linked, globals: String::new(), staged: Vec::new() };
+        let mut wrapper =
+            Self { name: symbol, survey, kernel: RowKernel::default(), memory, has_state: false };
+        if let Some(callee) = callee {
+            wrapper.call(callee, prefix)?;
+        }
+        let is_observed = |global: &&Global| {
+            let spaces = [space::GENERIC, space::GLOBAL, space::SHARED, space::CONST];
+            let changes = !global.constant && global.space != space::CONST;
+            let is_handle = global.annotations.iter().any(|key| key != "managed");
+            global.initializer.is_some()
+                && spaces.contains(&global.space)
+                && !is_handle
+                && (changes || callee.is_none())
+        };
+        wrapper.has_state = callee.is_none()
+            || survey.globals().any(|global| !global.constant && global.space != space::CONST);
+        // Without a barrier, a thread would read what others are still writing.
+        for global in survey.globals().filter(is_observed).filter(|_| !survey.is_collective()) {
+            let len = survey.layout().store_size(&global.ty).min(OBSERVED_BYTES) as usize;
+            let to = wrapper.kernel.output_bytes(len, 1);
+            let from = format!(
+                "{} @{}",
+                Type::Ptr(global.space),
+                Name(&format!("{prefix}{}", global.name))
+            );
+            copy(&mut wrapper.kernel, &from, &format!("{GLOBAL} {to}"), &Type::I8, len);
+        }
+        Ok(wrapper)
+    }
+
+    fn call(&mut self, callee: &Function, prefix: &str) -> Result<(), String> {
+        let params: Vec<_> = callee.params.iter().cloned().chain(variadic_params(callee)).collect();
+        for ty in params.iter().map(|param| &param.ty) {
+            check_parameter(ty)?;
+        }
+        if callee.result != Type::Void && !is_drivable(&callee.result) {
+            return Err(format!("a driver takes no result of more than {MAX_LEAVES} scalars"));
+        }
+        let mut args = Vec::new();
+        for (index, Param { ty, attrs }) in params.iter().enumerate() {
+            let pointee = attrs.byval.as_ref().or(attrs.sret.as_ref());
+            let promised = pointee.map_or(0, |ty| self.survey.layout().alloc_size(ty));
+            let len =
+                self.survey.pointee_size(promised.max(attrs.dereferenceable).saturating_add(64));
+            let memory = &mut self.memory;
+            let value = self.kernel.input_with(
+                &crate::describe::parameter_name(callee, index),
+                ty,
+                &mut |kernel, space, skew| memory.pointer(kernel, space, len, skew),
+            );
+            args.push(format!("{ty}{} {value}", abi(attrs).show(ty)));
+        }
+        let ty = if callee.variadic {
+            callee.signature().to_string()
+        } else {
+            callee.result.to_string()
+        };
+        let call = format!(
+            "call{}{} {ty} @{}({})",
+            callee.convention,
+            abi(&callee.result_attrs).show(&callee.result),
+            Name(&format!("{prefix}{}", callee.name)),
+            args.join(", ")
+        );
+        if callee.result == Type::Void {
+            self.kernel.line(call);
+        } else {
+            let result = self.kernel.value(call);
+            self.kernel.output(&callee.result, &result);
+        }
+        for (staged, original) in &self.memory.staged {
+            copy(&mut self.kernel, staged, original, &Type::I64, STAGED_BYTES / 8);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn text(&self, program: &str) -> String {
+        self.kernel.text(self.name, "", &format!("{program}{}", self.memory.globals))
+    }
+
+    /// Launches on which the function is defined.
+    pub(crate) fn launches(&self, screen: &mut Screen, random: &mut Random) -> Vec<Launch> {
+        let mut pools = self.survey.pools();
+        if self.survey.is_collective() {
+            let warps =
+                (0..8 * SEPARATE_LAUNCHES).map(|_| self.launch(&self.warp(&mut pools, random)));
+            let wanted = if self.has_inputs() { SEPARATE_LAUNCHES / 2 } else { 1 };
+            return screen.first_defined(warps, wanted);
+        }
+        let rows = self.rows(&mut pools, random);
+        let alone = |row: &Row| self.launch(std::slice::from_ref(row));
+        if !self.has_state {
+            let all = self.launch(&rows);
+            if screen.would_pass(&all) {
+                return vec![all];
+            }
+            let defined: Vec<_> =
+                rows.iter().filter(|row| screen.admits(&alone(row))).cloned().collect();
+            if defined.is_empty() {
+                return screen.first_defined([], 1);
+            }
+            let together = self.launch(&defined);
+            if screen.would_pass(&together) {
+                return vec![together];
+            }
+        }
+        // A stride that is prime to any count of rows mixes the systematic with the random.
+        let mixed = (0..rows.len()).map(|index| alone(&rows[index * 1009 % rows.len()]));
+        screen.first_defined(mixed, 2 * SEPARATE_LAUNCHES)
+    }
+
+    fn has_inputs(&self) -> bool {
+        self.kernel.cells().next().is_some()
+    }
+
+    fn launch(&self, rows: &[Row]) -> Launch {
+        let mut table = Vec::new();
+        rows.iter().for_each(|row| self.kernel.push_row(&mut table, &row.cells));
+        let buffer = |index: usize| {
+            rows.iter().map(|row| &row.buffers[index][..]).collect::<Vec<_>>().concat()
+        };
+        self.kernel.launch(
+            self.name,
+            table,
+            (0..self.kernel.buffer_sizes().len()).map(buffer).collect(),
+        )
+    }
+
+    fn random_row(&self, pools: &mut Pools<'_>, random: &mut Random) -> Row {
+        let cell = |ty: &Type| {
+            if ty.is_ptr() { self.survey.draw_skew(random) } else { pools.draw(ty, random) }
+        };
+        let cells: Vec<_> = self.kernel.cells().map(cell).collect();
+        let sizes = self.kernel.buffer_sizes().iter();
+        let mut buffers: Vec<_> =
+            sizes.map(|&len| self.survey.draw_memory(len, pools, random)).collect();
+        // Code often compares memory with an argument, as `cmpxchg` does.
+        let numbers: Vec<_> =
+            self.kernel.cells().zip(&cells).filter(|(ty, _)| !ty.is_ptr()).collect();
+        if let (Some(buffer), Some((_, cell))) =
+            (buffers.first_mut(), numbers.get(random.below(2 * numbers.len())))
+        {
+            *buffer = cell.iter().copied().cycle().take(buffer.len()).collect();
+        }
+        Row { cells, buffers }
+    }
+
+    /// First every combination, if there are few. Otherwise every value in each pool, then pairs of
+    /// the most telling ones, then random rows.
+    fn rows(&self, pools: &mut Pools<'_>, random: &mut Random) -> Vec<Row> {
+        let row_bytes = 1 + self.kernel.buffer_sizes().iter().sum::<usize>();
+        let cost = self.survey.instruction_count + 4 * self.kernel.cells().count() + 1;
+        let affordable = (INSTRUCTION_BUDGET / cost).min(BYTE_BUDGET / row_bytes).clamp(BLOCK, 512);
+        let total_bits: u64 = self.kernel.cells().map(|ty| u64::from(bits(ty))).sum();
+        let exhaustive = total_bits <= 8;
+        let count = match total_bits {
+            // It may still depend on which thread it is.
+            0 if !self.has_state => 2 * BLOCK,
+            _ if exhaustive => 1 << total_bits,
+            _ => affordable,
+        };
+        let mut rows: Vec<_> = (0..count).map(|_| self.random_row(pools, random)).collect();
+        let mut used_bits = 0;
+        for (position, ty) in self.kernel.cells().enumerate().filter(|(_, ty)| !ty.is_ptr()) {
+            let pool = pools.of(ty);
+            for (index, row) in rows.iter_mut().enumerate() {
+                let pair = index.checked_sub(count / 2).filter(|&pair| pair < (count / 4).min(81));
+                row.cells[position] = match pair {
+                    _ if exhaustive => integer_cell(ty, (index >> used_bits) as i128),
+                    Some(pair) => pool[[pair % 9, pair / 9][position % 2] % pool.len()].clone(),
+                    None if index < pool.len().min(count / 2) => {
+                        pool[(index + position) % pool.len()].clone()
+                    }
+                    None => continue,
+                };
+            }
+            used_bits += bits(ty);
+        }
+        rows
+    }
+
+    /// A warp's rows. Masks, lane numbers and barrier ids must be the same in every thread.
+    fn warp(&self, pools: &mut Pools<'_>, random: &mut Random) -> Vec<Row> {
+        let mut rows: Vec<_> = (0..BLOCK).map(|_| self.random_row(pools, random)).collect();
+        for (position, ty) in self.kernel.cells().enumerate() {
+            let shared = match (ty, random.below(8)) {
+                (Type::Ptr(_), _) => 0,
+                (Type::Int(32), 0..=2) => -1,
+                (Type::Int(32), 3) => 32,
+                (Type::Int(32), 4) => random.below(16) as i128,
+                _ => continue,
+            };
+            rows.iter_mut().for_each(|row| row.cells[position] = integer_cell(ty, shared));
+        }
+        rows
+    }
+}
+
+impl Memory<'_> {
+    /// A pointer into `space`, `skew` bytes into memory that is this thread's own.
+    fn pointer(&mut self, kernel: &mut RowKernel, space: u32, len: usize, skew: &str) -> String {
+        let is_staged = ![space::GENERIC, space::GLOBAL].contains(&space);
+        let buffer = kernel.buffer(if is_staged { STAGED_BYTES } else { len });
+        if self.linked && !is_staged {
+            let target = kernel.buffer(len);
+            repeat(kernel, len / 8, |kernel, index| {
+                let generic = cast(kernel, &target, space::GLOBAL, space::GENERIC);
+                let slot =
+                    kernel.value(format!("getelementptr ptr, {GLOBAL} {buffer}, i32 {index}"));
+                kernel.line(format!("store ptr {generic}, {GLOBAL} {slot}, align 8"));
+            });
+        }
+        let (start, home) =
+            if is_staged { self.stage(kernel, space, &buffer) } else { (buffer, space::GLOBAL) };
+        let skewed =
+            kernel.value(format!("getelementptr i8, {} {start}, i32 {skew}", Type::Ptr(home)));
+        cast(kernel, &skewed, home, space)
+    }
+
+    /// Memory in or behind `space` that stands in for `buffer`, and the space that it is in.
+    fn stage(&mut self, kernel: &mut RowKernel, space: u32, buffer: &str) -> (String, u32) {
+        let name = format!("@{}{}", self.symbol, kernel.fresh_name());
+        let array = Type::array(STAGED_BYTES as u64, Type::I8);
+        let (start, home) = match space {
+            // A kernel cannot write constant memory, so all threads get the same bytes.
+            space::CONST => {
+                let kind = ConstantKind::Bytes(Random::new(0).bytes(STAGED_BYTES));
+                let bytes =
+                    Module::default().show(&Constant { ty: array.clone(), kind }).to_string();
+                self.globals += &format!(
+                    "{name} = internal addrspace(4) constant {array} {bytes}, align 256\n"
+                );
+                return (name, space);
+            }
+            space::LOCAL => (kernel.value(format!("alloca {array}, align 256")), space::GENERIC),
+            _ => {
+                self.globals += &format!(
+                    "{name} = internal addrspace(3) global [{BLOCK} x {array}] undef, align 256\n"
+                );
+                (
+                    kernel
+                        .value(format!("getelementptr {array}, ptr addrspace(3) {name}, i32 %tid")),
+                    space::SHARED,
+                )
+            }
+        };
+        let (staged, original) =
+            (format!("{} {start}", Type::Ptr(home)), format!("{GLOBAL} {buffer}"));
+        copy(kernel, &original, &staged, &Type::I64, STAGED_BYTES / 8);
+        self.staged.push((staged, original));
+        (start, home)
+    }
+}
+
+fn check_parameter(ty: &Type) -> Result<(), String> {
+    use space::*;
+    if !is_drivable(ty) {
+        return Err(format!("a driver makes no argument of more than {MAX_LEAVES} scalars"));
+    }
+    let spaces = [GENERIC, GLOBAL, SHARED, CONST, LOCAL, SHARED_CLUSTER];
+    if ty.any(&mut |part| matches!(part, Type::Ptr(space) if !spaces.contains(space))) {
+        return Err(format!("a driver has no memory for an argument of type `{ty}`"));
+    }
+    Ok(())
+}
+
+/// What to pass for `...`: the types that `va_arg` asks for, or else a few words.
+fn variadic_params(callee: &Function) -> Vec<Param> {
+    let reads = callee.instructions().filter(|each| matches!(each.op, Op::VaArg(_)));
+    let mut types: Vec<_> = reads.map(|each| callee.result_type(each).clone()).collect();
+    if types.is_empty() {
+        types = vec![Type::I64; 8];
+    }
+    let param = |ty| Param { ty, attrs: ParamAttrs::default() };
+    types.into_iter().filter(|_| callee.variadic).map(param).collect()
+}
+
+/// The attributes that a call must repeat, because they decide how a value is passed.
+fn abi(attrs: &ParamAttrs) -> ParamAttrs {
+    let ParamAttrs { zeroext, signext, stack_align, .. } = *attrs;
+    let (byval, sret) = (attrs.byval.clone(), attrs.sret.clone());
+    let align = attrs.align.filter(|_| byval.is_some());
+    ParamAttrs { zeroext, signext, stack_align, byval, sret, align, ..ParamAttrs::default() }
+}
+
+/// Casts a pointer by way of the generic space.
+fn cast(kernel: &mut RowKernel, pointer: &str, from: u32, to: u32) -> String {
+    if from == to {
+        return pointer.into();
+    }
+    let next = if from == space::GENERIC { to } else { space::GENERIC };
+    let step =
+        kernel.value(format!("addrspacecast {} {pointer} to {}", Type::Ptr(from), Type::Ptr(next)));
+    cast(kernel, &step, next, to)
+}
+
+/// A loop whose body is given an `i32` that counts from 0.
+fn repeat(kernel: &mut RowKernel, count: usize, body: impl FnOnce(&mut RowKernel, &str)) {
+    if count == 0 {
+        return;
+    }
+    let name = kernel.fresh_name();
+    kernel.line(format!("br label %{name}.start"));
+    kernel.line(format!("{name}.start:"));
+    kernel.line(format!("br label %{name}.loop"));
+    kernel.line(format!("{name}.loop:"));
+    let index =
+        kernel.value(format!("phi i32 [ 0, %{name}.start ], [ %{name}.next, %{name}.loop ]"));
+    body(kernel, &index);
+    kernel.line(format!("%{name}.next = add i32 {index}, 1"));
+    let more = kernel.value(format!("icmp ult i32 %{name}.next, {count}"));
+    kernel.line(format!("br i1 {more}, label %{name}.loop, label %{name}.done"));
+    kernel.line(format!("{name}.done:"));
+}
+
+/// Copies `count` of `unit` between two pointers, each written with its type.
+fn copy(kernel: &mut RowKernel, from: &str, to: &str, unit: &Type, count: usize) {
+    repeat(kernel, count, |kernel, index| {
+        let [from, to] = [from, to].map(|pointer| {
+            let ty = pointer.split(['%', '@']).next().unwrap_or_default();
+            format!("{ty}{}", kernel.value(format!("getelementptr {unit}, {pointer}, i32 {index}")))
+        });
+        let value = kernel.value(format!("load {unit}, {from}"));
+        kernel.line(format!("store {unit} {value}, {to}"));
+    });
+}
