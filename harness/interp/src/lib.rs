@@ -4,7 +4,12 @@
 //! The outcome is an [`Allowed`], which judges the outputs of a simulator or a GPU.
 
 mod allowed;
+mod intrinsics;
+mod machine;
+mod memory;
+mod ops;
 mod stop;
+mod value;
 
 pub use allowed::{Allowed, Comparison, Mismatch};
 pub use stop::{Reason, Stop};
@@ -41,6 +46,11 @@ pub struct Run {
 
 /// Interprets one launch of a kernel in a module that [`ir::verify`] accepts.
 pub fn run(module: &ir::Module, launch: &Launch, options: &Options) -> Result<Run, Stop> {
-    let _ = (module, launch, options, stop::undefined::<()>(""));
-    stop::unsupported("execution yet").map_err(|stop| stop.at(0, 0))
+    let (first, atomics) = machine::execute(module, launch, options, Default::default())?;
+    // The first pass takes every atomic for a contended one. Where that has cost precision, a
+    // second pass knows better.
+    match atomics.refined().filter(|_| first.allowed.is_partial()) {
+        Some(atomics) => Ok(machine::execute(module, launch, options, atomics)?.0),
+        None => Ok(first),
+    }
 }

@@ -1,40 +1,141 @@
-//! The results that a launch may have.
+//! The results that a launch may have, as plain data that outlives the run.
+//!
+//! A result is allowed if it equals the example outside the open bits, and each run of open bits
+//! fits its [`Freedom`].
 
+mod build;
+mod compare;
+mod history;
+mod stores;
+
+pub(crate) use history::{History, Operation, Point, Step};
+pub(crate) use stores::{Element, Store, StoreLog};
+
+use crate::value::{Case, Cause};
 use launch::Outputs;
 use serde::{Deserialize, Serialize};
+use std::fmt;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Allowed(Outputs);
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Allowed {
+    /// By argument position.
+    buffers: Vec<Option<Buffer>>,
+    freedoms: Vec<Freedom>,
+    histories: Vec<History>,
+    /// Why other executions may take other paths, about whose results nothing is known.
+    steered: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Buffer {
+    #[serde(with = "hex")]
+    example: Vec<u8>,
+    /// In order.
+    open: Vec<Open>,
+    stores: Vec<stores::Series>,
+}
+
+/// The bits `at..at + len` of a buffer are those of a freedom, starting with its bit `from`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Open {
+    at: u64,
+    len: u64,
+    freedom: usize,
+    from: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Freedom {
+    /// Poison or undef.
+    Anything,
+    /// Only the example is known to be allowed.
+    Unknown(Cause),
+    OneOf {
+        width: u32,
+        cases: Vec<Case>,
+        cause: Cause,
+    },
+    /// The example's bits, moved by a multiple of `2^align_bits` that is the same for every
+    /// address with this `base`.
+    Address {
+        base: usize,
+        align_bits: u32,
+        width: u32,
+    },
+    Atomic {
+        history: usize,
+        point: Point,
+    },
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Comparison {
     Agrees,
     Differs(Mismatch),
+    /// The result is not known to be allowed, nor to be wrong, for this reason.
     Undecided(String),
 }
 
+/// A value in a buffer that the source does not allow.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mismatch {
     pub arg: usize,
+    /// In bytes.
     pub offset: u64,
     pub len: u64,
+    /// As the IR stored it.
     pub ty: String,
     pub expected: String,
     pub actual: String,
+    /// Of the store; `None` if the IR leaves these bytes alone.
     pub ir_line: Option<u32>,
+    /// That stored it: linear, in the grid.
     pub thread: Option<u64>,
 }
 
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { arg, offset, ty, expected, actual, .. } = self;
+        write!(f, "arg{arg}+{offset}: expected {ty} {expected}, got {actual}")?;
+        match (self.ir_line, self.thread) {
+            (Some(line), Some(thread)) => {
+                write!(f, " (stored on IR line {line} by thread {thread})")
+            }
+            _ => write!(f, " (the IR stores nothing there)"),
+        }
+    }
+}
+
 impl Allowed {
+    /// One allowed result.
     pub fn example(&self) -> Outputs {
-        self.0.clone()
+        self.buffers.iter().map(|buffer| Some(buffer.as_ref()?.example.clone())).collect()
     }
 
-    pub fn compare(&self, _: &Outputs) -> Comparison {
-        Comparison::Undecided("not compared".into())
-    }
-
+    /// Whether a comparison says anything about what the kernel computes: not if there are no
+    /// buffers, nor if all that it stores may be anything.
     pub fn constrains_anything(&self) -> bool {
-        false
+        let buffers = || self.buffers.iter().flatten();
+        let free = buffers()
+            .flat_map(|buffer| &buffer.open)
+            .filter(|open| self.freedoms.get(open.freedom).is_some_and(Freedom::admits_everything));
+        let free_bits: u64 = free.map(|open| open.len).sum();
+        let stored: u64 = buffers().flat_map(|b| &b.stores).map(stores::Series::bytes).sum();
+        if stored == 0 {
+            return buffers().any(|buffer| !buffer.example.is_empty());
+        }
+        free_bits / 8 < stored
+    }
+}
+
+impl Freedom {
+    fn admits_everything(&self) -> bool {
+        match self {
+            Self::Anything => true,
+            Self::OneOf { width, cases, .. } => cases.iter().any(
+                |case| matches!(case, Case::Bits(pattern) if pattern.free.count_ones() == *width),
+            ),
+            _ => false,
+        }
     }
 }

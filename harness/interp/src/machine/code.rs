@@ -1,0 +1,191 @@
+//! A function made ready to run: constants evaluated, intrinsics looked up, offsets computed.
+
+use super::{Machine, casts::Stride};
+use crate::{
+    Reason, Stop,
+    intrinsics::{self, Intrinsic},
+    stop::{Result, unsupported},
+    value::Value,
+};
+use ir::{Call, Callee, Constant, Flags, Function, FunctionId, Instruction, Op, Operand, Type};
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// Limits on the type of a value in a register, far above real use.
+const MAX_SCALARS: u64 = 1 << 20;
+const MAX_INT_BITS: u32 = 1 << 14;
+
+pub(super) struct Code<'m> {
+    pub function: &'m Function,
+    pub steps: Vec<Step<'m>>,
+    /// The first step of each block.
+    pub starts: Vec<usize>,
+    pub constants: Vec<Value>,
+    /// Constants that name shared memory differ from block to block. They get the registers after
+    /// those of the function's values.
+    pub block_constants: Vec<&'m Constant>,
+}
+
+pub(super) struct Step<'m> {
+    pub instruction: &'m Instruction,
+    /// For a call: the arguments, the operands of bundles, and then the callee if it has a body.
+    pub operands: SmallVec<[(Slot, &'m Type); 3]>,
+    pub ty: &'m Type,
+    /// With those that the function's attributes imply.
+    pub flags: Flags,
+    pub plan: Plan,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Slot {
+    Register(u32),
+    Constant(u32),
+}
+
+pub(super) enum Plan {
+    Direct,
+    Offsets(Vec<Stride>),
+    /// With whether the call or the declaration has attributes to check.
+    Intrinsic(Intrinsic, bool),
+    /// It stops the run only if it is reached.
+    Refused(Box<Stop>),
+}
+
+impl<'m> Machine<'m> {
+    pub(super) fn code(&mut self, id: FunctionId) -> Result<Rc<Code<'m>>> {
+        if let Some(code) = self.code.get(&id) {
+            return Ok(code.clone());
+        }
+        let function = &self.module[id];
+        if let Some(construct) = &function.unsupported {
+            return Err(refusal(construct));
+        } else if function.is_declaration() {
+            return unsupported(format!("@{}, which the module does not define", function.name));
+        }
+        function.params.iter().try_for_each(|param| check_size(&param.ty))?;
+        let mut code = Code {
+            function,
+            steps: Vec::new(),
+            starts: Vec::new(),
+            constants: Vec::new(),
+            block_constants: Vec::new(),
+        };
+        let implied = implied_flags(function);
+        for block in &function.blocks {
+            code.starts.push(code.steps.len());
+            for instruction in &block.instructions {
+                let ty = function.result_type(instruction);
+                let mut operands = SmallVec::new();
+                let plan = self.prepare(&mut code, instruction, &mut operands);
+                let plan = plan.unwrap_or_else(|stop| Plan::Refused(Box::new(stop)));
+                let flags = instruction.flags
+                    | if is_arithmetic(instruction, ty) { implied } else { Flags::NONE };
+                code.steps.push(Step { instruction, operands, ty, flags, plan });
+            }
+        }
+        Ok(self.code.entry(id).or_insert(Rc::new(code)).clone())
+    }
+
+    fn prepare(
+        &mut self,
+        code: &mut Code<'m>,
+        instruction: &'m Instruction,
+        slots: &mut SmallVec<[(Slot, &'m Type); 3]>,
+    ) -> Result<Plan> {
+        let function = code.function;
+        check_size(function.result_type(instruction))?;
+        let mut operands: SmallVec<[&Operand; 4]> = SmallVec::new();
+        instruction.op.visit_operands(|operand| operands.push(operand));
+        let plan = match &instruction.op {
+            Op::GetElementPtr { element, indices, .. } => Plan::Offsets(Stride::plan(
+                self.layout,
+                element,
+                indices.iter().map(Operand::as_constant),
+            )),
+            Op::Call(call) => {
+                let plan = self.plan_call(call)?;
+                match (&plan, &call.callee) {
+                    (Plan::Direct, _) => operands.rotate_left(1),
+                    (_, Callee::Pointer(_)) => drop(operands.remove(0)),
+                    (_, Callee::Asm(_)) => {}
+                }
+                plan
+            }
+            _ => Plan::Direct,
+        };
+        for operand in operands {
+            let slot = match operand {
+                Operand::Value(value) => Slot::Register(value.0),
+                Operand::Constant(constant) if self.names_shared_memory(constant) => {
+                    check_size(&constant.ty)?;
+                    code.block_constants.push(constant);
+                    Slot::Register((function.values.len() + code.block_constants.len() - 1) as u32)
+                }
+                Operand::Constant(constant) => {
+                    check_size(&constant.ty)?;
+                    code.constants.push(self.constant(constant, None)?);
+                    Slot::Constant(code.constants.len() as u32 - 1)
+                }
+            };
+            slots.push((slot, function.type_of(operand)));
+        }
+        Ok(plan)
+    }
+
+    fn plan_call(&self, call: &Call) -> Result<Plan> {
+        let callee = call.function().map(|id| &self.module[id]);
+        let is_assume = callee.is_some_and(|callee| callee.name == "llvm.assume");
+        if let Some(bundle) = call.bundles.iter().find(|b| !is_assume && b.tag != "convergencectrl")
+        {
+            return unsupported(format!("the operand bundle `{}`", bundle.tag));
+        }
+        let intrinsic = match (&call.callee, callee) {
+            (Callee::Asm(asm), _) => intrinsics::inline_asm(asm, &call.signature)?,
+            (_, Some(callee)) if callee.is_declaration() => {
+                intrinsics::find(&callee.name, &call.signature)?
+            }
+            _ => return Ok(Plan::Direct),
+        };
+        Ok(Plan::Intrinsic(intrinsic, super::attributes::has_checks(call, callee)))
+    }
+}
+
+pub(super) fn refusal(construct: &ir::Unsupported) -> Stop {
+    Stop::Unsupported(Reason { ir_line: Some(construct.line), ..Reason::new(&construct.what) })
+}
+
+fn check_size(ty: &Type) -> Result<()> {
+    fn weight(ty: &Type) -> u64 {
+        match ty {
+            Type::Int(bits) if *bits > MAX_INT_BITS => u64::MAX,
+            Type::Struct(ty) => ty.fields.iter().map(weight).fold(1, u64::saturating_add),
+            Type::Array(_, element) | Type::Vector(_, element) => {
+                weight(element).saturating_mul(ty.member_count().max(1))
+            }
+            _ => 1,
+        }
+    }
+    if weight(ty) > MAX_SCALARS { unsupported("a value of so large a type") } else { Ok(()) }
+}
+
+fn is_arithmetic(instruction: &Instruction, ty: &Type) -> bool {
+    match instruction.op {
+        Op::FCmp { .. } => true,
+        Op::Binary { .. } | Op::FNeg(_) | Op::Call(_) | Op::Select { .. } => ty.scalar().is_float(),
+        _ => false,
+    }
+}
+
+/// Older front ends ask for fast math with attributes of the function.
+fn implied_flags(function: &Function) -> Flags {
+    let implications = [
+        ("unsafe-fp-math", Flags::FAST.without(Flags::NNAN | Flags::NINF)),
+        ("no-nans-fp-math", Flags::NNAN),
+        ("no-infs-fp-math", Flags::NINF),
+        ("no-signed-zeros-fp-math", Flags::NSZ),
+        ("approx-func-fp-math", Flags::AFN),
+    ];
+    let set =
+        implications.into_iter().filter(|(key, _)| function.attrs.string(key) == Some("true"));
+    set.fold(Flags::NONE, |all, (_, flags)| all | flags)
+}

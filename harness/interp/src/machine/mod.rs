@@ -1,0 +1,157 @@
+//! Executes a launch: one thread at a time, each until it has to wait for others.
+
+mod access;
+mod attributes;
+mod casts;
+mod code;
+mod constants;
+mod execute;
+mod geometry;
+mod schedule;
+mod thread;
+
+pub(crate) use access::Access;
+pub(crate) use execute::Current;
+pub(crate) use geometry::Geometry;
+pub(crate) use schedule::{Barrier, Lanes, Meeting, Party};
+pub(crate) use thread::{Agent, Pause};
+
+use crate::{
+    Allowed, Options, Run, Stop,
+    intrinsics::nvvm::Mbarriers,
+    memory::{Atomics, Kind, Memory, ObjectId, Place, State},
+    stop::{Result, unsupported},
+    value::{Contents, Value},
+};
+use code::Code;
+use ir::{FunctionId, GlobalId, Layout, Module, Param, Symbol, Type, space};
+use launch::{Arg, BUFFER_ALIGN, Launch, trace::ThreadTrace};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// What all threads share.
+pub(crate) struct Machine<'m> {
+    pub module: &'m Module,
+    pub layout: &'m Layout,
+    pub launch: &'m Launch,
+    pub options: &'m Options,
+    pub geometry: Geometry,
+    pub memory: Memory,
+    pub mbarriers: Mbarriers,
+    /// Counts the events that may let a spinning thread go on.
+    pub progress: u64,
+    fuel: u64,
+    traces: Vec<ThreadTrace>,
+    code: FxHashMap<FunctionId, Rc<Code<'m>>>,
+    /// Globals and functions get their objects when they are first named.
+    symbols: FxHashMap<Symbol, ObjectId>,
+    uninitialised: Vec<(GlobalId, ObjectId)>,
+    /// By block and variable; `None` is the dynamic shared memory.
+    shared: FxHashMap<(u32, Option<GlobalId>), ObjectId>,
+}
+
+/// Follows one execution, and returns the record of its atomics too.
+pub(crate) fn execute(
+    module: &Module,
+    launch: &Launch,
+    options: &Options,
+    atomics: Atomics,
+) -> Result<(Run, Atomics)> {
+    let Some(kernel) = module.find_function(&launch.kernel) else {
+        return Err(Stop::BadLaunch(format!("there is no function @{}", launch.kernel)));
+    };
+    let geometry = Geometry::new(launch, &module[kernel], options)?;
+    let nvptx = module.triple.as_ref().is_none_or(|triple| triple.starts_with("nvptx"));
+    let mut machine = Machine {
+        module,
+        layout: &module.layout,
+        launch,
+        options,
+        geometry,
+        memory: Memory::new(nvptx, geometry.threads(), atomics),
+        mbarriers: Mbarriers::default(),
+        progress: 0,
+        fuel: options.fuel,
+        traces: Vec::new(),
+        code: FxHashMap::default(),
+        symbols: FxHashMap::default(),
+        uninitialised: Vec::new(),
+        shared: FxHashMap::default(),
+    };
+    let code = machine.code(kernel)?;
+    let params = &module[kernel].params;
+    if params.len() != launch.args.len() {
+        let (wanted, given) = (params.len(), launch.args.len());
+        return Err(Stop::BadLaunch(format!(
+            "@{} takes {wanted} arguments, not {given}",
+            launch.kernel
+        )));
+    }
+    let bound = params.iter().zip(&launch.args).enumerate();
+    let bound = bound.map(|(index, (param, arg))| machine.bind(index, param, arg));
+    let (args, buffers): (Vec<_>, Vec<_>) = bound.collect::<Result<_>>()?;
+    schedule::run(&mut machine, &code, &args)?;
+
+    let allowed = Allowed::new(&machine.memory, machine.layout, &buffers)?;
+    machine.traces.sort_by_key(|trace| (trace.block, trace.thread));
+    Ok((Run { allowed, traces: machine.traces }, machine.memory.atomics))
+}
+
+impl Machine<'_> {
+    /// The value of a kernel parameter, and the buffer that it points to.
+    fn bind(
+        &mut self,
+        index: usize,
+        param: &Param,
+        arg: &Arg,
+    ) -> Result<(Value, Option<ObjectId>)> {
+        let bad = |why: String| Err(Stop::BadLaunch(format!("arg{index} {why}")));
+        let ty = param.attrs.byval.as_ref().unwrap_or(&param.ty);
+        let (size, space) = (self.layout.store_size(ty), pointer_space(&param.ty));
+        match arg {
+            Arg::Buffer(_) if !param.ty.is_ptr() || param.attrs.byval.is_some() => {
+                bad(format!("is a buffer, but the parameter has type {ty}"))
+            }
+            Arg::Buffer(bytes) => {
+                let shape = (bytes.len() as u64, BUFFER_ALIGN);
+                let id =
+                    self.memory.allocate(Kind::Buffer(index), shape, |_| bytes.clone().into())?;
+                if param.attrs.no_write {
+                    self.memory[id].state = State::ReadOnly;
+                }
+                Ok((self.pointer(id, space)?, Some(id)))
+            }
+            Arg::Scalar(bytes) => {
+                let widest = self.layout.alloc_size(ty).max(4);
+                if !(size..=widest).contains(&(bytes.len() as u64)) {
+                    return bad(format!("has {} bytes, but {ty} has {size}", bytes.len()));
+                }
+                let contents = Contents::from(bytes.clone());
+                if param.attrs.byval.is_none() {
+                    return Ok((contents.load(0, ty, self.layout), None));
+                }
+                let shape =
+                    (bytes.len() as u64, param.attrs.align.unwrap_or(self.layout.align(ty)));
+                let id =
+                    self.memory.allocate(Kind::Parameter { thread: None }, shape, |_| contents)?;
+                self.memory[id].state = State::ReadOnly;
+                Ok((self.pointer(id, space)?, None))
+            }
+        }
+    }
+
+    /// A pointer to the start of an object.
+    pub(crate) fn pointer(&self, object: ObjectId, space: u32) -> Result<Value> {
+        match self.layout.pointer_bits(space) {
+            width @ 32..=64 => {
+                Ok(self.memory.pointer(Place { object, offset: 0 }, space, width).into())
+            }
+            width => unsupported(format!("pointers of {width} bits")),
+        }
+    }
+}
+
+/// The address space of a pointer or a vector of them.
+pub(crate) fn pointer_space(ty: &Type) -> u32 {
+    if let Type::Ptr(space) = ty.scalar() { *space } else { space::GENERIC }
+}

@@ -1,0 +1,293 @@
+//! Memory as separate objects, which a pointer can reach only if it was made from them.
+
+mod address;
+mod atomics;
+mod order;
+mod races;
+
+pub(crate) use atomics::{Atomics, Request, Resolution};
+pub(crate) use order::{NodeId, Order, Ordered, Seat, Stamp, View};
+pub(crate) use races::{Strength, Touch};
+
+use crate::{
+    allowed::StoreLog,
+    stop::{Result, undefined, unsupported},
+    value::{Cause, Contents, Int, Origin, Scalar, mask},
+};
+use ir::{FunctionId, space};
+use launch::trace;
+use races::{ConflictKind, Shadow};
+use std::{collections::BTreeMap, fmt, ops::Index, ops::IndexMut, sync::Arc};
+
+const MAX_LIVE_BYTES: u64 = 2 << 30;
+const MAX_OBJECTS: usize = 1 << 21;
+
+/// Where the example's addresses start.
+const FIRST_ADDRESS: u64 = 0x1000_0000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ObjectId(u32);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub object: ObjectId,
+    pub offset: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Kind {
+    /// At this argument position.
+    Buffer(usize),
+    Global(Arc<str>),
+    Constant(Arc<str>),
+    /// A variable that the module only declares.
+    External(Arc<str>),
+    Shared {
+        name: Arc<str>,
+        global: ir::GlobalId,
+        block: u32,
+    },
+    Stack {
+        thread: u32,
+    },
+    /// A `byval` parameter of the kernel; `thread` is `None` for a grid constant.
+    Parameter {
+        thread: Option<u32>,
+    },
+    Function(FunctionId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum State {
+    Writable,
+    ReadOnly,
+    /// After `llvm.lifetime.end`.
+    Dormant,
+    Freed,
+}
+
+#[derive(Debug)]
+pub(crate) struct Object {
+    pub kind: Kind,
+    pub state: State,
+    pub size: u64,
+    /// All that is known of its address.
+    pub align: u64,
+    /// Its address in the example.
+    base: u64,
+    pub contents: Contents,
+    /// Of a buffer.
+    pub stores: StoreLog,
+    /// Of a buffer: the offsets and sizes of the loads that promise that nothing stores there.
+    pub invariant: BTreeMap<u64, u64>,
+    shadow: Option<Box<Shadow>>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Memory {
+    objects: Vec<Object>,
+    live_bytes: u64,
+    addresses_used: u64,
+    /// Address spaces have NVPTX's meanings, and are checked.
+    nvptx: bool,
+    /// There is only one thread.
+    alone: bool,
+    pub order: Order,
+    pub atomics: Atomics,
+    /// Why other executions may take other paths.
+    pub steered: Option<String>,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Buffer(arg) => write!(f, "arg{arg}"),
+            Self::Global(name) | Self::Constant(name) | Self::External(name) => {
+                write!(f, "@{name}")
+            }
+            Self::Shared { name, .. } => write!(f, "@{name}"),
+            Self::Stack { .. } => f.write_str("a stack slot"),
+            Self::Parameter { .. } => f.write_str("a byval parameter"),
+            Self::Function(_) => f.write_str("a function"),
+        }
+    }
+}
+
+impl Kind {
+    /// Whether a pointer into NVPTX's address space `space` can point to it.
+    pub(crate) fn is_in(&self, space: u32) -> bool {
+        space == space::GENERIC
+            || match self {
+                Self::Buffer(_) | Self::Global(_) => space == space::GLOBAL,
+                Self::Constant(_) => space == space::CONST,
+                Self::Shared { .. } => matches!(space, space::SHARED | space::SHARED_CLUSTER),
+                Self::Stack { .. } => space == space::LOCAL,
+                Self::Parameter { .. } => matches!(space, space::PARAM | space::LOCAL),
+                Self::External(_) | Self::Function(_) => true,
+            }
+    }
+
+    /// Its name in a trace, if other threads can reach it.
+    pub(crate) fn traced(&self) -> Option<trace::Object> {
+        match self {
+            Self::Buffer(arg) => Some(trace::Object::Buffer(*arg)),
+            Self::Global(name) => Some(trace::Object::Global(name.clone())),
+            Self::Shared { name, .. } => Some(trace::Object::Shared(name.clone())),
+            _ => None,
+        }
+    }
+
+    fn owner(&self) -> Option<u32> {
+        match *self {
+            Self::Stack { thread } => Some(thread),
+            Self::Parameter { thread } => thread,
+            _ => None,
+        }
+    }
+}
+
+impl Index<ObjectId> for Memory {
+    type Output = Object;
+
+    fn index(&self, id: ObjectId) -> &Object {
+        &self.objects[id.0 as usize]
+    }
+}
+
+impl IndexMut<ObjectId> for Memory {
+    fn index_mut(&mut self, id: ObjectId) -> &mut Object {
+        &mut self.objects[id.0 as usize]
+    }
+}
+
+impl Memory {
+    pub(crate) fn new(nvptx: bool, threads: u64, atomics: Atomics) -> Self {
+        Self { nvptx, alone: threads == 1, atomics, ..Self::default() }
+    }
+
+    /// `contents` makes the `size` bytes, once that is known to be a sane number.
+    pub(crate) fn allocate(
+        &mut self,
+        kind: Kind,
+        (size, align): (u64, u64),
+        contents: impl FnOnce(u64) -> Contents,
+    ) -> Result<ObjectId> {
+        self.live_bytes = self.live_bytes.saturating_add(size);
+        if self.live_bytes > MAX_LIVE_BYTES {
+            return unsupported(format!("more than {} GiB of memory", MAX_LIVE_BYTES >> 30));
+        } else if self.objects.len() >= MAX_OBJECTS {
+            return unsupported(format!("more than {MAX_OBJECTS} allocations"));
+        }
+        let align = align.clamp(1, 1 << 32);
+        let base = (FIRST_ADDRESS + self.addresses_used).next_multiple_of(align.max(16));
+        self.addresses_used = base + size + 1 - FIRST_ADDRESS;
+        self.objects.push(Object {
+            kind,
+            state: State::Writable,
+            size,
+            align,
+            base,
+            contents: contents(size),
+            stores: StoreLog::default(),
+            invariant: BTreeMap::new(),
+            shadow: None,
+        });
+        Ok(ObjectId(self.objects.len() as u32 - 1))
+    }
+
+    pub(crate) fn free(&mut self, id: ObjectId) {
+        self.live_bytes -= self[id].size;
+        let object = &mut self[id];
+        (object.state, object.contents, object.shadow) = (State::Freed, Contents::default(), None);
+    }
+
+    /// A pointer of `width` bits.
+    pub(crate) fn pointer(&self, place: Place, space: u32, width: u32) -> Scalar {
+        let address = self[place.object].base.wrapping_add(place.offset);
+        Scalar::address(Int::new(width, address.into()), Origin { object: place.object, space })
+    }
+
+    /// Where a pointer points, in bounds or not.
+    pub(crate) fn place(&self, pointer: &Scalar) -> Option<Place> {
+        let object = pointer.origin()?.object;
+        let offset = pointer.bits().wrapping_sub(self[object].base.into()) & mask(pointer.width());
+        Some(Place { object, offset: offset as u64 })
+    }
+
+    /// Notes that `what` on `line` may go another way in another execution.
+    pub(crate) fn steer(&mut self, cause: Cause, what: &str, line: u32) {
+        self.steered.get_or_insert_with(|| format!("{cause} decides {what} (IR line {line})"));
+    }
+
+    /// Checks that `thread` may use a pointer into `space` to access `size` bytes.
+    pub(crate) fn locate(
+        &self,
+        (pointer, space): (&Scalar, u32),
+        (size, align): (u64, u64),
+        writes: bool,
+        thread: u32,
+    ) -> Result<Place> {
+        let (Some(origin), Some(place)) = (pointer.origin(), self.place(pointer)) else {
+            return match pointer.cause() {
+                _ if pointer.is_ill_defined() => undefined("an access through undef or poison"),
+                Some(cause) => unsupported(format!("an address computed from {cause}")),
+                None => undefined(format!("an access at {:#x}, in no object", pointer.bits())),
+            };
+        };
+        let Object { kind, state, .. } = &self[place.object];
+        let (len, known) = (self[place.object].size, self[place.object].align);
+        let offset = place.offset as i64;
+        let verb = if writes { "a store" } else { "a load" };
+        let fault =
+            |why: String| undefined(format!("{verb} of {size} bytes at {kind}{offset:+} {why}"));
+        if matches!(kind, Kind::External(_)) {
+            unsupported(format!("an access to {kind}, whose contents are not known"))
+        } else if self.nvptx && !kind.is_in(space) {
+            fault(format!("goes through address space {space}, where it does not lie"))
+        } else if !address::is_same_window(origin.space, space) {
+            unsupported(format!("an address in space {} used in space {space}", origin.space))
+        } else if *state == State::Freed || *state == State::Dormant && writes {
+            fault("comes after the end of its lifetime".into())
+        } else if kind.owner().is_some_and(|owner| owner != thread) {
+            fault("reaches another thread's local memory".into())
+        } else if place.offset.checked_add(size).is_none_or(|end| end > len) {
+            fault(format!("is out of bounds: the object has {len} bytes"))
+        } else if (place.offset | known) & (align.max(1) - 1) != 0 {
+            fault(format!("is not aligned to {align}: the object is aligned to {known}"))
+        } else if *state == State::ReadOnly && writes {
+            fault("changes what is constant".into())
+        } else {
+            Ok(place)
+        }
+    }
+
+    pub(crate) fn is_private(&self, id: ObjectId) -> bool {
+        self.alone || self[id].kind.owner().is_some() || self[id].state == State::ReadOnly
+    }
+
+    /// Checks an access against those of other threads.
+    pub(crate) fn check_race(&mut self, id: ObjectId, touch: Touch, view: &View) -> Result<()> {
+        if self.is_private(id) {
+            return Ok(());
+        }
+        let object = &mut self.objects[id.0 as usize];
+        let shadow = object.shadow.get_or_insert_default();
+        let Some(conflict) = shadow.touch(object.size, touch, view, &self.order) else {
+            return Ok(());
+        };
+        let with = format!(
+            "on {}+{} with thread {} on IR line {}",
+            object.kind, touch.offset, conflict.thread, conflict.line
+        );
+        match conflict.kind {
+            ConflictKind::Race => undefined(format!("a data race {with}")),
+            ConflictKind::NarrowScope => {
+                undefined(format!("a data race between atomics of too narrow a scope, {with}"))
+            }
+            ConflictKind::Unmodelled => {
+                self.steer(Cause::Schedule, "what an access sees", touch.line);
+                Ok(())
+            }
+        }
+    }
+}

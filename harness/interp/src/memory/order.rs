@@ -1,0 +1,237 @@
+//! Happens-before, as a graph that is searched only when two accesses conflict.
+//!
+//! A node stands for all that its members had done when it was made, and for the nodes that it
+//! points to. Barriers order accesses in every execution. An acquire that reads a release orders
+//! them only in executions where it reads the same, so those edges are kept apart.
+
+use super::{ObjectId, Place};
+use launch::trace::Scope;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+pub(crate) type NodeId = u32;
+
+/// Where a thread is. Each index is linear in the grid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Seat {
+    pub thread: u32,
+    pub block: u32,
+    pub cluster: u32,
+}
+
+/// When an access was made: by whom, and how many nodes there were.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub thread: u32,
+    pub time: NodeId,
+}
+
+/// The nodes that an acquire reaches, for each group of threads that they were released to.
+type Releases = SmallVec<[(Audience, NodeId); 3]>;
+
+/// A scope, and which block or cluster it is.
+type Audience = (Scope, u32);
+
+/// What happens before a thread's next instruction.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct View {
+    pub seat: Seat,
+    /// In this execution.
+    now: Option<NodeId>,
+    /// In every execution.
+    always: Option<NodeId>,
+    /// What its release fences make its later writes release.
+    fenced: Vec<(Scope, NodeId)>,
+    /// What its reads will acquire at an acquire fence.
+    unfenced: Vec<(Scope, NodeId)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ordered {
+    Always,
+    ThisTime,
+    No,
+}
+
+#[derive(Debug)]
+struct Node {
+    /// In order.
+    members: SmallVec<[u32; 2]>,
+    earlier: SmallVec<[NodeId; 2]>,
+    acquired: Option<NodeId>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Order {
+    nodes: Vec<Node>,
+    releases: FxHashMap<(ObjectId, u64), Releases>,
+}
+
+impl Seat {
+    /// The narrowest scope that holds both.
+    pub(crate) fn distance(self, other: Self) -> Scope {
+        match () {
+            () if self.thread == other.thread => Scope::Thread,
+            () if self.block == other.block => Scope::Block,
+            () if self.cluster == other.cluster => Scope::Cluster,
+            () => Scope::Device,
+        }
+    }
+
+    /// The groups of threads that an operation of this thread with `scope` includes.
+    fn audiences(self, scope: Scope) -> impl Iterator<Item = Audience> {
+        let all = [(Scope::Block, self.block), (Scope::Cluster, self.cluster), (Scope::Device, 0)];
+        all.into_iter().filter(move |(level, _)| *level <= scope)
+    }
+}
+
+impl View {
+    pub(crate) fn new(seat: Seat) -> Self {
+        Self { seat, ..Self::default() }
+    }
+
+    pub(crate) fn always(&self) -> Option<NodeId> {
+        self.always
+    }
+
+    /// What its latest release fence for other blocks has gathered.
+    pub(crate) fn last_fence(&self) -> Option<NodeId> {
+        self.fenced.iter().rfind(|(scope, _)| *scope >= Scope::Cluster).map(|(_, node)| *node)
+    }
+}
+
+impl Order {
+    pub(crate) fn stamp(&self, view: &View) -> Stamp {
+        Stamp { thread: view.seat.thread, time: self.nodes.len() as NodeId }
+    }
+
+    fn add(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        self.nodes.len() as NodeId - 1
+    }
+
+    /// A node for all that these threads have done and seen, and for `others`.
+    pub(crate) fn gather<'a>(
+        &mut self,
+        views: impl IntoIterator<Item = &'a View>,
+        others: &[NodeId],
+    ) -> NodeId {
+        let mut node = Node { members: smallvec![], earlier: others.into(), acquired: None };
+        for view in views {
+            node.members.push(view.seat.thread);
+            node.earlier.extend(view.now);
+        }
+        node.members.sort_unstable();
+        node.earlier.sort_unstable();
+        node.earlier.dedup();
+        self.add(node)
+    }
+
+    /// Puts `node`, which was gathered from this thread too, before its next instruction.
+    pub(crate) fn pass(view: &mut View, node: NodeId) {
+        (view.now, view.always) = (Some(node), Some(node));
+    }
+
+    /// Puts any `node` before the thread's next instruction, in every execution.
+    pub(crate) fn await_node(&mut self, view: &mut View, node: NodeId) {
+        let both = self.gather([&*view], &[node]);
+        Self::pass(view, both);
+    }
+
+    fn acquire(&mut self, view: &mut View, node: NodeId) {
+        let earlier = view.now.into_iter().collect();
+        view.now = Some(self.add(Node { members: smallvec![], earlier, acquired: Some(node) }));
+    }
+
+    /// Notes an atomic read.
+    pub(crate) fn read(&mut self, view: &mut View, place: Place, scope: Scope, acquires: bool) {
+        let Some(releases) = self.releases.get(&(place.object, place.offset)).cloned() else {
+            return;
+        };
+        for audience in view.seat.audiences(scope) {
+            let Some(&(_, node)) = releases.iter().find(|(to, _)| *to == audience) else {
+                continue;
+            };
+            if acquires {
+                self.acquire(view, node);
+            } else if view.unfenced.iter().rev().take(3).all(|&seen| seen != (audience.0, node)) {
+                view.unfenced.push((audience.0, node));
+            }
+        }
+    }
+
+    /// Notes an atomic write. An `update` continues the release sequence that it reads from.
+    pub(crate) fn write(
+        &mut self,
+        view: &View,
+        place: Place,
+        scope: Scope,
+        releases: bool,
+        update: bool,
+    ) {
+        let key = (place.object, place.offset);
+        if !releases && view.fenced.is_empty() && (update || self.releases.is_empty()) {
+            return;
+        }
+        let mut heads = self.releases.remove(&key).filter(|_| update).unwrap_or_default();
+        let own = releases.then(|| self.gather([view], &[]));
+        for audience in view.seat.audiences(scope) {
+            let fence = view.fenced.iter().rfind(|(reach, _)| *reach >= audience.0);
+            let Some(node) = own.or(fence.map(|(_, node)| *node)) else { continue };
+            match heads.iter_mut().find(|(to, _)| *to == audience) {
+                Some((_, head)) => *head = self.gather([], &[*head, node]),
+                None => heads.push((audience, node)),
+            }
+        }
+        // Blocks run nearly in order, so the oldest audiences have finished.
+        if heads.len() > 256 {
+            let oldest = heads.iter().position(|((scope, _), _)| *scope != Scope::Device);
+            heads.remove(oldest.unwrap_or(0));
+        }
+        self.releases.insert(key, heads);
+    }
+
+    pub(crate) fn fence(&mut self, view: &mut View, scope: Scope, acquires: bool, releases: bool) {
+        if acquires {
+            let (reached, rest) = view.unfenced.iter().partition(|(level, _)| *level <= scope);
+            view.unfenced = rest;
+            Vec::into_iter(reached).for_each(|(_, node)| self.acquire(view, node));
+        }
+        if releases {
+            let node = self.gather([&*view], &[]);
+            view.fenced.retain(|(reach, _)| *reach > scope);
+            view.fenced.push((scope, node));
+        }
+    }
+
+    pub(crate) fn is_always_before(&self, stamp: Stamp, view: &View) -> bool {
+        stamp.thread == view.seat.thread || self.reaches(view.always, stamp, false)
+    }
+
+    pub(crate) fn ordered(&self, stamp: Stamp, view: &View) -> Ordered {
+        if self.is_always_before(stamp, view) {
+            Ordered::Always
+        } else if self.reaches(view.now, stamp, true) {
+            Ordered::ThisTime
+        } else {
+            Ordered::No
+        }
+    }
+
+    /// Whether `from` stands for the access at `stamp`.
+    pub(crate) fn reaches(&self, from: Option<NodeId>, stamp: Stamp, acquires: bool) -> bool {
+        let mut next = from.filter(|&node| node >= stamp.time);
+        let mut pending: SmallVec<[NodeId; 8]> = smallvec![];
+        let mut seen = FxHashSet::default();
+        while let Some(id) = next {
+            let node = &self.nodes[id as usize];
+            if node.members.binary_search(&stamp.thread).is_ok() {
+                return true;
+            }
+            let edges = node.earlier.iter().copied().chain(node.acquired.filter(|_| acquires));
+            pending.extend(edges.filter(|&node| node >= stamp.time && seen.insert(node)));
+            next = pending.pop();
+        }
+        false
+    }
+}

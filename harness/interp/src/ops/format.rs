@@ -1,0 +1,308 @@
+//! Binary floating-point formats, and IEEE 754 arithmetic on their bits.
+
+use crate::value::{Int, Pattern, mask};
+use ir::FloatKind;
+use num_bigint::BigUint;
+pub(crate) use rustc_apfloat::Round;
+use rustc_apfloat::{Float, ieee};
+use serde::{Deserialize, Serialize};
+
+/// The widths of the two fields that follow the sign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Format {
+    pub exponent: u32,
+    pub fraction: u32,
+}
+
+/// The number ±`significand` × 2^`exponent`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Finite {
+    pub negative: bool,
+    pub significand: u128,
+    pub exponent: i32,
+}
+
+pub(crate) const NEAREST: Round = Round::NearestTiesToEven;
+
+/// Evaluates `$body` with the named bits as floats of rustc_apfloat's type for `$format`.
+macro_rules! apfloat {
+    ($format:expr, |$($x:ident),+| $body:expr) => {
+        match $format {
+            Format::HALF => apfloat!(@as ieee::Half, $($x)+, $body),
+            Format::BFLOAT => apfloat!(@as ieee::BFloat, $($x)+, $body),
+            Format::SINGLE => apfloat!(@as ieee::Single, $($x)+, $body),
+            Format::DOUBLE => apfloat!(@as ieee::Double, $($x)+, $body),
+            _ => apfloat!(@as ieee::Quad, $($x)+, $body),
+        }
+    };
+    (@as $ty:ty, $($x:ident)+, $body:expr) => {{
+        $(let $x = <$ty>::from_bits($x);)+
+        $body.value.to_bits()
+    }};
+}
+
+impl From<FloatKind> for Format {
+    fn from(kind: FloatKind) -> Self {
+        Self { exponent: kind.bits() - 1 - kind.fraction_bits(), fraction: kind.fraction_bits() }
+    }
+}
+
+impl Format {
+    pub(crate) const HALF: Self = Self { exponent: 5, fraction: 10 };
+    pub(crate) const BFLOAT: Self = Self { exponent: 8, fraction: 7 };
+    pub(crate) const SINGLE: Self = Self { exponent: 8, fraction: 23 };
+    pub(crate) const DOUBLE: Self = Self { exponent: 11, fraction: 52 };
+    pub(crate) const QUAD: Self = Self { exponent: 15, fraction: 112 };
+
+    pub(crate) fn width(self) -> u32 {
+        1 + self.exponent + self.fraction
+    }
+
+    pub(crate) fn sign(self) -> u128 {
+        1 << (self.width() - 1)
+    }
+
+    pub(crate) fn infinity(self) -> u128 {
+        mask(self.exponent) << self.fraction
+    }
+
+    pub(crate) fn least_normal(self) -> u128 {
+        1 << self.fraction
+    }
+
+    pub(crate) fn one(self) -> u128 {
+        mask(self.exponent - 1) << self.fraction
+    }
+
+    /// The NaN that stands for all in an example: the one that NVIDIA's hardware prefers.
+    pub(crate) fn nan(self) -> u128 {
+        self.sign() - 1
+    }
+
+    pub(crate) fn quiet_nans(self) -> Pattern {
+        Pattern::new(self.nan(), self.sign() | mask(self.fraction - 1))
+    }
+
+    pub(crate) fn abs(self, x: u128) -> u128 {
+        x & !self.sign()
+    }
+
+    pub(crate) fn is_negative(self, x: u128) -> bool {
+        x & self.sign() != 0
+    }
+
+    pub(crate) fn is_nan(self, x: u128) -> bool {
+        self.abs(x) > self.infinity()
+    }
+
+    pub(crate) fn is_signalling(self, x: u128) -> bool {
+        self.is_nan(x) && x >> (self.fraction - 1) & 1 == 0
+    }
+
+    pub(crate) fn is_infinite(self, x: u128) -> bool {
+        self.abs(x) == self.infinity()
+    }
+
+    pub(crate) fn is_finite(self, x: u128) -> bool {
+        self.abs(x) < self.infinity()
+    }
+
+    pub(crate) fn is_zero(self, x: u128) -> bool {
+        self.abs(x) == 0
+    }
+
+    pub(crate) fn is_subnormal(self, x: u128) -> bool {
+        (1..self.least_normal()).contains(&self.abs(x))
+    }
+
+    /// The one bit that `llvm.is.fpclass` has for `x`.
+    pub(crate) fn class(self, x: u128) -> u16 {
+        let from_zero = match self.abs(x) {
+            _ if self.is_nan(x) => return if self.is_signalling(x) { 1 } else { 2 },
+            0 => 0,
+            _ if self.is_subnormal(x) => 1,
+            _ if self.is_finite(x) => 2,
+            _ => 3,
+        };
+        if self.is_negative(x) { 0x20 >> from_zero } else { 0x40 << from_zero }
+    }
+
+    /// The exponent of the last place of a subnormal number.
+    fn least_exponent(self) -> i32 {
+        2 - (1 << (self.exponent - 1)) - self.fraction as i32
+    }
+
+    /// Reads `x` as if the top exponent were an ordinary one.
+    pub(crate) fn decode(self, x: u128) -> Finite {
+        let field = (self.abs(x) >> self.fraction) as i32;
+        Finite {
+            negative: self.is_negative(x),
+            significand: x & mask(self.fraction) | u128::from(field > 0) << self.fraction,
+            exponent: self.least_exponent() + (field - 1).max(0),
+        }
+    }
+
+    /// The bits of the rounded magnitude. On overflow they are at least those of infinity, and
+    /// count on as if the exponent field were wider.
+    pub(crate) fn round_magnitude(self, x: Finite, round: Round) -> u128 {
+        if x.significand == 0 {
+            return 0;
+        }
+        let top = x.exponent + x.significand.ilog2() as i32;
+        let last_place = (top - self.fraction as i32).max(self.least_exponent());
+        let field = ((last_place - self.least_exponent()) as u128).min(1 << self.exponent);
+        (field << self.fraction) + x.in_units_of(last_place, round)
+    }
+
+    pub(crate) fn encode(self, x: Finite, round: Round) -> u128 {
+        let overflows_to_infinity = match round {
+            Round::TowardZero => false,
+            Round::TowardPositive => !x.negative,
+            Round::TowardNegative => x.negative,
+            Round::NearestTiesToEven | Round::NearestTiesToAway => true,
+        };
+        let limit = self.infinity() - u128::from(!overflows_to_infinity);
+        self.round_magnitude(x, round).min(limit) | if x.negative { self.sign() } else { 0 }
+    }
+
+    pub(crate) fn convert(self, x: u128, to: Self, round: Round) -> u128 {
+        if self.is_finite(x) {
+            to.encode(self.decode(x), round)
+        } else if self.is_nan(x) {
+            to.nan()
+        } else {
+            to.infinity() | if self.is_negative(x) { to.sign() } else { 0 }
+        }
+    }
+
+    pub(crate) fn to_f64(self, x: u128) -> f64 {
+        f64::from_bits(self.convert(x, Self::DOUBLE, NEAREST) as u64)
+    }
+
+    pub(crate) fn encode_f64(self, x: f64, round: Round) -> u128 {
+        Self::DOUBLE.convert(x.to_bits().into(), self, round)
+    }
+
+    pub(crate) fn encode_int(self, x: &Int, signed: bool, round: Round) -> u128 {
+        let negative = signed && x.is_negative();
+        let magnitude = x.negate_if(negative);
+        let dropped = magnitude.significant_bits().saturating_sub(128);
+        let sticky = u128::from(magnitude.trailing_zeros() < dropped);
+        let significand = magnitude.shr(dropped, false).low() | sticky;
+        self.encode(Finite { negative, significand, exponent: dropped as i32 }, round)
+    }
+
+    /// `None` if the rounded value is a NaN or out of range.
+    pub(crate) fn to_int(self, x: u128, width: u32, signed: bool, round: Round) -> Option<Int> {
+        let x = self.is_finite(x).then(|| self.decode(x))?;
+        let shift = x.exponent.max(0) as u32;
+        let whole = x.in_units_of(shift as i32, round);
+        if whole != 0 && whole.ilog2() + shift >= width {
+            return None;
+        }
+        let value = Int::new(width, whole).shl(shift).negate_if(x.negative);
+        let fits =
+            whole == 0 || if signed { value.is_negative() == x.negative } else { !x.negative };
+        fits.then_some(value)
+    }
+
+    /// The nearest value of the type, and zero for a NaN.
+    pub(crate) fn to_int_saturating(self, x: u128, width: u32, signed: bool, round: Round) -> Int {
+        self.to_int(x, width, signed, round).unwrap_or_else(|| {
+            let least = if signed { Int::signed_min(width) } else { Int::zero(width) };
+            match (self.is_nan(x), self.is_negative(x)) {
+                (true, _) => Int::zero(width),
+                (false, true) => least,
+                (false, false) => least.not(),
+            }
+        })
+    }
+
+    pub(crate) fn add(self, a: u128, b: u128, round: Round) -> u128 {
+        apfloat!(self, |a, b| a.add_r(b, round))
+    }
+
+    pub(crate) fn mul(self, a: u128, b: u128, round: Round) -> u128 {
+        apfloat!(self, |a, b| a.mul_r(b, round))
+    }
+
+    pub(crate) fn div(self, a: u128, b: u128, round: Round) -> u128 {
+        apfloat!(self, |a, b| a.div_r(b, round))
+    }
+
+    pub(crate) fn fma(self, a: u128, b: u128, c: u128, round: Round) -> u128 {
+        apfloat!(self, |a, b, c| a.mul_add_r(b, c, round))
+    }
+
+    /// C's `fmod`, which is exact.
+    pub(crate) fn rem(self, a: u128, b: u128) -> u128 {
+        if !self.is_finite(a) || self.is_nan(b) || self.is_zero(b) {
+            return self.nan();
+        } else if self.abs(a) < self.abs(b) {
+            return a;
+        }
+        let (a, b) = (self.decode(a), self.decode(b));
+        let scaled = BigUint::from(a.significand) << (a.exponent - b.exponent);
+        let significand = Int::from_big(128, &(scaled % b.significand)).low();
+        self.encode(Finite { significand, exponent: b.exponent, ..a }, NEAREST)
+    }
+
+    pub(crate) fn sqrt(self, x: u128, round: Round) -> u128 {
+        if self.is_zero(x) || x == self.infinity() {
+            return x;
+        } else if self.is_nan(x) || self.is_negative(x) {
+            return self.nan();
+        }
+        // Scale so that the root has two bits more than the result keeps, then note in the last
+        // whether it is inexact.
+        let x = self.decode(x);
+        let mut shift = (2 * self.fraction + 6 - x.significand.ilog2()) as i32;
+        shift += (x.exponent - shift) & 1;
+        let square = BigUint::from(x.significand) << shift;
+        let root = square.sqrt();
+        let significand = Int::from_big(128, &root).low() | u128::from(&root * &root != square);
+        self.encode(Finite { significand, exponent: (x.exponent - shift) / 2, ..x }, round)
+    }
+
+    pub(crate) fn round_to_integer(self, x: u128, round: Round) -> u128 {
+        let finite = self.decode(x);
+        if !self.is_finite(x) || finite.exponent >= 0 {
+            return x;
+        }
+        self.encode(
+            Finite { significand: finite.in_units_of(0, round), exponent: 0, ..finite },
+            round,
+        )
+    }
+
+    /// `x` × 2^`power`.
+    pub(crate) fn scale(self, x: u128, power: i128, round: Round) -> u128 {
+        if !self.is_finite(x) {
+            return x;
+        }
+        let x = self.decode(x);
+        let exponent = x.exponent + power.clamp(-1 << 20, 1 << 20) as i32;
+        self.encode(Finite { exponent, ..x }, round)
+    }
+}
+
+impl Finite {
+    /// The magnitude as a rounded multiple of 2^`exponent`, which must fit.
+    pub(crate) fn in_units_of(self, exponent: i32, round: Round) -> u128 {
+        let shift = exponent.abs_diff(self.exponent);
+        if exponent <= self.exponent {
+            return self.significand.unbounded_shl(shift);
+        }
+        let whole = self.significand.unbounded_shr(shift);
+        let half = self.significand.unbounded_shr(shift - 1) & 1 == 1;
+        let rest = self.significand & mask(shift - 1) != 0;
+        let up = match round {
+            Round::NearestTiesToEven => half && (rest || whole & 1 == 1),
+            Round::NearestTiesToAway => half,
+            Round::TowardZero => false,
+            Round::TowardPositive => !self.negative && (half || rest),
+            Round::TowardNegative => self.negative && (half || rest),
+        };
+        whole + u128::from(up)
+    }
+}

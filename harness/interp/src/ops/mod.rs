@@ -1,0 +1,15 @@
+//! Arithmetic on scalars. Nothing here knows of memory or threads.
+
+mod approximate;
+mod context;
+mod float;
+mod format;
+pub(crate) mod integer;
+mod rewrite;
+mod update;
+
+pub(crate) use approximate::*;
+pub(crate) use context::{Context, Denormals, Flush, Results, Shape};
+pub(crate) use float::*;
+pub(crate) use format::*;
+pub(crate) use update::*;

@@ -1,0 +1,170 @@
+//! A run of bytes with the doubts about them, and how values of each type lie in it.
+
+use super::{Int, Scalar, Source, Span, Value};
+use ir::{Layout, Type};
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
+
+/// Positions are in bits unless a name says bytes, because vector lanes are packed.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Contents {
+    bytes: Vec<u8>,
+    /// By where they start.
+    spans: BTreeMap<u64, Span>,
+}
+
+impl From<Vec<u8>> for Contents {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { bytes, spans: BTreeMap::new() }
+    }
+}
+
+impl Contents {
+    pub(crate) fn undef(bytes: u64) -> Self {
+        let mut contents = Self::from(vec![0; bytes as usize]);
+        contents.blur(0, bytes * 8, Source::Undef);
+        contents
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub(crate) fn spans(&self) -> impl Iterator<Item = &Span> {
+        self.spans.values()
+    }
+
+    /// The spans that overlap `start..end`, in order.
+    fn overlapping(&self, start: u64, end: u64) -> impl Iterator<Item = &Span> {
+        let before = self.spans.range(..end).rev().map(|(_, span)| span);
+        let found: SmallVec<[_; 2]> = before.take_while(|span| span.end() > start).collect();
+        found.into_iter().rev()
+    }
+
+    /// Makes `start..end` certain.
+    fn clear(&mut self, start: u64, end: u64) {
+        while let Some((&at, span)) = self.spans.range(..end).next_back()
+            && span.end() > start
+        {
+            let (below, above) = (span.cut(0, start, 0), span.cut(end, u64::MAX, end));
+            match below {
+                Some(below) => self.spans.insert(at, below),
+                None => self.spans.remove(&at),
+            };
+            self.spans.extend(above.map(|span| (span.at, span)));
+        }
+    }
+
+    /// Gives `start..end` a source with no identity.
+    pub(crate) fn blur(&mut self, start: u64, end: u64, source: Source) {
+        if start < end {
+            self.clear(start, end);
+            self.spans.insert(start, Span::new(start, end - start, source));
+        }
+    }
+
+    pub(crate) fn read(&self, at: u64, width: u32) -> Scalar {
+        let end = at + u64::from(width);
+        let mut example = Int::from_bytes(&self.bytes[(at / 8) as usize..end.div_ceil(8) as usize]);
+        if example.width() != width {
+            example = example.slice((at % 8) as u32, width);
+        }
+        if self.spans.is_empty() {
+            return example.into();
+        }
+        Scalar::from_spans(example, self.overlapping(at, end).filter_map(|s| s.cut(at, end, 0)))
+    }
+
+    pub(crate) fn write(&mut self, at: u64, scalar: &Scalar) {
+        let end = at + u64::from(scalar.width());
+        let bytes = &mut self.bytes[(at / 8) as usize..end.div_ceil(8) as usize];
+        if bytes.len() * 8 == scalar.width() as usize {
+            scalar.example().write_bytes(bytes);
+        } else {
+            Int::from_bytes(bytes).replace((at % 8) as u32, scalar.example()).write_bytes(bytes);
+        }
+        if !self.spans.is_empty() {
+            self.clear(at, end);
+        }
+        if !scalar.is_exact() {
+            self.insert(at, scalar.spans());
+        }
+    }
+
+    fn insert(&mut self, at: u64, spans: impl IntoIterator<Item = Span>) {
+        let moved = |span: Span| (span.at + at, Span { at: span.at + at, ..span });
+        self.spans.extend(spans.into_iter().map(moved));
+    }
+
+    pub(crate) fn copy_bytes(&self, offset: u64, len: u64) -> Self {
+        let (start, end) = (offset * 8, (offset + len) * 8);
+        let mut part = Self::from(self.bytes[offset as usize..][..len as usize].to_vec());
+        part.insert(0, self.overlapping(start, end).filter_map(|span| span.cut(start, end, 0)));
+        part
+    }
+
+    pub(crate) fn paste_bytes(&mut self, offset: u64, part: Self) {
+        let len = part.bytes.len();
+        if len > 0 {
+            self.bytes[offset as usize..][..len].copy_from_slice(&part.bytes);
+            self.clear(offset * 8, (offset + len as u64) * 8);
+            self.insert(offset * 8, part.spans.into_values());
+        }
+    }
+
+    /// Reads packed lanes, or a scalar.
+    pub(crate) fn unpack(&self, at: u64, ty: &Type, layout: &Layout) -> Value {
+        let width = layout.bits(ty.scalar());
+        Value::lanes(ty, |lane| self.read(at + lane as u64 * width, width as u32))
+    }
+
+    /// Writes packed lanes, or a scalar, and returns where they end.
+    pub(crate) fn pack(&mut self, at: u64, value: &Value) -> u64 {
+        value.scalars().fold(at, |at, lane| {
+            self.write(at, lane);
+            at + u64::from(lane.width())
+        })
+    }
+
+    pub(crate) fn load(&self, offset: u64, ty: &Type, layout: &Layout) -> Value {
+        if ty.is_aggregate() {
+            return members(ty, layout)
+                .map(|(at, ty)| self.load(offset + at, ty, layout))
+                .collect();
+        }
+        let value = self.unpack(offset * 8, ty, layout);
+        // A type that does not fill its bytes may be loaded only from a store of that type, and
+        // no target's store leaves spare bits that are neither zero nor unspecified.
+        let bits = layout.bits(ty);
+        let spare = (bits.wrapping_neg() % 8) as u32;
+        if spare > 0 && self.read(offset * 8 + bits, spare).bits() != 0 {
+            return Value::lanes(ty, |lane| Scalar::undef(value.lane(lane).width()));
+        }
+        value
+    }
+
+    pub(crate) fn store(&mut self, offset: u64, ty: &Type, value: &Value, layout: &Layout) {
+        if ty.is_aggregate() {
+            self.blur(offset * 8, (offset + layout.store_size(ty)) * 8, Source::Undef);
+            for ((at, ty), member) in members(ty, layout).zip(value.members()) {
+                self.store(offset + at, ty, member, layout);
+            }
+        } else {
+            let end = self.pack(offset * 8, value);
+            if !end.is_multiple_of(8) {
+                self.write(end, &Scalar::undef((8 - end % 8) as u32));
+            }
+        }
+    }
+}
+
+/// The byte offsets and types of the members of an array or struct.
+pub(crate) fn members<'a>(ty: &'a Type, layout: &Layout) -> impl Iterator<Item = (u64, &'a Type)> {
+    let (offsets, stride) = match ty {
+        Type::Struct(fields) => (layout.field_offsets(fields), 0),
+        _ => (Vec::new(), ty.member(0).map_or(0, |element| layout.alloc_size(element))),
+    };
+    (0..ty.member_count()).filter_map(move |index| {
+        Some((offsets.get(index as usize).copied().unwrap_or(index * stride), ty.member(index)?))
+    })
+}
