@@ -74,6 +74,14 @@ pub fn read_ptx(path: &str, text: &str) -> Result<ptx::Module, Error> {
         .map_err(|error| Error::syntax(path, text, (error.line, error.column), error.message))
 }
 
+/// What the PTX memory model makes of a litmus test.
+pub fn judge_litmus(path: &Path) -> Result<memmodel::litmus::Verdict, Error> {
+    let text = read_text(path)?;
+    memmodel::litmus::judge(&text).map_err(|error| {
+        Error::syntax(&path.to_string_lossy(), &text, (error.line, error.column), error.message)
+    })
+}
+
 /// Runs the built-in front end on a case in C, CUDA or OpenCL C.
 pub fn compile_source(case: &Case, platform: Platform) -> Result<frontend::Compiled, Error> {
     let language = match case.language {

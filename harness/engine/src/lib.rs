@@ -20,7 +20,7 @@ mod targets;
 
 pub use error::Error;
 pub use harness::{Config, DeviceName, Harness};
-pub use input::{compile_source, read_case, read_ir, read_ptx, read_toml};
+pub use input::{compile_source, judge_litmus, read_case, read_ir, read_ptx, read_toml};
 pub use judgement::Outcome;
 pub use known::KnownIssues;
 pub use oracles::ptxas::default_ptxas;

@@ -3,7 +3,7 @@
 use crate::{Error, gates, input};
 use case::{Case, Language};
 use catalog::Platform;
-use launch::Environment;
+use launch::{Environment, Launch};
 use std::{borrow::Cow, sync::OnceLock};
 
 pub(crate) struct Ir<'a> {
@@ -47,16 +47,19 @@ impl<'a> Subject<'a> {
     /// The interpreter's answer for each trial, with the simulator's environment. Empty for PTX.
     pub(crate) fn references(&self) -> &[Reference] {
         self.references.get_or_init(|| {
-            let Some(Ir { module, .. }) = &self.ir else { return Vec::new() };
-            let options = interp::Options {
-                environment: Some(self.environment),
-                trace: self.has_atomics(),
-                sm: self.platform.ptx_target().arch.sm,
-                ..interp::Options::default()
-            };
-            let trials = self.case.trials().iter();
-            trials.map(|trial| interp::run(module, &trial.launch, &options)).collect()
+            self.case.trials().iter().filter_map(|trial| self.interpret(&trial.launch)).collect()
         })
+    }
+
+    /// `None` for PTX.
+    pub(crate) fn interpret(&self, launch: &Launch) -> Option<Reference> {
+        let options = interp::Options {
+            environment: Some(self.environment),
+            trace: self.has_atomics(),
+            sm: self.platform.ptx_target().arch.sm,
+            ..interp::Options::default()
+        };
+        Some(interp::run(&self.ir.as_ref()?.module, launch, &options))
     }
 
     /// Whether the ordering oracle has anything to judge.

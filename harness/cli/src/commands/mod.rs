@@ -3,6 +3,7 @@
 mod doctor;
 mod exec;
 mod generate;
+mod litmus;
 mod lower;
 mod report;
 mod run;
@@ -23,6 +24,8 @@ pub(crate) enum Command {
     Lower(lower::Lower),
     /// Run one PTX kernel, or interpret one in LLVM IR, and print its buffers
     Exec(exec::Exec),
+    /// Decide the final clause of litmus tests under the PTX memory model
+    Litmus(litmus::Litmus),
     /// Merge, compare and render stored reports
     #[command(subcommand)]
     Report(report::Report),
@@ -43,6 +46,7 @@ impl Command {
             Self::Gen(command) => command.run(),
             Self::Lower(command) => command.run(),
             Self::Exec(command) => command.run(),
+            Self::Litmus(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Doctor => doctor::run(),
             Self::Completions { shell } => {

@@ -1,23 +1,44 @@
 //! The `ordering` oracle: do the scopes and orderings of the IR survive in the PTX?
 
+use crate::gates;
 use crate::judgement::{Fault, Judgement};
-use launch::trace::ThreadTrace;
+use crate::subject::Subject;
+use launch::trace::{Access, Action, Event, Object, Order, ThreadTrace};
+use launch::{Arg, Launch};
 pub(crate) use memmodel::ordering::Checker;
 use memmodel::ordering::{self, Code, Violation};
+use rustc_hash::FxHashSet;
 use verdict::{Depth, Edge, Kind, Node, Oracle, Witness};
 
+#[derive(Clone, Copy)]
+pub(crate) struct Traces<'a> {
+    pub asked: &'a [ThreadTrace],
+    pub emitted: &'a [ThreadTrace],
+}
+
+/// `simulate` gives the PTX's traces for another launch.
 pub(crate) fn judge(
     judgement: &mut Judgement<'_>,
     checker: &Checker,
-    asked: &[ThreadTrace],
-    emitted: &[ThreadTrace],
+    launch: &Launch,
+    Traces { asked, emitted }: Traces<'_>,
+    simulate: impl Fn(&Launch) -> Option<Vec<ThreadTrace>>,
 ) {
-    let lines = judgement.ptx.as_deref().unwrap_or_default().lines().zip(1..);
-    let fences = lines.filter(|(line, _)| line.contains("fence") || line.contains("membar"));
-    let fence_lines: Vec<u32> = fences.map(|(_, number)| number).collect();
-    let code =
-        Code { sm: judgement.subject.platform.ptx_target().arch.sm, fence_lines: &fence_lines };
-    let violations = match checker.check(asked, emitted, &code) {
+    let subject = judgement.subject;
+    let fence_lines = fence_lines(judgement.ptx.as_deref().unwrap_or_default());
+    let code = Code { sm: subject.platform.ptx_target().arch.sm, fence_lines: &fence_lines };
+    let failing = spoiled(launch, asked)
+        .and_then(|launch| Some((subject.interpret(&launch)?.ok()?.traces, simulate(&launch)?)));
+    let found = match failing {
+        None => checker.check(asked, emitted, &code),
+        Some((more_asked, more_emitted)) => {
+            let blocks = launch.grid.count();
+            let (asked, emitted) =
+                (joined(asked, more_asked, blocks), joined(emitted, more_emitted, blocks));
+            checker.check(&asked, &emitted, &code)
+        }
+    };
+    let violations = match found {
         ordering::Judgement::NoAtomics => return,
         ordering::Judgement::CannotJudge(why) => {
             return judgement.unchecked(format!("ordering: {why}"));
@@ -29,19 +50,86 @@ pub(crate) fn judge(
     violations.into_iter().for_each(|violation| judgement.fail(fault(violation)));
 }
 
+/// Says which atomic or fence no launch performed on memory that another thread can reach.
+pub(crate) fn note_unreached(judgement: &mut Judgement<'_>) {
+    let subject @ Subject { ir: Some(ir), .. } = judgement.subject else { return };
+    let runs: Vec<_> = subject.references().iter().flatten().collect();
+    let mut unreached = FxHashSet::default();
+    for function in &ir.module.functions {
+        let atomics =
+            function.instructions().filter(|i| gates::atomic_access(function, i).is_some());
+        unreached.extend(atomics.map(|instruction| instruction.line));
+    }
+    let mut performed = runs.iter().flat_map(|run| events(&run.traces));
+    while !unreached.is_empty()
+        && let Some(event) = performed.next()
+    {
+        unreached.remove(&event.line);
+    }
+    if let Some(line) = unreached.iter().min().filter(|_| judgement.was_judged_by(Oracle::Ordering))
+    {
+        judgement.notes.push(format!(
+            "the ordering on IR line {line} was not judged: it never ran, or only on a stack slot"
+        ));
+    }
+}
+
+fn events(traces: &[ThreadTrace]) -> impl Iterator<Item = &Event> {
+    traces.iter().flat_map(|trace| &trace.events)
+}
+
+/// A line too many can only turn a verdict into `unchecked`, so the text need not be parsed.
+fn fence_lines(ptx: &str) -> Vec<u32> {
+    let is_fence = |word: &str| word.starts_with("fence.") || word.starts_with("membar.");
+    let has_fence = |line: &str| {
+        (line.contains("fence.") || line.contains("membar."))
+            && line.split([' ', '\t', '{', ';', ':']).any(is_fence)
+    };
+    (1..).zip(ptx.lines()).filter(|(_, line)| has_fence(line)).map(|(number, _)| number).collect()
+}
+
+/// If some `cmpxchg` has to acquire when it fails but never failed, the launch with other values
+/// in the memory that it compared.
+fn spoiled(launch: &Launch, asked: &[ThreadTrace]) -> Option<Launch> {
+    let acquiring = || {
+        events(asked)
+            .filter(|event| event.cmpxchg.is_some_and(|orders| orders.failure != Order::Relaxed))
+    };
+    let failed = acquiring().filter(|event| event.action == Action::CompareSwap { swapped: false });
+    let failed: FxHashSet<u32> = failed.map(|event| event.line).collect();
+    let compared = acquiring().filter(|event| !failed.contains(&event.line));
+    let bytes: FxHashSet<(usize, u64)> = compared
+        .filter_map(|event| match event.access.as_ref()? {
+            access @ Access { object: Object::Buffer(arg), .. } => Some((*arg, access.offset)),
+            _ => None,
+        })
+        .collect();
+    let mut spoiled = (!bytes.is_empty()).then(|| launch.clone())?;
+    for (arg, offset) in bytes {
+        if let Arg::Buffer(buffer) = spoiled.args.get_mut(arg)? {
+            *buffer.get_mut(offset as usize)? ^= 0x40;
+        }
+    }
+    Some(spoiled)
+}
+
+/// The threads of two launches as those of one.
+fn joined(first: &[ThreadTrace], second: Vec<ThreadTrace>, blocks: u64) -> Vec<ThreadTrace> {
+    let renumbered =
+        second.into_iter().map(|trace| ThreadTrace { block: trace.block + blocks, ..trace });
+    first.iter().cloned().chain(renumbered).collect()
+}
+
 fn fault(violation: Violation) -> Fault {
     let Violation { cause, ir_line, ptx_line, asked, emitted, witness } = violation;
     let detail = format!(
-        "The IR asks for `{asked}`, and the PTX does `{emitted}`.\nIn a {} test, PTX then allows {}, \
+        "The IR asks for `{asked}`, and the PTX does `{emitted}`.\nIn the witness ({}), PTX then allows {}, \
          which LLVM forbids.",
         witness.context, witness.outcome
     );
-    let graph = &witness.graph;
-    let threads =
-        graph.nodes.iter().filter_map(|node| node.thread).max().map_or(0, |last| last + 1);
-    let has_initial = graph.nodes.iter().any(|node| node.thread.is_none());
+    let ordering::Graph { threads, nodes, edges } = &witness.graph;
     let node = |node: &ordering::Node| Node {
-        thread: node.thread.unwrap_or(threads) as u32,
+        thread: node.thread.unwrap_or(threads.len()) as u32,
         label: node.label.clone(),
     };
     let edge = |edge: &ordering::Edge| Edge {
@@ -49,7 +137,6 @@ fn fault(violation: Violation) -> Fault {
         to: edge.to as u32,
         relation: edge.kind.to_string(),
     };
-    let columns = (0..threads).map(|thread| format!("P{thread}"));
     let mut fault = Fault::new(Kind::WeakOrdering, cause.to_string(), detail).at_ptx(ptx_line);
     fault.ir_lines.push(ir_line);
     fault.evidence.witness = Some(Witness {
@@ -57,9 +144,9 @@ fn fault(violation: Violation) -> Fault {
         emitted,
         litmus: witness.litmus.clone(),
         outcome: witness.outcome.clone(),
-        threads: columns.chain(has_initial.then(|| "initially".into())).collect(),
-        nodes: graph.nodes.iter().map(node).collect(),
-        edges: graph.edges.iter().map(edge).collect(),
+        threads: threads.iter().cloned().chain(["initial values".into()]).collect(),
+        nodes: nodes.iter().map(node).collect(),
+        edges: edges.iter().map(edge).collect(),
         observed: None,
     });
     fault

@@ -62,10 +62,16 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker) 
         }
         match reference {
             _ if !subject.has_atomics() => {}
-            Some(reference) => ordering::judge(judgement, checker, &reference.traces, &run.traces),
+            Some(reference) => {
+                let simulate =
+                    |launch: &_| program.run(launch, &options).ok().map(|run| run.traces);
+                let traces = ordering::Traces { asked: &reference.traces, emitted: &run.traces };
+                ordering::judge(judgement, checker, &trial.launch, traces, simulate);
+            }
             None => judgement.unchecked("its orderings cannot be judged without the interpreter"),
         }
     }
+    ordering::note_unreached(judgement);
 }
 
 fn load(judgement: &mut Judgement<'_>) -> Option<sim::Program> {

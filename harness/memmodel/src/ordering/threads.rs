@@ -50,14 +50,14 @@ pub(super) fn judge(
         match launch.judge(pair) {
             Ok(found) => {
                 findings.absorb(found);
-                judged.extend(pair.promising_lines());
+                judged.extend(pair.atomic_lines());
             }
             Err(trouble) => unjudged.push((pair, trouble)),
         }
     }
     // A thread that cannot be judged does no harm if others ran all of its atomics.
     let harmful = unjudged.into_iter().find(|(pair, trouble)| {
-        *trouble == Trouble::Race || pair.promising_lines().any(|line| !judged.contains(&line))
+        *trouble == Trouble::Race || pair.atomic_lines().any(|line| !judged.contains(&line))
     });
     doubt = doubt.or(harmful.map(|(_, trouble)| match trouble {
         Trouble::TooLong => too_long(),
@@ -136,6 +136,13 @@ impl Pair {
 
     fn promising_lines(&self) -> impl Iterator<Item = u32> {
         self.asked.iter().filter(|step| step.operation.concerns_others()).map(|step| step.line)
+    }
+
+    /// The lines of its atomics in the IR, and (marked `true`) of its strong accesses in the PTX.
+    fn atomic_lines(&self) -> impl Iterator<Item = (bool, u32)> {
+        let strong =
+            self.emitted.iter().filter(|s| s.span.is_some() && s.operation.sem.is_strong());
+        self.promising_lines().map(|line| (false, line)).chain(strong.map(|step| (true, step.line)))
     }
 
     /// Whether other threads can have had a say in where this one went.

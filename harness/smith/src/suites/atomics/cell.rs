@@ -15,8 +15,13 @@ pub(super) struct Cell {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operation {
     Rmw(Rmw),
-    Cmpxchg { failure: Order, weak: bool },
+    Cmpxchg {
+        failure: Order,
+        weak: bool,
+    },
     Load,
+    /// A `seq_cst` load after a `seq_cst` store. The two must agree on where the fence goes.
+    Reload,
     Store,
     Fence,
 }
@@ -103,7 +108,10 @@ impl Operation {
             .iter()
             .flat_map(|&failure| [false, true].map(|weak| Self::Cmpxchg { failure, weak }));
         let updates = Rmw::VARIANTS.iter().copied().map(Self::Rmw);
-        updates.chain(exchanges).chain([Self::Load, Self::Store, Self::Fence]).collect()
+        updates
+            .chain(exchanges)
+            .chain([Self::Load, Self::Reload, Self::Store, Self::Fence])
+            .collect()
     }
 
     fn types(self) -> Vec<Type> {
@@ -117,6 +125,7 @@ impl Operation {
             }
             Self::Rmw(_) => INTEGERS.to_vec(),
             Self::Cmpxchg { .. } => [INTEGERS, &[Type::Ptr]].concat(),
+            Self::Reload => vec![Type::I32],
             // A fence has no type or space; these are those of the accesses around it.
             Self::Fence => vec![Type::I32],
         }
@@ -126,6 +135,7 @@ impl Operation {
         match self {
             Self::Rmw(_) | Self::Cmpxchg { .. } => Order::VARIANTS,
             Self::Load => LOAD_ORDERS,
+            Self::Reload => &[Order::SeqCst],
             Self::Store => STORE_ORDERS,
             Self::Fence => &Order::VARIANTS[1..],
         }
@@ -190,6 +200,7 @@ impl Cell {
                 format!("atomics/cmpxchg/{ty}/{order}-{failure}/{scope}/{space}{variant}")
             }
             Operation::Load => format!("atomics/load/{ty}/{order}/{scope}/{space}"),
+            Operation::Reload => format!("atomics/load/{ty}/{order}/{scope}/{space}/after-store"),
             Operation::Store => format!("atomics/store/{ty}/{order}/{scope}/{space}"),
             Operation::Fence => format!("atomics/fence/{order}/{scope}"),
         }

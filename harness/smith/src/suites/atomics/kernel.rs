@@ -133,6 +133,7 @@ fn operation(cell: Cell) -> String {
         ),
         // Loads contend only with stores, so each thread also stores, as weakly as it can.
         Operation::Load => load(&order.to_string()) + &store("monotonic"),
+        Operation::Reload => store(&order.to_string()) + &load(&order.to_string()),
         Operation::Store => return store(&order.to_string()),
         Operation::Fence => {
             load("monotonic") + &format!("  fence {scope}{order}\n") + &store("monotonic")
@@ -152,7 +153,7 @@ fn directives(cell: Cell) -> String {
             None => "; CHECK: atom.\n".into(),
         },
         Operation::Cmpxchg { .. } => "; CHECK: atom.\n; CHECK-SAME: cas.\n".into(),
-        Operation::Load | Operation::Store => {
+        Operation::Load | Operation::Reload | Operation::Store => {
             "; CHECK: {{atom\\.|\\.volatile|\\.relaxed|\\.acquire|\\.release}}\n".into()
         }
         Operation::Fence => "; CHECK: {{fence|membar|\\.acquire|\\.release}}\n".into(),
