@@ -1,6 +1,9 @@
 //! What the catalogue says a target or an LLVM version lacks. Only this excuses a refusal.
 
-use catalog::{Feature, Target, intrinsics::Call};
+use catalog::{
+    Feature, Target,
+    intrinsics::{Call, Family},
+};
 use ir::{Atomic, Function, Module, Op, Ordering, Scope, Type};
 
 /// Why LLVM of this major version cannot be expected to take the module.
@@ -23,6 +26,14 @@ pub(crate) fn target_lacks(module: &Module, target: Target) -> Option<String> {
     let in_code = module.functions.iter().flat_map(|function| features(module, function));
     let missing = in_code.chain(aliases).find(|&feature| !target.has(feature))?;
     Some(format!("{target} has no {}; {} has", missing.name(), missing.gate().least_target()))
+}
+
+/// An intrinsic that was imported after the family rules were written. Its gate and its legal
+/// operands are unknown, so no answer of a compiler's can be judged.
+pub(crate) fn without_rule(module: &Module) -> Option<String> {
+    let mut declared = module.functions.iter().filter_map(|it| catalog::intrinsic(&it.name));
+    let new = declared.find(|intrinsic| intrinsic.family == Family::Unknown)?;
+    Some(format!("new in LLVM {}: no family rule covers it yet", new.first_llvm()?))
 }
 
 /// The catalogued intrinsics that the module calls.

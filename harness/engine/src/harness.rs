@@ -3,6 +3,7 @@
 use crate::{
     Error, Outcome, TargetChoice,
     compilers::{self, Compiler, Flags, Output, Unit},
+    gates,
     judgement::Judgement,
     oracles::{directives, ordering, output, ptxas::Assemblers, simulator},
     panics,
@@ -186,6 +187,7 @@ impl Harness {
         let target = own_target.unwrap_or(lane.platform).to_string();
         let compiler = self.compilers[lane.compiler].name();
         let result = |opt: OptLevel| CaseResult {
+            family: crate::judgement::family(id),
             reason: Some(reason.into()),
             ..CaseResult::new(id, compiler, &target, &opt.to_string(), verdict)
         };
@@ -211,7 +213,12 @@ impl Harness {
             };
             let message = match panics::contain(|| Subject::new(case, platform, self.config.seed)) {
                 Ok(Ok(subject)) => {
-                    subjects.push(subject);
+                    match subject.ir.as_ref().and_then(|ir| gates::without_rule(&ir.module)) {
+                        None => subjects.push(subject),
+                        Some(reason) => outcomes.extend(
+                            settled(Verdict::Unchecked, &reason).into_iter().map(Outcome::from),
+                        ),
+                    }
                     continue;
                 }
                 // A user's file has been read before, so this text is a generator's.

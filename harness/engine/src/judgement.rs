@@ -178,7 +178,7 @@ impl<'a> Judgement<'a> {
     }
 }
 
-fn family(id: &str) -> Option<String> {
+pub(crate) fn family(id: &str) -> Option<String> {
     let name = id.strip_prefix("intrinsics/")?.split('/').next()?;
-    catalog::intrinsic(name).map(|intrinsic| format!("{:?}", intrinsic.family))
+    catalog::intrinsic(name).map(|intrinsic| intrinsic.family.to_string())
 }

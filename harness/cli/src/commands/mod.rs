@@ -1,5 +1,6 @@
 //! The subcommands, one to a file.
 
+mod catalog;
 mod doctor;
 mod exec;
 mod generate;
@@ -29,6 +30,9 @@ pub(crate) enum Command {
     /// Merge, compare and render stored reports
     #[command(subcommand)]
     Report(report::Report),
+    /// List the NVVM intrinsics, or import those of an LLVM release
+    #[command(subcommand)]
+    Catalog(catalog::Catalog),
     /// List the compilers, assemblers and devices that were found
     Doctor,
     /// Print a completion script for a shell
@@ -48,6 +52,7 @@ impl Command {
             Self::Exec(command) => command.run(),
             Self::Litmus(command) => command.run(),
             Self::Report(command) => command.run(),
+            Self::Catalog(command) => command.run(),
             Self::Doctor => doctor::run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

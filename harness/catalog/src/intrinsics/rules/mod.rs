@@ -12,7 +12,8 @@ mod tcgen05;
 
 use super::{Call, Immediate, Intrinsic, REFERENCE_LLVM, Requirement, Scalar, Spelling, Type};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Family {
     /// Floating-point arithmetic.
     Float,
