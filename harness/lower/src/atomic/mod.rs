@@ -13,7 +13,7 @@ use crate::{
     emit::{Class, Emitter, Relation, Word},
     error::Result,
     int::Int,
-    memory::{self, Place, Space},
+    memory::{self, Origin, Place},
 };
 use cell::Cell;
 pub(crate) use order::fence;
@@ -25,8 +25,7 @@ pub(crate) use update::Update;
 pub(crate) struct Access<'a> {
     pub(crate) layout: &'a Layout,
     pub(crate) place: Place<'a>,
-    /// The space that the pointer points into; `Generic` if that is not known.
-    pub(crate) origin: Space,
+    pub(crate) origin: Origin,
     pub(crate) bits: u32,
     pub(crate) atomic: Atomic,
 }
@@ -111,12 +110,12 @@ impl Access<'_> {
         atomic: impl FnOnce(&mut Emitter, Order) -> Int,
     ) -> Result<Int> {
         let unshared = Self { place: Place { volatile: false, ..self.place }, ..*self };
-        if self.origin.is_private() {
+        if self.origin == Origin::Private {
             return Ok(plain(&unshared, e));
         }
         let order = Order::new(e, kind, self.atomic, self.origin);
         self.check(e, kind, order)?;
-        if self.origin != Space::Generic {
+        if self.origin != Origin::Unknown {
             return Ok(order.around(e, |e| atomic(e, order)));
         }
         let pointer = self.place.address.to_word(e);

@@ -11,7 +11,7 @@ use ir::{Atomic, Ordering, Scope};
 
 use crate::{
     emit::{Emitter, emit},
-    memory::Space,
+    memory::Origin,
 };
 
 const ONE_WAY_FENCES: Gate = Gate::new(90, 86);
@@ -35,11 +35,11 @@ impl Level {
         }
     }
 
-    /// The level of all the threads that can reach a space.
-    fn reaching(e: &Emitter, space: Space) -> Self {
-        match space {
-            Space::Shared | Space::SharedCluster if e.target.arch.sm < 90 => Self::Cta,
-            Space::Shared | Space::SharedCluster => Self::covering(e, Scope::Cluster),
+    /// The level of all the threads that can reach some memory.
+    fn reaching(e: &Emitter, origin: Origin) -> Self {
+        match origin {
+            Origin::Shared if e.target.arch.sm < 90 => Self::Cta,
+            Origin::Shared => Self::covering(e, Scope::Cluster),
             _ => Self::Sys,
         }
     }
@@ -83,7 +83,7 @@ impl Display for Qualifiers {
 }
 
 impl Order {
-    pub(super) fn new(e: &Emitter, kind: Kind, atomic: Atomic, space: Space) -> Self {
+    pub(super) fn new(e: &Emitter, kind: Kind, atomic: Atomic, origin: Origin) -> Self {
         // Program order is all that one thread can observe.
         let alone = atomic.scope == Scope::SingleThread;
         let ordering = if alone { Ordering::Monotonic } else { atomic.ordering };
@@ -93,7 +93,7 @@ impl Order {
             releases: ordering.releases() && kind != Kind::Load,
             sequential: ordering == Ordering::SeqCst,
             fences,
-            access: fences.min(Level::reaching(e, space)),
+            access: fences.min(Level::reaching(e, origin)),
         }
     }
 
@@ -152,7 +152,7 @@ impl Order {
 /// The `fence` instruction.
 pub(crate) fn fence(e: &mut Emitter, atomic: Atomic) {
     if atomic.scope != Scope::SingleThread {
-        Order::new(e, Kind::Update, atomic, Space::Generic).fence(e);
+        Order::new(e, Kind::Update, atomic, Origin::Unknown).fence(e);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{
     emit::{Emitter, Relation, Sign, Word, Words},
     float::{Format, OnNan},
     int::{Extreme, Int},
-    memory::Space,
+    memory::Origin,
 };
 
 const LOGIC_64: Gate = Gate::new(32, 31);
@@ -22,7 +22,7 @@ pub(crate) struct Update {
 
 impl Update {
     /// Returns the old value.
-    pub(super) fn perform(&self, e: &mut Emitter, cell: &Cell<'_>, origin: Space) -> Int {
+    pub(super) fn perform(&self, e: &mut Emitter, cell: &Cell<'_>, origin: Origin) -> Int {
         let Some(operation) = self.instruction(e, cell, origin) else {
             return cell.update(e, |e, old| self.apply(e, old));
         };
@@ -41,7 +41,7 @@ impl Update {
     }
 
     /// The operation and type, without its width, of an `atom` that does all the work.
-    fn instruction(&self, e: &Emitter, cell: &Cell<'_>, origin: Space) -> Option<&'static str> {
+    fn instruction(&self, e: &Emitter, cell: &Cell<'_>, origin: Origin) -> Option<&'static str> {
         let bits = self.operand.bits;
         let ordered = bits == 32 || (bits == 64 && e.has(LOGIC_64));
         let bitwise = ordered || cell.is_wider_than_value();
@@ -62,14 +62,14 @@ impl Update {
         })
     }
 
-    fn float_addition(&self, e: &Emitter, origin: Space) -> Option<&'static str> {
+    fn float_addition(&self, e: &Emitter, origin: Origin) -> Option<&'static str> {
         // The packed and vector forms of `atom` are atomic only lane by lane.
         let format = self.format.filter(|format| format.kind.bits() == self.operand.bits)?;
         let keeps = format.keeps_subnormals();
         let (exact, operation) = match (format.kind, origin) {
             // `atom.add.f32` flushes subnormal numbers in global memory, and not in shared memory.
-            (FloatKind::Float, Space::Global) => (format.uses_ftz(), "add.f"),
-            (FloatKind::Float, _) => (keeps && origin == Space::Shared, "add.f"),
+            (FloatKind::Float, Origin::Global) => (format.uses_ftz(), "add.f"),
+            (FloatKind::Float, _) => (keeps && origin == Origin::Shared, "add.f"),
             (FloatKind::Half, _) => (keeps && e.has(Gate::new(70, 63)), "add.noftz.f"),
             (FloatKind::BFloat, _) => (keeps && e.has(Gate::new(90, 78)), "add.noftz.bf"),
             _ => (keeps && e.has(Gate::new(60, 50)), "add.f"),

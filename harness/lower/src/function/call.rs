@@ -10,7 +10,7 @@ use crate::{
     abi::{Prototype, RESULT, Slot, param_name},
     emit::{List, Sign, Word, Words, emit},
     error::Result,
-    memory::{self, Address, GENERIC_PARAMS, Place, Space},
+    memory::{self, Address, GENERIC_PARAMS, Origin, Place, Space},
     value::{Value, check_size},
 };
 
@@ -33,10 +33,13 @@ impl<'a> Body<'a> {
             check_size(&self.e, self.layout, &param.ty)?;
             let id = ValueId(index as u32);
             let (words, origin) = match &param.attrs.byval {
-                Some(contents) => self.receive_by_value(id, contents, place)?,
+                Some(contents) => {
+                    (self.receive_by_value(id, contents, place)?.into(), Origin::Private)
+                }
                 None => {
                     // The host can name no other memory.
-                    let origin = if function.is_kernel() { Space::Global } else { Space::Generic };
+                    let origin =
+                        if function.is_kernel() { Origin::Global } else { Origin::Unknown };
                     (memory::load(&mut self.e, self.layout, &param.ty, place), origin)
                 }
             };
@@ -48,12 +51,7 @@ impl<'a> Body<'a> {
 
     /// A `byval` parameter is copied to the stack, unless a kernel promises not to write to it or
     /// asks for its address among the parameters.
-    fn receive_by_value(
-        &mut self,
-        id: ValueId,
-        contents: &Type,
-        from: Place<'_>,
-    ) -> Result<(Words, Space)> {
+    fn receive_by_value(&mut self, id: ValueId, contents: &Type, from: Place<'_>) -> Result<Word> {
         let (function, in_params) = (self.function, Type::Ptr(space::PARAM));
         let param = &function.params[id.index()];
         let mut addressed = param.ty == in_params;
@@ -75,7 +73,7 @@ impl<'a> Body<'a> {
             memory::copy_unrolled(&mut self.e, to, from, size);
             (Space::Local, copy)
         };
-        Ok((self.pointer_as(space, address, &param.ty)?.into(), space))
+        self.pointer_as(space, address, &param.ty)
     }
 
     pub(super) fn return_value(&mut self, value: Option<&'a Operand>) -> Result<()> {

@@ -13,7 +13,7 @@ use crate::{
     emit::{Class, Sign, Word, Words, emit},
     error::Result,
     int::Int,
-    memory::{self, Address, Base, Place, Space},
+    memory::{self, Address, Base, Origin, Place, Space},
     module::constant_offset,
     value::Value,
 };
@@ -29,38 +29,33 @@ impl<'a> Body<'a> {
         Space::numbered(&self.e, if let Type::Ptr(space) = ty { *space } else { space::GENERIC })
     }
 
-    /// The space that a pointer points into, or `Generic` if that is not known.
-    fn origin(&self, pointer: &Operand) -> Space {
+    fn origin(&self, pointer: &Operand) -> Origin {
         match (self.space_of(self.function.type_of(pointer)), pointer) {
             (Ok(Space::Generic), Operand::Value(value)) => self.origins[value.index()],
             (Ok(Space::Generic), Operand::Constant(constant)) => self.constant_origin(constant),
-            (space, _) => space.unwrap_or(Space::Generic),
+            (space, _) => space.map_or(Origin::Unknown, Origin::from),
         }
     }
 
-    fn constant_origin(&self, pointer: &Constant) -> Space {
+    fn constant_origin(&self, pointer: &Constant) -> Origin {
         match (self.space_of(&pointer.ty).unwrap_or(Space::Generic), &pointer.kind) {
-            (Space::Generic, ConstantKind::Symbol(Symbol::Global(_))) => Space::Global,
+            (Space::Generic, ConstantKind::Symbol(Symbol::Global(_))) => Origin::Global,
             (Space::Generic, ConstantKind::Expr(expr)) => match &**expr {
                 ConstantExpr::Cast { op: CastOp::AddrSpaceCast, value: inner }
                 | ConstantExpr::GetElementPtr { base: inner, .. } => self.constant_origin(inner),
-                _ => Space::Generic,
+                _ => Origin::Unknown,
             },
-            (space, _) => space,
+            (space, _) => space.into(),
         }
     }
 
-    pub(super) fn origin_of_result(&self, op: &Op) -> Space {
+    pub(super) fn origin_of_result(&self, op: &Op) -> Origin {
         match op {
-            Op::Alloca { .. } => Space::Local,
+            Op::Alloca { .. } => Origin::Private,
             Op::GetElementPtr { base: pointer, .. }
             | Op::Cast { op: CastOp::AddrSpaceCast, value: pointer } => self.origin(pointer),
-            Op::Select { if_true, if_false, .. }
-                if self.origin(if_true) == self.origin(if_false) =>
-            {
-                self.origin(if_true)
-            }
-            _ => Space::Generic,
+            Op::Select { if_true, if_false, .. } => self.origin(if_true).or(self.origin(if_false)),
+            _ => Origin::Unknown,
         }
     }
 
@@ -220,7 +215,7 @@ impl<'a> Body<'a> {
         };
         let (layout, origin) = (self.layout, self.origin(ptr));
         let mut place = self.place(ptr, *align)?;
-        place.volatile = *volatile && !origin.is_private();
+        place.volatile = *volatile && origin != Origin::Private;
         if !matches!(op, Op::Load { .. }) {
             self.writable(place)?;
         }

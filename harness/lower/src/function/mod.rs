@@ -14,7 +14,7 @@ use ir::{Function, Layout, Op, ValueId};
 use crate::{
     emit::{Class, Emitter, Word, Words},
     error::Result,
-    memory::{Address, Space},
+    memory::{Address, Origin},
     module::Unit,
     value::check_size,
 };
@@ -38,8 +38,8 @@ pub(crate) struct Body<'a> {
     pub(crate) layout: &'a Layout,
     pub(crate) function: &'a Function,
     values: Vec<Lowered<'a>>,
-    /// The space that each generic pointer is known to point into.
-    origins: Vec<Space>,
+    /// Of each generic pointer.
+    origins: Vec<Origin>,
     blocks: Blocks,
     /// How many stack slots, call prototypes and inline assemblies have been named.
     names: u32,
@@ -58,7 +58,7 @@ pub(crate) fn write_body(text: &mut String, unit: &Unit<'_>, id: ir::FunctionId)
         layout: &unit.layout,
         function,
         values: vec![Lowered::Pending; function.values.len()],
-        origins: vec![Space::Generic; function.values.len()],
+        origins: vec![Origin::Unknown; function.values.len()],
         names: 0,
         varargs: None,
     };

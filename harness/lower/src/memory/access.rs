@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use ir::{Layout, Type};
 
-use super::{Place, Space};
+use super::{Origin, Place};
 use crate::{
     bits::{Bits, Field},
     emit::{Class, Emitter, List, Word, Words, emit},
@@ -38,7 +38,7 @@ struct Qualifiers<'a>(Place<'a>, Piece);
 impl Display for Qualifiers<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(Place { address, volatile, .. }, piece) = self;
-        if *volatile && !address.space.is_private() {
+        if *volatile && Origin::from(address.space) != Origin::Private {
             f.write_str(".volatile")?;
         }
         address.space.fmt(f)?;
@@ -138,7 +138,6 @@ pub(crate) fn load(e: &mut Emitter, layout: &Layout, ty: &Type, from: Place<'_>)
 }
 
 pub(crate) fn store(e: &mut Emitter, layout: &Layout, ty: &Type, to: Place<'_>, value: &[Word]) {
-    debug_assert_ne!(to.address.space, Space::Const);
     let mut rest = value;
     visit_leaves(layout, ty, to, &mut |ty, to| {
         let own;

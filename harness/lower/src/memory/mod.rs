@@ -54,11 +54,6 @@ impl Space {
         })
     }
 
-    /// Whether no other thread can write to this memory.
-    pub(crate) fn is_private(self) -> bool {
-        matches!(self, Self::Local | Self::Const | Self::Param)
-    }
-
     /// Converts an address in this space to one in another, by way of a generic one.
     pub(crate) fn cast(
         self,
@@ -82,6 +77,41 @@ impl Space {
             }
         }
         Ok(address)
+    }
+}
+
+/// What is known of the memory that a pointer points into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Global,
+    Shared,
+    GlobalOrShared,
+    /// Memory that no other thread can write to.
+    Private,
+    Unknown,
+}
+
+impl From<Space> for Origin {
+    fn from(space: Space) -> Self {
+        match space {
+            Space::Generic => Self::Unknown,
+            Space::Global => Self::Global,
+            Space::Shared | Space::SharedCluster => Self::Shared,
+            Space::Const | Space::Local | Space::Param => Self::Private,
+        }
+    }
+}
+
+impl Origin {
+    /// The origin of a pointer that has one of these two.
+    pub(crate) fn or(self, other: Self) -> Self {
+        match (self, other) {
+            _ if self == other => self,
+            (Self::Private | Self::Unknown, _) | (_, Self::Private | Self::Unknown) => {
+                Self::Unknown
+            }
+            _ => Self::GlobalOrShared,
+        }
     }
 }
 
