@@ -1,14 +1,24 @@
 //! PTX syntax: parser and printer.
+//!
+//! Any opcode parses: an instruction is a dotted name and its operands, and what they mean is the
+//! reader's business. Constant expressions are folded while parsing.
+//!
+//! ```
+//! let module = ptx::parse(".version 8.7 .target sm_90 .entry k() { ret; }")?;
+//! assert_eq!(module.kernels().collect::<Vec<_>>(), ["k"]);
+//! # Ok::<(), warpcheck_ptx::ParseError>(())
+//! # use warpcheck_ptx as ptx;
+//! ```
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Module {}
+mod ast;
+mod lexer;
+mod parser;
+mod print;
 
-impl Module {
-    /// The names of the kernels that the module defines, in order.
-    pub fn kernels(&self) -> impl Iterator<Item = &str> {
-        std::iter::empty()
-    }
-}
+pub use ast::{
+    Constant, Function, Guard, Initializer, Instruction, Item, Linkage, Module, Operand, Signature,
+    Space, Statement, Tuning, Type, Variable,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
@@ -18,6 +28,6 @@ pub struct ParseError {
     pub message: String,
 }
 
-pub fn parse(_text: &str) -> Result<Module, ParseError> {
-    Ok(Module {})
+pub fn parse(text: &str) -> Result<Module, ParseError> {
+    parser::Parser::new(text.strip_prefix('\u{feff}').unwrap_or(text)).module()
 }

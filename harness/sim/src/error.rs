@@ -88,3 +88,40 @@ impl fmt::Display for FaultKind {
         })
     }
 }
+
+/// Why something cannot be decoded; an [`Error`] once its line is added.
+pub(crate) enum Refusal {
+    Invalid(String),
+    Unsupported(String),
+    BadInitializer(String),
+}
+
+pub(crate) type Decoded<T = ()> = Result<T, Refusal>;
+
+pub(crate) fn invalid<T>(message: impl Into<String>) -> Decoded<T> {
+    Err(Refusal::Invalid(message.into()))
+}
+
+pub(crate) fn unsupported<T>(what: impl fmt::Display) -> Decoded<T> {
+    Err(Refusal::Unsupported(format!("the simulator does not support {what}")))
+}
+
+impl Refusal {
+    pub(crate) fn at(self, line: u32) -> Error {
+        match self {
+            Self::Invalid(message) => Error::Invalid(Diagnostic { line, message }),
+            Self::Unsupported(message) => Error::Unsupported(Diagnostic { line, message }),
+            Self::BadInitializer(message) => {
+                Error::Fault(Fault { kind: FaultKind::BadInitializer, line, message })
+            }
+        }
+    }
+
+    /// Says what was being decoded.
+    pub(crate) fn within(mut self, context: impl fmt::Display) -> Self {
+        let (Self::Invalid(message) | Self::Unsupported(message) | Self::BadInitializer(message)) =
+            &mut self;
+        *message = format!("{message}, in `{context}`");
+        self
+    }
+}

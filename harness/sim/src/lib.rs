@@ -1,20 +1,25 @@
 //! A strict SIMT simulator of PTX.
+//!
+//! A [`Program`] is a module decoded once. [`Program::run`] executes one launch on memory of its
+//! own; a [`Device`] keeps memory from launch to launch, as a driver does.
+//!
+//! `decode` resolves names and lays out control flow, `isa` says what each instruction means in
+//! terms of the operations in `code`, and `exec` runs those.
 
+mod address;
+mod code;
+mod decode;
+mod device;
 mod error;
+mod exec;
+mod isa;
+mod link;
+mod memory;
 mod options;
+mod program;
+mod softfloat;
 
+pub use device::{Device, DeviceError, LoadedModule};
 pub use error::{Diagnostic, Error, Fault, FaultKind};
 pub use options::{Alignment, Options, Run};
-
-#[derive(Debug)]
-pub struct Program {}
-
-impl Program {
-    pub fn new(_module: &ptx::Module) -> Result<Self, Error> {
-        Ok(Self {})
-    }
-
-    pub fn run(&self, _launch: &launch::Launch, _options: &Options) -> Result<Run, Error> {
-        Err(Error::Unsupported(Diagnostic { line: 1, message: "no instruction is decoded".into() }))
-    }
-}
+pub use program::{Kernel, Parameter, Program};

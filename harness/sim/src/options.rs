@@ -7,7 +7,8 @@ pub struct Options {
     /// Picks the order in which threads run.
     pub seed: u64,
     pub environment: Environment,
-    /// How many instructions a warp may issue, and its cluster's warps 32 times that together.
+    /// How much work may pass with no thread finishing. A warp's simple instruction is one unit,
+    /// and slower ones count for more, so that a unit takes a few nanoseconds.
     pub fuel: u64,
     /// Record each thread's memory events.
     pub trace: bool,
@@ -21,7 +22,7 @@ impl Default for Options {
         Self {
             seed: 0,
             environment: Environment::default(),
-            fuel: 50_000_000,
+            fuel: 400_000_000,
             trace: false,
             alignment: Alignment::Declared,
             watch: None,

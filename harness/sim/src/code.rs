@@ -1,0 +1,292 @@
+//! Decoded functions.
+//!
+//! All that a function keeps for each thread is in rows of one 32-bit word for each lane:
+//! registers, constants, the carry flag and stack variables. A wider value takes consecutive rows,
+//! lowest first. The bits of a row above a narrower value mean nothing. A predicate is a row's
+//! sign bit.
+
+use crate::{
+    Error,
+    address::Space,
+    isa::{
+        mbarrier::Mbarrier,
+        special::Special,
+        warp::{Collective, Fence},
+    },
+};
+use launch::trace::{Order, Scope};
+use smallvec::SmallVec;
+use std::{ops::Range, sync::Arc};
+
+/// The index of a row.
+pub(crate) type Reg = u32;
+pub(crate) type Regs = SmallVec<[Reg; 4]>;
+
+/// A destination and up to three sources.
+#[derive(Clone, Copy)]
+pub(crate) struct Abc {
+    pub(crate) d: Reg,
+    pub(crate) a: Reg,
+    pub(crate) b: Reg,
+    pub(crate) c: Reg,
+}
+
+/// Those with an [`Abc`] are common enough to have a vectorised loop of their own. Shift amounts
+/// are 32 bits wide and clamp. A comparison's result is XORed with `c`.
+pub(crate) enum Op {
+    Move(Abc),
+    Add(Abc),
+    Sub(Abc),
+    MulAdd(Abc),
+    MulHighUnsigned(Abc),
+    MulWideUnsigned(Abc),
+    MulWideSigned(Abc),
+    MinUnsigned(Abc),
+    MinSigned(Abc),
+    MaxUnsigned(Abc),
+    MaxSigned(Abc),
+    And(Abc),
+    Or(Abc),
+    Xor(Abc),
+    ShiftLeft(Abc),
+    ShiftRightUnsigned(Abc),
+    ShiftRightSigned(Abc),
+    /// The upper half of `b:a << c`.
+    FunnelLeft(Abc),
+    /// The lower half of `b:a >> c`.
+    FunnelRight(Abc),
+    /// `c ? a : b`
+    Select(Abc),
+    Equal(Abc),
+    LessUnsigned(Abc),
+    LessSigned(Abc),
+    /// Two rows from any two: `b:a`.
+    Join(Abc),
+    Add64(Abc),
+    Sub64(Abc),
+    MulAdd64(Abc),
+    And64(Abc),
+    Or64(Abc),
+    Xor64(Abc),
+    ShiftLeft64(Abc),
+    ShiftRightUnsigned64(Abc),
+    ShiftRightSigned64(Abc),
+    Select64(Abc),
+    Equal64(Abc),
+    LessUnsigned64(Abc),
+    LessSigned64(Abc),
+    AddF32(Abc),
+    SubF32(Abc),
+    MulF32(Abc),
+    DivF32(Abc),
+    FmaF32(Abc),
+    SqrtF32(Abc),
+    EqualF32(Abc),
+    LessF32(Abc),
+    LessEqualF32(Abc),
+    SignedToF32(Abc),
+    UnsignedToF32(Abc),
+    F32ToSigned(Abc),
+    F32ToUnsigned(Abc),
+    AddF64(Abc),
+    SubF64(Abc),
+    MulF64(Abc),
+    DivF64(Abc),
+    FmaF64(Abc),
+    LessF64(Abc),
+    LessEqualF64(Abc),
+    Lanewise(Box<Lanewise>),
+    Jump(u32),
+    Branch {
+        predicate: Reg,
+        yes: u32,
+        no: u32,
+    },
+    Access(Box<Access>),
+    Rare(Box<Rare>),
+}
+
+/// A value of at most 64 bits.
+#[derive(Clone, Copy)]
+pub(crate) struct Value {
+    pub(crate) reg: Reg,
+    pub(crate) bits: u32,
+}
+
+/// Any other pure operation: a function of zero-extended sources, called for each active lane.
+pub(crate) struct Lanewise {
+    pub(crate) destination: Value,
+    pub(crate) sources: SmallVec<[Value; 4]>,
+    pub(crate) function: Box<dyn Fn([u64; 4]) -> u64 + Send + Sync>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Address {
+    pub(crate) space: Space,
+    pub(crate) low: Reg,
+    pub(crate) high: Reg,
+    pub(crate) offset: i64,
+}
+
+/// The new contents from the old, the operand, and whether the location is in global memory.
+pub(crate) type Update = Box<dyn Fn(u128, u128, bool) -> u128 + Send + Sync>;
+
+pub(crate) enum Effect {
+    Load,
+    Store,
+    Update(Update),
+    /// With the value to compare against.
+    CompareSwap(Reg),
+}
+
+/// `ld`, `st`, `atom` or `red`.
+pub(crate) struct Access {
+    pub(crate) effect: Effect,
+    pub(crate) address: Address,
+    /// The bytes in each element.
+    pub(crate) element: u32,
+    /// The bytes in all.
+    pub(crate) size: u32,
+    /// Where each element's old contents go, zero-extended to whole rows.
+    pub(crate) results: Regs,
+    /// Each element's operand.
+    pub(crate) operands: Regs,
+    pub(crate) order: Order,
+    pub(crate) scope: Scope,
+    pub(crate) volatile: bool,
+    pub(crate) invariant: bool,
+}
+
+impl Access {
+    pub(crate) fn is_weak(&self) -> bool {
+        self.order == Order::Plain && !self.volatile
+    }
+}
+
+/// What needs more than a frame's rows and memory.
+pub(crate) enum Rare {
+    Special(Reg, Special),
+    BranchTable {
+        index: Reg,
+        targets: Vec<u32>,
+    },
+    Call(Call),
+    Return,
+    Exit,
+    Trap,
+    Sleep,
+    Fence(Fence),
+    Collective(Collective),
+    Mbarrier(Mbarrier),
+    /// `cp.async`: the first `valid` bytes come from the source, and the rest are zeros.
+    StartCopy {
+        to: Address,
+        from: Address,
+        size: u32,
+        valid: Reg,
+    },
+    CommitCopies,
+    /// Leaves at most this many groups pending.
+    AwaitCopies(usize),
+    Alloca {
+        destination: Value,
+        size: Value,
+        align: u32,
+    },
+    StackSave(Value),
+    StackRestore(Value),
+}
+
+/// An argument, a parameter or a result.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot {
+    pub(crate) reg: Reg,
+    pub(crate) bytes: u32,
+    /// An array of no stated size, for variable arguments; `bytes` is its room.
+    pub(crate) flexible: bool,
+}
+
+pub(crate) enum Callee {
+    Direct(usize),
+    Indirect(Value),
+}
+
+pub(crate) struct Call {
+    pub(crate) callee: Callee,
+    pub(crate) arguments: Vec<Slot>,
+    pub(crate) results: Vec<Slot>,
+}
+
+/// Something whose address is not known until a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Symbol {
+    Function(usize),
+    /// A global, constant or shared variable of the module.
+    Variable(usize),
+    /// A kernel's parameter, by position.
+    Parameter(usize),
+    /// A variable in [`Code::locals`].
+    Local(usize),
+}
+
+/// A `.local` variable, or a `.param` one other than a kernel's.
+pub(crate) struct Local {
+    pub(crate) name: Arc<str>,
+    /// From the frame's base; see [`crate::address::Cells`].
+    pub(crate) cell: u32,
+    pub(crate) align: u32,
+    pub(crate) slot: Slot,
+}
+
+#[derive(Default)]
+pub(crate) struct Code {
+    /// Ordered so that running the lanes that are furthest behind first reconverges a warp.
+    pub(crate) ops: Vec<Op>,
+    /// The PTX line of each operation.
+    pub(crate) lines: Vec<u32>,
+    pub(crate) rows: u32,
+    pub(crate) constants: Vec<(Reg, u32)>,
+    /// Each takes two rows.
+    pub(crate) addresses: Vec<(Reg, Symbol)>,
+    /// The functions that it calls by name.
+    pub(crate) callees: Vec<usize>,
+    pub(crate) locals: Vec<Local>,
+    pub(crate) stack_size: u32,
+    pub(crate) stack_align: u32,
+    pub(crate) parameters: Vec<Slot>,
+    pub(crate) results: Vec<Slot>,
+}
+
+pub(crate) struct Function {
+    pub(crate) name: String,
+    pub(crate) kernel: Option<crate::Kernel>,
+    /// `None` if it is only declared.
+    pub(crate) code: Option<Result<Code, Error>>,
+}
+
+/// Some bytes of an address, in an initialiser.
+pub(crate) struct Relocation {
+    pub(crate) at: u32,
+    pub(crate) symbol: Symbol,
+    pub(crate) addend: u64,
+    pub(crate) bytes: Range<usize>,
+}
+
+/// What is not in it is zero.
+#[derive(Default)]
+pub(crate) struct Contents {
+    /// Offsets, and the bytes there.
+    pub(crate) runs: Vec<(u32, Vec<u8>)>,
+    pub(crate) relocations: Vec<Relocation>,
+}
+
+pub(crate) struct Variable {
+    pub(crate) name: Arc<str>,
+    pub(crate) line: u32,
+    pub(crate) space: Space,
+    pub(crate) len: u32,
+    pub(crate) align: u32,
+    /// For a shared variable, this makes it the dynamic shared memory.
+    pub(crate) is_extern: bool,
+    pub(crate) contents: Result<Contents, Error>,
+}

@@ -1,0 +1,149 @@
+//! Loads, stores and atomics lane by lane, with every check and every trace event.
+
+use super::{
+    frame::lanes,
+    locate::{Place, Request, Use},
+    turn::Turn,
+};
+use crate::{
+    Error, FaultKind,
+    code::{Access, Effect},
+    memory::{Identity, Object},
+};
+use launch::trace::{self, Action, Event};
+use std::sync::PoisonError;
+
+impl Turn<'_, '_> {
+    pub(super) fn access(&mut self, access: &Access, mask: u32) -> Result<(), Error> {
+        let usage = match access.effect {
+            Effect::Load => Use::Load,
+            Effect::Store => Use::Store,
+            Effect::Update(_) | Effect::CompareSwap(_) => Use::Atomic,
+        };
+        let lock = self.view.grid.lock.as_ref().filter(|_| !access.is_weak());
+        let _guard = lock.map(|lock| lock.lock().unwrap_or_else(PoisonError::into_inner));
+        // Any lane may be the first to win a contended atomic.
+        let first = if usage == Use::Atomic { self.host.random.below(32) } else { 0 };
+        let (mut seen, mut changed, mut is_visible) = (0u64, false, false);
+        let (results, operands) = (&access.results[..], &access.operands[..]);
+        // The results may be the operands' registers in any order, so they are written last.
+        let mut olds = [0; 32];
+        let olds = &mut olds[..results.len().max(operands.len())];
+        for lane in lanes(mask.rotate_right(first as u32)).map(|lane| (lane + first) % 32) {
+            let address = self.frame().address(&access.address, lane);
+            let request =
+                Request { space: access.address.space, address, size: access.size, usage, lane };
+            let (place, first_byte) = self.locate(&request)?;
+            for (index, old) in olds.iter_mut().enumerate() {
+                let at = first_byte + index as u32 * access.element;
+                let operand = operands
+                    .get(index)
+                    .map(|&reg| self.frame().get_bytes(reg, access.element, lane));
+                *old = match place {
+                    Place::Stack(frame, extent) => {
+                        self.warp.frames[frame].exchange(extent, at, access.element, lane, operand)
+                    }
+                    Place::Object(object) => {
+                        let (old, differs) =
+                            self.apply(access, &request, object, at, operand.unwrap_or(0))?;
+                        (changed, is_visible) = (changed | differs, !object.is_read_only());
+                        old
+                    }
+                };
+            }
+            seen = seen.wrapping_add(address ^ (olds[0] as u64).rotate_left(29));
+            for (&reg, &old) in results.iter().zip(&*olds) {
+                self.frame().set_bytes(reg, access.element, lane, old);
+            }
+        }
+        if is_visible && access.is_weak() {
+            self.warp.pace.accesses_left = self.warp.pace.accesses_left.saturating_sub(1);
+        } else if is_visible {
+            self.polled(seen, changed);
+        }
+        Ok(())
+    }
+
+    /// Performs the access on one element. Gives the old bits, and whether they changed.
+    #[inline]
+    fn apply(
+        &mut self,
+        access: &Access,
+        request: &Request,
+        object: &Object,
+        at: u32,
+        operand: u128,
+    ) -> Result<(u128, bool), Error> {
+        let (grid, size) = (self.view.grid, access.element);
+        let old = object.load(at, size);
+        let (new, action) = match &access.effect {
+            Effect::Load => (old, Action::Load),
+            Effect::Store => (operand, Action::Store),
+            Effect::Update(_) if object.is_shared() && access.size > size => {
+                return Err(self.refuse(
+                    FaultKind::WrongSpace,
+                    request,
+                    "a vector atomic needs global memory",
+                ));
+            }
+            Effect::Update(update) => {
+                let action =
+                    if access.results.is_empty() { Action::Reduce } else { Action::Update };
+                (update(old, operand, !object.is_shared()) & u128::MAX >> (128 - 8 * size), action)
+            }
+            Effect::CompareSwap(expected) => {
+                let swapped = old == self.frame().get_bytes(*expected, size, request.lane);
+                (if swapped { operand } else { old }, Action::CompareSwap { swapped })
+            }
+        };
+        let flipped = old ^ new;
+        if flipped != 0 {
+            let (lowest, highest) = (at + flipped.trailing_zeros() / 8, at + flipped.ilog2() / 8);
+            if lowest < object.start || highest - object.start >= object.len {
+                let why = format!("it changes bytes outside {}", object.identity);
+                return Err(self.refuse(FaultKind::OutOfBounds, request, why));
+            }
+            object.flip(at, flipped, grid.lock.is_some());
+        }
+        if grid.is_observed {
+            self.observe(access, action, object, at, request.lane);
+        }
+        Ok((old, flipped != 0))
+    }
+
+    fn observe(&mut self, access: &Access, action: Action, object: &Object, at: u32, lane: usize) {
+        let options = self.view.grid.options;
+        let offset = at.saturating_sub(object.start);
+        let end = (at + access.element).saturating_sub(object.start).min(object.len);
+        if let (Some((position, byte)), Identity::Argument(argument)) =
+            (options.watch, &object.identity)
+            && position == *argument
+            && (u64::from(offset)..end.into()).contains(&byte)
+            && !matches!(action, Action::Load | Action::CompareSwap { swapped: false })
+        {
+            self.host.watched_line = Some(self.line);
+        }
+        let object = match &object.identity {
+            _ if !options.trace || offset >= end => return,
+            Identity::Argument(position) => trace::Object::Buffer(*position),
+            Identity::Global(name) => trace::Object::Global(name.clone()),
+            Identity::Shared(name) => trace::Object::Shared(name.clone()),
+            _ => return,
+        };
+        let Access { order, scope, volatile, invariant, .. } = *access;
+        let access = Some(trace::Access { object, offset: offset.into(), size: end - offset });
+        self.trace(
+            lane,
+            Event {
+                line: self.line,
+                action,
+                order,
+                scope,
+                volatile,
+                invariant,
+                cmpxchg: None,
+                access,
+            },
+        );
+    }
+}

@@ -1,0 +1,217 @@
+//! Calls, returns and the stack.
+
+use super::{
+    frame::{Alloca, Frame, LANES, Row, Strand, ballot, lanes},
+    turn::Turn,
+};
+use crate::{
+    Diagnostic, Error, FaultKind,
+    address::{self, Cells, LOCAL},
+    code::{Call, Callee, Code, Op, Rare, Slot, Value},
+    error::unsupported,
+};
+
+const MAX_DEPTH: u32 = 10_000;
+/// In one frame.
+const MAX_ALLOCAS: usize = 1 << 14;
+/// The most local memory that hardware gives a thread.
+const MAX_ALLOCA_BYTES: u32 = 512 << 10;
+
+fn copy(to: &mut Frame<'_>, to_slots: &[Slot], from: &Frame<'_>, from_slots: &[Slot], mask: u32) {
+    for (to_slot, from_slot) in to_slots.iter().zip(from_slots) {
+        for row in 0..from_slot.bytes.min(to_slot.bytes).div_ceil(4) {
+            to.set_row(to_slot.reg + row, mask, from.row(from_slot.reg + row));
+        }
+    }
+}
+
+/// A variadic function's last argument may be left out, and a result may be ignored.
+fn matches(call: &Call, code: &Code) -> bool {
+    let all_fit = |given: &[Slot], declared: &[Slot]| {
+        let fixed = declared.iter().filter(|slot| !slot.flexible).count();
+        (fixed..=declared.len()).contains(&given.len())
+            && given
+                .iter()
+                .zip(declared)
+                .all(|(given, slot)| slot.flexible || given.bytes == slot.bytes)
+    };
+    all_fit(&call.arguments, &code.parameters)
+        && (call.results.is_empty() || all_fit(&call.results, &code.results))
+}
+
+impl<'p> Turn<'_, 'p> {
+    pub(super) fn call(&mut self, call: &Call, strand: Strand) -> Result<(), Error> {
+        let pointer = match call.callee {
+            Callee::Direct(function) => return self.enter(call, function, strand),
+            Callee::Indirect(pointer) => pointer,
+        };
+        let (mut left, functions) = (strand.mask, self.view.grid.program.functions.len());
+        while let Some(leader) = lanes(left).next() {
+            let frame = &self.warp.frames[self.at];
+            let target = frame.get(pointer, leader);
+            let mask = left & ballot(|lane| frame.get(pointer, lane) == target);
+            let Some(function) = address::function_at(target).filter(|&index| index < functions)
+            else {
+                return Err(self.fault(
+                    FaultKind::BadTarget,
+                    leader,
+                    format!("call of {target:#x}, which is no function"),
+                ));
+            };
+            self.enter(call, function, Strand { mask, ..strand })?;
+            left &= !mask;
+        }
+        Ok(())
+    }
+
+    fn callee(&self, call: &Call, function: usize, leader: usize) -> Result<&'p Code, Error> {
+        let function = &self.host.grid.program.functions[function];
+        let name = function.name.as_str();
+        let invalid = |message| Error::Invalid(Diagnostic { line: self.line, message });
+        let code = match (&function.code, name) {
+            (Some(code), _) => code.as_ref().map_err(Error::clone)?,
+            (None, "__assertfail") => {
+                return Err(self.fault(
+                    FaultKind::Assertion,
+                    leader,
+                    "the kernel calls __assertfail",
+                ));
+            }
+            (None, _)
+                if matches!(name, "vprintf" | "malloc" | "free") || name.starts_with("cuda") =>
+            {
+                return unsupported(format_args!("the system call {name}"))
+                    .map_err(|refusal| refusal.at(self.line));
+            }
+            (None, _) => return Err(invalid(format!("{name} is called, but nothing defines it"))),
+        };
+        if function.kernel.is_some() || !matches(call, code) {
+            let message = format!("the call does not fit the declaration of {name}");
+            return Err(match call.callee {
+                Callee::Direct(_) => invalid(message),
+                Callee::Indirect(_) => self.fault(FaultKind::BadTarget, leader, message),
+            });
+        }
+        if call.arguments.iter().zip(&code.parameters).any(|(given, room)| given.bytes > room.bytes)
+        {
+            return unsupported("this many variable arguments")
+                .map_err(|refusal| refusal.at(self.line));
+        }
+        Ok(code)
+    }
+
+    fn enter(
+        &mut self,
+        call: &Call,
+        function: usize,
+        Strand { pc, mask }: Strand,
+    ) -> Result<(), Error> {
+        let leader = mask.trailing_zeros() as usize;
+        let code = self.callee(call, function, leader)?;
+        let caller = &self.warp.frames[self.at];
+        let (depth, stack) =
+            (caller.depth + 1, caller.stack_top(mask).next_multiple_of(code.stack_align));
+        if depth > MAX_DEPTH
+            || stack + code.stack_size > LOCAL.end
+            || !self.host.reserve(code.rows as usize)
+        {
+            let name = &self.host.grid.program.functions[function].name;
+            let what = format!("no room for a call of {name} at depth {depth}");
+            return Err(self.fault(FaultKind::StackOverflow, leader, what));
+        }
+        let mut frame = self.view.grid.frame(code, self.view.rank, stack, mask);
+        (frame.caller, frame.depth) = (Some((self.at, pc)), depth);
+        copy(&mut frame, &code.parameters, caller, &call.arguments, mask);
+        self.warp.pace.work += u64::from(code.rows);
+        match self.warp.frames[self.at..].iter_mut().find(|frame| frame.lanes == 0) {
+            Some(free) => *free = frame,
+            None => self.warp.frames.push(frame),
+        }
+        Ok(())
+    }
+
+    /// Returns from a device function.
+    pub(super) fn give_back(&mut self, mask: u32) {
+        let (earlier, later) = self.warp.frames.split_at_mut(self.at);
+        let callee = &later[0];
+        if let Some((caller, pc)) = callee.caller {
+            let caller = &mut earlier[caller];
+            if let Op::Rare(rare) = &caller.code.ops[pc as usize]
+                && let Rare::Call(call) = &**rare
+            {
+                copy(caller, &call.results, callee, &callee.code.results, mask);
+            }
+            caller.strands.insert(Strand { pc: pc + 1, mask });
+        }
+        self.leave(self.at, mask);
+    }
+
+    pub(super) fn exit(&mut self, mask: u32) {
+        let mut next = Some(self.at);
+        while let Some(at) = next {
+            next = self.warp.frames[at].caller.map(|(caller, _)| caller);
+            self.leave(at, mask);
+        }
+        self.warp.live &= !mask;
+        self.host.fuel = self.view.grid.options.fuel;
+    }
+
+    fn leave(&mut self, at: usize, mask: u32) {
+        let frame = &mut self.warp.frames[at];
+        frame.lanes &= !mask;
+        if frame.lanes == 0 {
+            self.host.rows -= frame.footprint();
+            (frame.rows, frame.allocas) = (Vec::new(), Vec::new());
+            while self.warp.frames.pop_if(|frame| frame.lanes == 0).is_some() {}
+        }
+    }
+
+    pub(super) fn alloca(
+        &mut self,
+        destination: Value,
+        size: Value,
+        align: u32,
+        mask: u32,
+    ) -> Result<(), Error> {
+        let frame = &mut self.warp.frames[self.at];
+        let mut lens = [0; LANES];
+        lanes(mask).for_each(|lane| lens[lane] = frame.get(size, lane).min(u32::MAX.into()) as u32);
+        let len = lens.into_iter().max().unwrap_or(0);
+        let mut cells = Cells::new(frame.stack_top(mask)..LOCAL.end);
+        let rows = len.div_ceil(4) as usize;
+        let has_room = len <= MAX_ALLOCA_BYTES && frame.allocas.len() < MAX_ALLOCAS;
+        let Some(cell) = cells.take(len, align).filter(|_| has_room && self.host.reserve(rows))
+        else {
+            let what = format!("no room for an alloca of {len} bytes");
+            return Err(self.fault(FaultKind::StackOverflow, mask.trailing_zeros() as usize, what));
+        };
+        let start = cell + self.view.grid.options.alignment.skew(align);
+        frame.allocas.push(Alloca {
+            start,
+            end: cells.used(),
+            lanes: mask,
+            lens,
+            rows: vec![Row::JUNK; rows],
+        });
+        lanes(mask).for_each(|lane| frame.set(destination, lane, start.into()));
+        self.warp.pace.work += (rows + frame.allocas.len()) as u64;
+        Ok(())
+    }
+
+    pub(super) fn stack_save(&mut self, destination: Value, mask: u32) {
+        let frame = self.frame();
+        let top = frame.stack_top(mask);
+        lanes(mask).for_each(|lane| frame.set(destination, lane, top.into()));
+    }
+
+    pub(super) fn stack_restore(&mut self, top: Value, mask: u32) {
+        let frame = &mut self.warp.frames[self.at];
+        let (tops, before) = (*frame.row(top.reg), frame.footprint());
+        frame.allocas.retain_mut(|alloca| {
+            alloca.lanes &= !(mask & ballot(|lane| alloca.start >= tops[lane]));
+            alloca.lanes != 0
+        });
+        self.host.rows -= before - frame.footprint();
+        self.warp.pace.work += frame.allocas.len() as u64;
+    }
+}

@@ -1,0 +1,243 @@
+//! Brings the lanes of a collective together, from wherever they are, and performs it.
+
+use super::{
+    cluster::Arrival,
+    exchange,
+    frame::{LANES, Lanes, Strand, ballot, lanes},
+    locate::{Request, Use},
+    turn::{Outcome, Turn},
+    warp::Parked,
+};
+use crate::{
+    Error, FaultKind,
+    address::Space,
+    isa::{
+        matrix::Tiles,
+        warp::{Barrier, Collective, Kind, Members},
+    },
+};
+use launch::trace::{Action, Order, Scope};
+use smallvec::{SmallVec, smallvec};
+
+type Rows = SmallVec<[Lanes; 4]>;
+
+const BARRIERS: u32 = 16;
+/// In units of fuel.
+const MULTIPLY_WORK: u64 = 8192;
+
+/// The lanes that wait at collectives of one kind.
+struct Party {
+    /// Those whose members are all here.
+    ready: u32,
+    /// Each lane's members that have not exited.
+    members: Lanes,
+    inputs: Rows,
+}
+
+impl Turn<'_, '_> {
+    pub(super) fn meet(
+        &mut self,
+        collective: &Collective,
+        strand: Strand,
+    ) -> Result<Option<Arrival>, Error> {
+        if let Members::Mask(reg) = collective.members {
+            let masks = self.warp.frames[self.at].row(reg);
+            if let Some(lane) = lanes(strand.mask).find(|&lane| masks[lane] >> lane & 1 == 0) {
+                let what =
+                    format!("lane {lane} is not in its own member mask {:#010x}", masks[lane]);
+                return Err(self.fault(FaultKind::BadMask, lane, what));
+            }
+        }
+        self.warp.waiting.push(Parked { frame: self.at, strand });
+        self.try_complete(collective)
+    }
+
+    /// After an exit: lanes no longer wait for those that have gone.
+    pub(super) fn settle(&mut self) -> Result<Option<Arrival>, Error> {
+        for parked in self.warp.waiting.clone() {
+            (self.at, self.line) = (parked.frame, self.warp.line(parked));
+            if let Some(arrival) = self.try_complete(self.warp.collective(parked))? {
+                return Ok(Some(arrival));
+            }
+        }
+        Ok(None)
+    }
+
+    /// When no lane can run.
+    pub(super) fn stuck(&mut self) -> Result<Outcome, Error> {
+        let warp = &*self.warp;
+        let Some(&first) = warp.waiting.first() else { return Ok(Outcome::Finished) };
+        let is_one_kind =
+            warp.waiting.iter().all(|&p| warp.collective(p).kind == warp.collective(first).kind);
+        let places = warp
+            .waiting
+            .iter()
+            .map(|&p| format!("lanes {:#010x} at line {}", p.strand.mask, warp.line(p)));
+        let places = places.collect::<Vec<_>>().join(", ");
+        let (kind, why) = match is_one_kind {
+            true => (FaultKind::BadMask, "lanes of one collective give different member masks"),
+            false => (
+                FaultKind::Deadlock,
+                "lanes of a warp wait for each other at different instructions",
+            ),
+        };
+        self.line = warp.line(first);
+        Err(self.fault(
+            kind,
+            first.strand.mask.trailing_zeros() as usize,
+            format!("{why} ({places})"),
+        ))
+    }
+
+    fn gather(&self, like: &Collective) -> Party {
+        let (warp, mut arrived) = (&*self.warp, 0);
+        let mut party = Party {
+            ready: 0,
+            members: [0; LANES],
+            inputs: smallvec![[0; LANES]; like.inputs.len()],
+        };
+        for &parked @ Parked { frame, strand: Strand { mask, .. } } in &warp.waiting {
+            let (collective, frame) = (warp.collective(parked), &warp.frames[frame]);
+            if collective.kind != like.kind {
+                continue;
+            }
+            let merge = |to: &mut Lanes, from: &Lanes| match arrived {
+                0 => *to = *from,
+                _ => lanes(mask).for_each(|lane| to[lane] = from[lane]),
+            };
+            let members = match collective.members {
+                Members::Active => [mask; LANES],
+                Members::Mask(reg) => *frame.row(reg),
+                Members::Warp { .. } => [u32::MAX; LANES],
+            };
+            merge(&mut party.members, &members);
+            party
+                .inputs
+                .iter_mut()
+                .zip(&collective.inputs)
+                .for_each(|(to, &reg)| merge(to, frame.row(reg)));
+            arrived |= mask;
+        }
+        while let Some(leader) = lanes(arrived).next() {
+            let wanted = party.members[leader];
+            let group = arrived & ballot(|lane| party.members[lane] == wanted);
+            party.ready |= if group == wanted & warp.live { group } else { 0 };
+            arrived &= !group;
+        }
+        party.members = party.members.map(|members| members & warp.live);
+        party
+    }
+
+    fn try_complete(&mut self, collective: &Collective) -> Result<Option<Arrival>, Error> {
+        let Party { ready, members, inputs } = self.gather(collective);
+        let Some(leader) = lanes(ready).next() else { return Ok(None) };
+        self.check_alignment(collective, leader)?;
+        let mut outputs: Rows = smallvec![[0; LANES]; collective.outputs.len().max(2)];
+        match collective.kind {
+            Kind::Exchange(kind) => exchange::perform(kind, ready, &members, &inputs, &mut outputs),
+            Kind::Barrier(action) => return self.block_arrival(action, ready, &inputs).map(Some),
+            Kind::ClusterArrive => return Ok(Some(Arrival::Cluster)),
+            Kind::ClusterWait => {
+                self.trace_ordering(ready, Action::Barrier, Order::AcqRel, Scope::Cluster);
+                return Ok(Some(Arrival::AwaitCluster));
+            }
+            _ if ready != u32::MAX => {
+                return Err(self.fault(
+                    FaultKind::BadMask,
+                    leader,
+                    "a matrix instruction needs all 32 lanes",
+                ));
+            }
+            Kind::LoadTiles(space, tiles) => {
+                self.move_tiles(space, tiles, &inputs, Some(&mut outputs))?
+            }
+            Kind::StoreTiles(space, tiles) => self.move_tiles(space, tiles, &inputs, None)?,
+            Kind::Transpose => outputs[0] = exchange::transpose(&inputs[0]),
+            Kind::Multiply(multiply) => {
+                multiply.apply(&inputs, &mut outputs);
+                self.warp.pace.work += MULTIPLY_WORK;
+            }
+        }
+        self.warp.release(ready, &outputs);
+        Ok(None)
+    }
+
+    fn block_arrival(
+        &mut self,
+        action: Barrier,
+        ready: u32,
+        inputs: &[Lanes],
+    ) -> Result<Arrival, Error> {
+        let leader = ready.trailing_zeros() as usize;
+        let (id, count) = (inputs[0][leader], inputs[1][leader]);
+        let why = if lanes(ready).any(|lane| (inputs[0][lane], inputs[1][lane]) != (id, count)) {
+            "lanes of one warp name different barriers or counts".into()
+        } else if id >= BARRIERS {
+            format!("there is no barrier {id}")
+        } else if !count.is_multiple_of(32) {
+            format!("the thread count {count} is not a multiple of 32")
+        } else {
+            self.trace_ordering(ready, Action::Barrier, Order::AcqRel, Scope::Block);
+            let votes = (ballot(|lane| (inputs[2][lane] as i32) < 0) & ready).count_ones();
+            return Ok(Arrival::Block {
+                id: id as usize,
+                warps: (count > 0).then_some(count / 32),
+                action,
+                votes,
+            });
+        };
+        Err(self.fault(FaultKind::BadBarrier, leader, why))
+    }
+
+    fn check_alignment(&self, collective: &Collective, leader: usize) -> Result<(), Error> {
+        let (warp, Members::Warp { aligned: true }) = (&*self.warp, collective.members) else {
+            return Ok(());
+        };
+        match warp
+            .waiting
+            .iter()
+            .find(|&&parked| !std::ptr::eq(warp.collective(parked), collective))
+        {
+            Some(&other) => {
+                let what = format!(
+                    "the instruction is aligned, but other lanes of the warp are at line {}",
+                    warp.line(other)
+                );
+                Err(self.fault(FaultKind::BadBarrier, leader, what))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// `ldmatrix`, or with no outputs `stmatrix`. Eight lanes give each tile's row addresses.
+    fn move_tiles(
+        &mut self,
+        space: Space,
+        tiles: Tiles,
+        inputs: &[Lanes],
+        mut outputs: Option<&mut Rows>,
+    ) -> Result<(), Error> {
+        let orient =
+            |tile: &Lanes| if tiles.transposed { exchange::transpose(tile) } else { *tile };
+        let usage = if outputs.is_some() { Use::Load } else { Use::Store };
+        for tile in 0..tiles.count as usize {
+            let mut words = inputs.get(2 + tile).map_or([0; LANES], orient);
+            for (lane, row) in (8 * tile..).zip(words.as_chunks_mut::<4>().0) {
+                let address = u64::from(inputs[1][lane]) << 32 | u64::from(inputs[0][lane]);
+                let (object, at) = self
+                    .locate_in(Space::Shared, &Request { space, address, size: 16, usage, lane })?;
+                for (at, word) in (at..).step_by(4).zip(row) {
+                    let old = object.load(at, 4);
+                    match usage {
+                        Use::Load => *word = old as u32,
+                        _ => object.flip(at, old ^ u128::from(*word), false),
+                    }
+                }
+            }
+            if let Some(outputs) = &mut outputs {
+                outputs[tile] = orient(&words);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,206 @@
+//! One turn of one warp: the inner loop, and all that it leaves out.
+
+use super::{
+    Host,
+    cluster::Arrival,
+    frame::{Frame, Strand, lanes},
+    vector::{self, Pause},
+    view::View,
+    warp::{Parked, Warp},
+};
+use crate::{
+    Error, Fault, FaultKind,
+    code::{Op, Rare, Reg},
+};
+use launch::trace::{Action, Event, Order, Scope};
+use std::sync::atomic;
+
+/// The work after which a loop gives way to the warp's other lanes, whatever it is doing.
+pub(super) const PATIENCE: u64 = 1 << 18;
+
+pub(super) enum Outcome {
+    Preempted,
+    /// Some of its lanes wait in a loop for memory to change.
+    Spinning,
+    Arrived(Arrival),
+    Finished,
+}
+
+pub(super) struct Turn<'a, 'p> {
+    pub(super) view: View<'a>,
+    pub(super) host: &'a mut Host<'p>,
+    pub(super) warp: &'a mut Warp<'p>,
+    /// The running frame's index.
+    pub(super) at: usize,
+    /// The running instruction's.
+    pub(super) line: u32,
+}
+
+impl<'p> Turn<'_, 'p> {
+    pub(super) fn frame(&mut self) -> &mut Frame<'p> {
+        &mut self.warp.frames[self.at]
+    }
+
+    /// A lane's linear index in its block.
+    pub(super) fn thread(&self, lane: usize) -> u32 {
+        self.warp.index * 32 + lane as u32
+    }
+
+    #[cold]
+    pub(super) fn fault(
+        &self,
+        kind: FaultKind,
+        lane: usize,
+        what: impl std::fmt::Display,
+    ) -> Error {
+        let (thread, block) = (self.thread(lane), self.view.block().index);
+        let message = format!("{what}, in thread {thread} of block {block}");
+        Error::Fault(Fault { kind, line: self.line, message })
+    }
+
+    pub(super) fn run(&mut self) -> Result<Outcome, Error> {
+        loop {
+            let warp = &mut *self.warp;
+            let Some(at) = warp.runnable_frame() else { return self.stuck() };
+            if warp.pace.accesses_left == 0 {
+                return Ok(Outcome::Preempted);
+            }
+            self.at = at;
+            warp.pace.pause_at = if warp.poll.is_some() { 0 } else { warp.patience };
+            let outcome = match vector::run(&mut warp.frames[at], &self.view, &mut warp.pace) {
+                Pause::Preempted => Some(Outcome::Preempted),
+                Pause::Lap => self.lap(),
+                Pause::Rare => self.rare()?,
+            };
+            if let Some(outcome) = outcome {
+                return Ok(outcome);
+            }
+        }
+    }
+
+    /// At a backward branch: sets the strand aside if it spins or has run for long.
+    fn lap(&mut self) -> Option<Outcome> {
+        let warp = &mut *self.warp;
+        let poll = warp.poll.take();
+        let spins = poll.is_some_and(|poll| !poll.changed_memory) && poll == warp.last_poll;
+        warp.last_poll = poll;
+        if !spins && warp.pace.work < warp.patience {
+            return None;
+        }
+        warp.patience = warp.pace.work + PATIENCE;
+        let strand = warp.frames[self.at].strands.pop()?;
+        warp.resting.push(Parked { frame: self.at, strand });
+        Some(if spins { Outcome::Spinning } else { Outcome::Preempted })
+    }
+
+    fn rare(&mut self) -> Result<Option<Outcome>, Error> {
+        let code = self.frame().code;
+        let Some(strand @ Strand { pc, mask }) = self.frame().strands.pop() else {
+            return Ok(None);
+        };
+        self.line = code.lines[pc as usize];
+        self.warp.pace.work += 16 + 4 * u64::from(mask.count_ones());
+        let leader = mask.trailing_zeros() as usize;
+        match &code.ops[pc as usize] {
+            Op::Access(access) => self.access(access, mask)?,
+            Op::Rare(rare) => match &**rare {
+                Rare::Special(reg, special) => self.special(*reg, *special, mask),
+                Rare::BranchTable { index, targets } => {
+                    return self.branch(*index, targets, strand);
+                }
+                Rare::Call(call) => {
+                    self.call(call, strand)?;
+                    // A tree of calls can run for long with no backward branch.
+                    let is_long = self.warp.pace.work >= self.warp.patience + PATIENCE;
+                    return Ok(is_long.then(|| self.lap()).flatten());
+                }
+                Rare::Return if self.frame().caller.is_some() => {
+                    self.give_back(mask);
+                    return Ok(None);
+                }
+                Rare::Return | Rare::Exit => {
+                    self.await_copies(mask, None)?;
+                    self.exit(mask);
+                    return Ok(self.settle()?.map(Outcome::Arrived));
+                }
+                Rare::Trap => return Err(self.fault(FaultKind::Trap, leader, "the kernel aborts")),
+                Rare::Sleep => self.polled(0, false),
+                Rare::Fence(fence) => {
+                    if self.view.grid.lock.is_some() {
+                        atomic::fence(atomic::Ordering::SeqCst);
+                    }
+                    self.trace_ordering(mask, Action::Fence, fence.order, fence.scope);
+                }
+                Rare::Collective(collective) => {
+                    return Ok(self.meet(collective, strand)?.map(Outcome::Arrived));
+                }
+                Rare::Mbarrier(mbarrier) => self.mbarrier(mbarrier, mask)?,
+                Rare::StartCopy { to, from, size, valid } => {
+                    self.start_copy(to, from, *size, *valid, mask)?
+                }
+                Rare::CommitCopies => self.commit_copies(mask),
+                Rare::AwaitCopies(pending) => self.await_copies(mask, Some(*pending))?,
+                Rare::Alloca { destination, size, align } => {
+                    self.alloca(*destination, *size, *align, mask)?
+                }
+                Rare::StackSave(destination) => self.stack_save(*destination, mask),
+                Rare::StackRestore(top) => self.stack_restore(*top, mask),
+            },
+            _ => unreachable!("the inner loop performs all other operations"),
+        }
+        self.frame().strands.insert(Strand { pc: pc + 1, mask });
+        Ok(None)
+    }
+
+    fn branch(
+        &mut self,
+        index: Reg,
+        targets: &[u32],
+        from: Strand,
+    ) -> Result<Option<Outcome>, Error> {
+        let mut is_lap = false;
+        for lane in lanes(from.mask) {
+            let index = self.frame().row(index)[lane];
+            let Some(&pc) = targets.get(index as usize) else {
+                let what = format!("index {index} into {} branch targets", targets.len());
+                return Err(self.fault(FaultKind::BadTarget, lane, what));
+            };
+            self.frame().strands.insert(Strand { pc, mask: 1 << lane });
+            is_lap |= pc <= from.pc;
+        }
+        Ok(is_lap.then(|| self.lap()).flatten())
+    }
+
+    /// Notes what a strong access saw, and counts it towards the end of the turn.
+    pub(super) fn polled(&mut self, seen: u64, changed_memory: bool) {
+        let poll = self.warp.poll.get_or_insert_default();
+        poll.digest = poll.digest.rotate_left(7).wrapping_add(seen);
+        poll.changed_memory |= changed_memory;
+        self.host.changed_memory |= changed_memory;
+        self.warp.pace.accesses_left = self.warp.pace.accesses_left.saturating_sub(1);
+    }
+
+    pub(super) fn trace(&mut self, lane: usize, event: Event) {
+        let thread =
+            self.view.block().index * self.view.grid.block.count() + u64::from(self.thread(lane));
+        self.host.record(thread, event);
+    }
+
+    /// Records a fence or a barrier.
+    pub(super) fn trace_ordering(&mut self, mask: u32, action: Action, order: Order, scope: Scope) {
+        for lane in lanes(if self.view.grid.options.trace { mask } else { 0 }) {
+            let line = self.line;
+            let event = Event {
+                line,
+                action,
+                order,
+                scope,
+                volatile: false,
+                invariant: false,
+                cmpxchg: None,
+                access: None,
+            };
+            self.trace(lane, event);
+        }
+    }
+}

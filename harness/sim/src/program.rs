@@ -1,0 +1,232 @@
+//! A decoded module, and one launch of it on memory of its own.
+
+use crate::{
+    Error, Options, Run,
+    address::{Cells, GLOBAL, PARAM},
+    code::{Function, Symbol, Variable},
+    decode,
+    exec::Grid,
+    link::{Linked, Reach, SharedLayout},
+    memory::{Identity, Memory, Object},
+};
+use launch::{Arg, BUFFER_ALIGN, Dim3, Launch};
+use rustc_hash::FxHashMap;
+use std::{fmt, sync::Arc};
+
+const MAX_THREADS: u64 = 1 << 30;
+const MAX_TRACED_THREADS: u64 = 1 << 22;
+/// Exactly as aligned as the driver promises.
+pub(crate) const BUFFER_START: u32 = GLOBAL.start + BUFFER_ALIGN as u32;
+pub(crate) const MAX_BUFFER_BYTES: u64 = 1 << 31;
+
+/// What a kernel asks of its launches.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Kernel {
+    pub parameters: Vec<Parameter>,
+    /// `.reqntid`
+    pub required_block: Option<Dim3>,
+    /// `.maxntid`
+    pub max_threads: Option<u64>,
+    /// `.reqnctapercluster`
+    pub required_cluster: Option<Dim3>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parameter {
+    pub name: Arc<str>,
+    /// In the buffer of all parameters, as the driver packs it.
+    pub offset: u32,
+    pub size: u32,
+    pub align: u32,
+}
+
+/// A module, decoded once for any number of launches. An instruction or variable that is illegal
+/// or unsupported fails only the kernels that can reach it.
+pub struct Program {
+    pub(crate) functions: Vec<Function>,
+    pub(crate) variables: Vec<Variable>,
+    kernels: FxHashMap<String, usize>,
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program").field("kernels", &self.kernels.len()).finish_non_exhaustive()
+    }
+}
+
+/// A kernel, and the part of its module that it uses.
+pub(crate) struct Entry<'p> {
+    index: usize,
+    kernel: &'p Kernel,
+    reach: Reach,
+}
+
+impl Program {
+    pub fn new(module: &ptx::Module) -> Result<Self, Error> {
+        let (functions, variables) = decode::module(module)?;
+        let kernels =
+            functions.iter().enumerate().filter(|(_, function)| function.kernel.is_some());
+        let kernels = kernels.map(|(index, function)| (function.name.clone(), index)).collect();
+        Ok(Self { functions, variables, kernels })
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+        self.functions[*self.kernels.get(name)?].kernel.as_ref()
+    }
+
+    /// Everything in the module that is illegal or unsupported: at most one error for each
+    /// function and variable.
+    pub fn errors(&self) -> impl Iterator<Item = &Error> {
+        let of_variables =
+            self.variables.iter().filter_map(|variable| variable.contents.as_ref().err());
+        of_variables.chain(
+            self.functions.iter().filter_map(|function| function.code.as_ref()?.as_ref().err()),
+        )
+    }
+
+    /// Runs on the calling thread. The result depends only on the launch and the options.
+    pub fn run(&self, launch: &Launch, options: &Options) -> Result<Run, Error> {
+        let entry = self.entry(&launch.kernel)?;
+        let most = if options.trace { MAX_TRACED_THREADS } else { MAX_THREADS };
+        if launch.grid.count().saturating_mul(launch.block.count()) > most {
+            return Err(Error::BadLaunch(format!(
+                "the simulator runs at most {most} threads in a launch"
+            )));
+        }
+        let mut memory = Memory::default();
+        let linked = Linked::new(self, entry.reach.variables(), options.alignment, &mut memory)?;
+        let mut buffers = Vec::with_capacity(launch.args.len());
+        for (position, arg) in launch.args.iter().enumerate() {
+            let buffer = arg.buffer().map(|bytes| {
+                if bytes.len() as u64 > MAX_BUFFER_BYTES {
+                    return Err(Error::BadLaunch(format!(
+                        "argument {position} is larger than 2 GiB"
+                    )));
+                }
+                let object = Object::with_bytes(Identity::Argument(position), BUFFER_START, bytes);
+                Ok(memory.insert(object).to_le_bytes())
+            });
+            buffers.push(buffer.transpose()?);
+        }
+        let values = launch.args.iter().zip(&buffers).map(|(arg, address)| match (arg, address) {
+            (_, Some(address)) => &address[..],
+            (Arg::Scalar(bytes) | Arg::Buffer(bytes), None) => bytes,
+        });
+        let (traces, watched_line) =
+            self.grid(&entry, launch, values, options, &memory, &linked)?.run()?;
+        let contents = |address: &Option<[u8; 8]>| {
+            let object = memory.near(u64::from_le_bytes((*address)?))?;
+            let mut bytes = vec![0; object.len as usize];
+            object.read(0, &mut bytes);
+            Some(bytes)
+        };
+        Ok(Run { outputs: buffers.iter().map(contents).collect(), traces, watched_line })
+    }
+
+    pub(crate) fn entry(&self, name: &str) -> Result<Entry<'_>, Error> {
+        let Some((&index, kernel)) = self.kernels.get(name).zip(self.kernel(name)) else {
+            return Err(Error::BadLaunch(format!("the module has no kernel named {name}")));
+        };
+        Ok(Entry { index, kernel, reach: Reach::new(self, Symbol::Function(index))? })
+    }
+
+    /// Checks a launch's shape and parameter values against the kernel. Its `args` are not read.
+    pub(crate) fn grid<'p, 'v>(
+        &'p self,
+        entry: &Entry<'_>,
+        launch: &Launch,
+        values: impl ExactSizeIterator<Item = &'v [u8]>,
+        options: &'p Options,
+        memory: &'p Memory,
+        linked: &'p Linked,
+    ) -> Result<Grid<'p>, Error> {
+        let cluster = entry.kernel.check_shape(launch).map_err(Error::BadLaunch)?;
+        let Some(Ok(code)) = &self.functions[entry.index].code else {
+            unreachable!("an entry's code has been checked")
+        };
+        Ok(Grid {
+            program: self,
+            code,
+            options,
+            memory,
+            linked,
+            shared: SharedLayout::new(
+                self,
+                &entry.reach,
+                launch.dynamic_shared,
+                options.alignment,
+            )?,
+            parameters: entry
+                .kernel
+                .place(&launch.kernel, values, options)
+                .map_err(Error::BadLaunch)?,
+            grid: launch.grid,
+            block: launch.block,
+            cluster: cluster.unwrap_or(Dim3::ONE),
+            is_explicit_cluster: cluster.is_some(),
+            is_observed: options.trace || options.watch.is_some(),
+            lock: None,
+            next_cluster: 0.into(),
+            has_failed: false.into(),
+        })
+    }
+}
+
+impl Kernel {
+    /// The cluster size, if the launch or the kernel gives one.
+    fn check_shape(&self, launch: &Launch) -> Result<Option<Dim3>, String> {
+        let Launch { kernel, grid, block, .. } = launch;
+        let cluster = launch.cluster.or(self.required_cluster);
+        if [*grid, *block].into_iter().chain(cluster).any(|extent| extent.count() == 0) {
+            return Err("a grid, block or cluster has a size of 0".into());
+        }
+        let shape = Launch { cluster, ..Launch::new("", *grid, *block, Vec::new()) };
+        shape.check_shape().map_err(|error| error.to_string())?;
+        match *self {
+            Self { required_block: Some(required), .. } if required != *block => {
+                Err(format!("{kernel} requires blocks of {required} threads"))
+            }
+            Self { max_threads: Some(most), .. } if block.count() > most => {
+                Err(format!("{kernel} allows at most {most} threads in a block"))
+            }
+            Self { required_cluster: Some(required), .. } if cluster != Some(required) => {
+                Err(format!("{kernel} requires clusters of {required} blocks"))
+            }
+            _ => Ok(cluster),
+        }
+    }
+
+    fn place<'v>(
+        &self,
+        kernel: &str,
+        values: impl ExactSizeIterator<Item = &'v [u8]>,
+        options: &Options,
+    ) -> Result<Vec<Object>, String> {
+        if values.len() != self.parameters.len() {
+            return Err(format!(
+                "{kernel} takes {} arguments, but {} were given",
+                self.parameters.len(),
+                values.len()
+            ));
+        }
+        let mut cells = Cells::new(PARAM);
+        let place = |(position, (parameter, value)): (usize, (&Parameter, &[u8]))| {
+            let Parameter { name, size, align, .. } = parameter;
+            if value.len() != *size as usize {
+                return Err(format!(
+                    "argument {position} has {} bytes, but {name} takes {size}",
+                    value.len()
+                ));
+            }
+            let cell = cells.take(*size, *align).ok_or("the kernel has too many parameters")?;
+            Ok(Object::with_bytes(
+                Identity::Param(name.clone()),
+                cell + options.alignment.skew(*align),
+                value,
+            ))
+        };
+        self.parameters.iter().zip(values).enumerate().map(place).collect()
+    }
+}
