@@ -83,7 +83,8 @@ impl Intrinsic {
     /// Whether this LLVM release understands a call: it defines the intrinsic, or upgrades it.
     pub fn in_llvm(&self, major: u32) -> bool {
         let retired = self.releases.last().is_none_or(|last| last < major);
-        self.defined_in_llvm(major) || (retired && rules::is_upgraded(self.stem()))
+        let is_readable = table::unreadable_from(self.name).is_none_or(|first| major < first);
+        is_readable && (retired || self.defined_in_llvm(major))
     }
 
     /// The first imported release that defines it; `None` if it was retired before them all.

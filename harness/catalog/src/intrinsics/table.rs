@@ -9,6 +9,7 @@ use std::{
 
 pub(super) const IMPORTED: &str = include_str!("../../data/intrinsics.tsv");
 const RETIRED: &str = include_str!("../../data/retired.tsv");
+const UNREADABLE: &str = include_str!("../../data/unreadable.tsv");
 
 /// The first line of a table, up to the list of imported releases.
 pub(super) const HEADER: &str = "# warpcheck intrinsics, format 1, imported from LLVM ";
@@ -108,4 +109,9 @@ pub(super) fn imported_releases() -> Releases {
     static RELEASES: LazyLock<Releases> =
         LazyLock::new(|| releases_of(IMPORTED).expect("a test reads the compiled-in header"));
     *RELEASES
+}
+
+/// The release from which LLVM neither defines nor upgrades the intrinsic.
+pub(super) fn unreadable_from(name: &str) -> Option<u32> {
+    lines_of(UNREADABLE).find_map(|line| line.strip_prefix(name)?.strip_prefix('\t')?.parse().ok())
 }

@@ -249,8 +249,3 @@ pub(super) fn complete(mut intrinsic: Intrinsic) -> Intrinsic {
     }
     intrinsic
 }
-
-/// Whether LLVM, once it has dropped the intrinsic, still reads calls of it.
-pub(super) fn is_upgraded(stem: &str) -> bool {
-    !(stem.starts_with("mma.") || stem.starts_with("fma.") || stem == "ptr.param.to.gen")
-}
