@@ -159,8 +159,13 @@ fn code(tokens: &mut Tokens, program: &mut Program) -> Read<()> {
                 jumps.extend(label.map(mark));
                 code.push(instruction);
             }
-            tokens.expect(if thread + 1 == columns { ";" } else { "|" })?;
+            if thread + 1 < columns {
+                tokens.expect("|")?;
+            }
         }
+        // Empty cells beyond the last thread do no harm.
+        while tokens.eat("|") {}
+        tokens.expect(";")?;
     }
     for Mark { thread, label, instruction, offset } in jumps {
         let missing = || tokens.error(offset, format!("P{thread} has no label `{label}`"));
