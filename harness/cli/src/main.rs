@@ -35,7 +35,9 @@ enum Status {
 }
 
 fn main() -> ExitCode {
-    let status = Cli::parse().command.run().unwrap_or_else(|error| {
+    let filecheck = commands::filecheck::Filecheck::from_command_line();
+    let command = filecheck.map_or_else(|| Cli::parse().command, commands::Command::Filecheck);
+    let status = command.run().unwrap_or_else(|error| {
         terminal::complain(&error);
         Status::Trouble
     });

@@ -11,7 +11,7 @@ pub(crate) struct Cursor<'a> {
 }
 
 pub(crate) fn is_blank(byte: u8) -> bool {
-    byte == b' ' || byte == b'\t'
+    (byte == b' ') | (byte == b'\t')
 }
 
 impl<'a> Cursor<'a> {

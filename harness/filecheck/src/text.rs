@@ -1,13 +1,14 @@
 //! A file as the matcher sees it, and the way back to places in the file as it was saved.
 
 use crate::cursor::is_blank;
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
 /// A file with CRLF turned into LF and, unless whitespace is strict, each run of blanks into one space.
 pub(crate) struct Text<'a> {
     raw: &'a [u8],
     strict: bool,
-    pub folded: Vec<u8>,
+    pub folded: Cow<'a, [u8]>,
     /// For each line, its offsets in `folded` and in `raw`. Only diagnostics need it.
     line_starts: OnceCell<Vec<(usize, usize)>>,
 }
@@ -24,19 +25,8 @@ const EXCERPT_REACH: usize = 120;
 
 impl<'a> Text<'a> {
     pub(crate) fn new(raw: &'a [u8], strict: bool) -> Self {
-        let mut folded = vec![0; raw.len()];
-        let (mut len, mut after_blank) = (0, false);
-        for (index, &byte) in raw.iter().enumerate() {
-            if byte == b'\r' && raw.get(index + 1) == Some(&b'\n') {
-                continue;
-            }
-            // No branch on blanks: they are too frequent and irregular to predict.
-            let blank = !strict & is_blank(byte);
-            folded[len] = if blank { b' ' } else { byte };
-            len += usize::from(!(blank & after_blank));
-            after_blank = blank;
-        }
-        folded.truncate(len);
+        let unchanged = strict && memchr::memchr(b'\r', raw).is_none();
+        let folded = if unchanged { Cow::Borrowed(raw) } else { Cow::Owned(fold(raw, !strict)) };
         Text { raw, strict, folded, line_starts: OnceCell::new() }
     }
 
@@ -86,6 +76,34 @@ impl<'a> Text<'a> {
     }
 }
 
+/// On a large input this is most of the work, so it has no branch that depends on the text: a pass
+/// that vectorises marks the bytes of a block to keep, and a second one packs them.
+fn fold(raw: &[u8], fold_blanks: bool) -> Vec<u8> {
+    const BLOCK: usize = 256;
+    let mut folded = Vec::with_capacity(raw.len());
+    // A block, between the byte before it and the byte after it.
+    let mut window = [0; BLOCK + 2];
+    for (index, block) in raw.chunks(BLOCK).enumerate() {
+        window[0] = window[BLOCK];
+        window[1..=block.len()].copy_from_slice(block);
+        window[block.len() + 1] = raw.get((index + 1) * BLOCK).copied().unwrap_or(0);
+        let (mut bytes, mut kept) = ([0; BLOCK], [0; BLOCK]);
+        for at in 0..BLOCK {
+            let (before, byte, after) = (window[at], window[at + 1], window[at + 2]);
+            let blank = fold_blanks & is_blank(byte);
+            bytes[at] = if blank { b' ' } else { byte };
+            kept[at] = u8::from(!(blank & is_blank(before) | (byte == b'\r') & (after == b'\n')));
+        }
+        let mut len = 0;
+        for at in 0..block.len() {
+            bytes[len % BLOCK] = bytes[at];
+            len += usize::from(kept[at]);
+        }
+        folded.extend_from_slice(&bytes[..len]);
+    }
+    folded
+}
+
 /// Text that takes one terminal cell a character, so that a caret under it lines up.
 pub(crate) fn printable(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).replace(char::is_control, " ")
@@ -93,4 +111,18 @@ pub(crate) fn printable(bytes: &[u8]) -> String {
 
 pub(crate) fn saturate(number: usize) -> u32 {
     u32::try_from(number).unwrap_or(u32::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folding_does_not_depend_on_where_blocks_end() {
+        for padding in 240..270 {
+            let text = |tail: &str| ("x".repeat(padding) + tail).into_bytes();
+            assert_eq!(fold(&text("\t \ta\r\r\n b\r"), true), text(" a\r\n b\r"));
+            assert_eq!(fold(&text("\t \r\n"), false), text("\t \n"));
+        }
+    }
 }

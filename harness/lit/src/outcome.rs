@@ -72,7 +72,7 @@ impl Outcome {
     }
 
     /// Adds the test to a report as a case and, if it failed, a finding. An expected failure is a known issue.
-    pub fn record(&self, compiler: &str, report: &mut Report) {
+    pub(crate) fn record(&self, compiler: &str, report: &mut Report) {
         let verdict = match self.judgement {
             Judgement::Passed => Verdict::Pass,
             Judgement::Failed(_) => Verdict::Fail,

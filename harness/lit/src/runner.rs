@@ -11,7 +11,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use subprocess::{End, Scratch};
-use verdict::{Kind, Oracle};
+use verdict::{Kind, Oracle, Report};
+
+/// As good as none, and safe to add to the clock.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(1 << 31);
 
 pub struct Runner {
     tools: Tools,
@@ -65,6 +68,22 @@ impl Runner {
         }
     }
 
+    /// The outcomes as a report, in which `compiler` is the name of the compiler.
+    pub fn report(&self, compiler: &str, outcomes: &[Outcome]) -> Report {
+        let version = self.tools.compiler_version.clone().unwrap_or_default();
+        let mut report = Report {
+            schema: verdict::SCHEMA,
+            warpcheck: env!("CARGO_PKG_VERSION").to_owned(),
+            partial: subprocess::interrupted(),
+            compilers: vec![verdict::Tool { name: compiler.to_owned(), version }],
+            assemblers: self.tools.assembler.iter().cloned().collect(),
+            ..Report::default()
+        };
+        outcomes.iter().for_each(|outcome| outcome.record(compiler, &mut report));
+        report.sort();
+        report
+    }
+
     fn run_with(&self, tools: &Tools, test: &Path) -> Outcome {
         let script = match fs::read(test)
             .map(|text| Script::parse(&String::from_utf8_lossy(&text), &tools.features))
@@ -113,8 +132,13 @@ impl Runner {
             }
         }
         let log_file = OpenOptions::new().create(true).append(true).open(&log)?;
-        let mut shell =
-            Shell::new(tools, &scratch, &directory, log_file, Instant::now() + self.timeout);
+        let mut shell = Shell::new(
+            tools,
+            &scratch,
+            &directory,
+            log_file,
+            Instant::now() + self.timeout.min(LONGEST_TIMEOUT),
+        );
         let failure = lines.iter().find_map(|(number, line)| {
             let (status, judgement, why) = match shell.run(*number, line) {
                 Ok(culprit) => failed(&culprit?),

@@ -3,7 +3,9 @@
 mod catalog;
 mod doctor;
 mod exec;
+pub(crate) mod filecheck;
 mod generate;
+mod lit;
 mod litmus;
 mod lower;
 mod report;
@@ -27,6 +29,10 @@ pub(crate) enum Command {
     Exec(exec::Exec),
     /// Decide the final clause of litmus tests under the PTX memory model
     Litmus(litmus::Litmus),
+    /// Match text against CHECK directives, with FileCheck's options and exit status
+    Filecheck(filecheck::Filecheck),
+    /// Run tests that have RUN lines, which execute commands
+    Lit(lit::Lit),
     /// Merge, compare and render stored reports
     #[command(subcommand)]
     Report(report::Report),
@@ -51,6 +57,8 @@ impl Command {
             Self::Lower(command) => command.run(),
             Self::Exec(command) => command.run(),
             Self::Litmus(command) => command.run(),
+            Self::Filecheck(command) => Ok(command.run()),
+            Self::Lit(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Catalog(command) => command.run(),
             Self::Doctor => doctor::run(),

@@ -38,6 +38,7 @@ pub(super) struct LlcFlags {
     triple: Option<String>,
     /// `-march`, which overrides the triple.
     machine: Option<String>,
+    level: Option<String>,
     /// `-filetype=null`.
     pub discard_output: bool,
     options: lower::Options,
@@ -65,7 +66,7 @@ impl LlcFlags {
             };
             match name {
                 "o" => flags.output = Some(value()?),
-                "O0" | "O1" | "O2" | "O3" => {}
+                "O0" | "O1" | "O2" | "O3" => flags.set("O", &name[1..])?,
                 "nvptx-short-ptr" => {
                     flags.options.short_pointers =
                         !matches!(attached, Some("0" | "false" | "False" | "FALSE"))
@@ -85,11 +86,9 @@ impl LlcFlags {
     fn set(&mut self, name: &str, value: &str) -> Result<(), FlagError> {
         let unsupported = || FlagError::Unsupported(format!("llc's flag `-{name}={value}`"));
         match (name, value) {
+            ("O", "0" | "1" | "2" | "3") => self.level = Some(value.to_owned()),
             // The lowering never fuses what the IR does not let it, which is right under each of these.
-            ("O", "0" | "1" | "2" | "3")
-            | ("filetype", "asm")
-            | ("x", "ir")
-            | ("fp-contract", "on" | "off") => {}
+            ("filetype", "asm") | ("x", "ir") | ("fp-contract", "on" | "off") => {}
             ("filetype", "null") => self.discard_output = true,
             ("mcpu", _) => self.arch = Some(value.parse().map_err(|_| unsupported())?),
             ("mtriple", _) => self.triple = Some(value.to_owned()),
@@ -132,6 +131,10 @@ impl LlcFlags {
             if input == "-" { input.clone() } else { Path::new(&input).with_extension("s").into() }
         };
         self.output.clone().unwrap_or_else(beside)
+    }
+
+    pub(super) fn level(&self) -> &str {
+        self.level.as_deref().unwrap_or("2")
     }
 
     pub(super) fn target(&self) -> Result<Target, FlagError> {

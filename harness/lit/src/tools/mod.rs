@@ -41,7 +41,7 @@ pub enum Compiler {
     Builtin,
     /// The name or path of an llc or a clang. Its folder supplies the other LLVM tools.
     Program(PathBuf),
-    /// A shell command with `{in}`, `{out}`, `{sm}` and `{ptx}`, which stands in for `llc`.
+    /// A shell command with `{in}`, `{out}`, `{sm}`, `{ptx}` and `{opt}`, in place of `llc`.
     Template(String),
 }
 
@@ -71,12 +71,21 @@ pub(crate) struct Tools {
     /// The compiler's folder, which comes first on `PATH`.
     folder: Option<PathBuf>,
     pub features: Features,
+    /// What the compiler says that it is, if it is a program.
+    pub compiler_version: Option<String>,
+    pub assembler: Option<verdict::Tool>,
 }
 
 impl Tools {
     pub(crate) fn new(compiler: &Compiler, ptxas: Option<&Path>) -> Result<Tools, Error> {
         let features = Features::from([format!("system-{}", std::env::consts::OS)]);
-        let mut tools = Tools { named: BTreeMap::new(), folder: None, features };
+        let mut tools = Tools {
+            named: BTreeMap::new(),
+            folder: None,
+            features,
+            compiler_version: None,
+            assembler: None,
+        };
         tools.add("FileCheck", Role::Matcher, text::FileCheck);
         tools.add("count", Role::Other, text::Count);
         for name in ["llc", "%clang", "%clang_cc1"] {
@@ -104,6 +113,10 @@ impl Tools {
             let path = find(ptxas)?;
             let verify = ptxas::Verify::probe(&path)?;
             tools.features.extend(verify.features());
+            tools.assembler = Some(verdict::Tool {
+                name: ptxas.display().to_string(),
+                version: verify.version(),
+            });
             tools.add("%ptxas-verify", Role::Assembler, verify);
             tools.add("%ptxas", Role::Assembler, External { path, name: "ptxas" });
         } else {
@@ -160,6 +173,10 @@ impl Tools {
             line.strip_prefix("Default target: ").or(line.strip_prefix("Target: "))
         });
         self.features.extend(default_target.map(|triple| format!("target={triple}")));
+        self.compiler_version = version
+            .lines()
+            .find(|line| line.contains("version"))
+            .map(|line| line.trim().to_owned());
         self.folder = Some(folder);
         Ok(())
     }

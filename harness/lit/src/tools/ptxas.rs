@@ -36,6 +36,10 @@ impl Verify {
         Ok(Verify { path: path.to_owned(), release, architectures })
     }
 
+    pub(super) fn version(&self) -> String {
+        format!("release {}.{}", self.release.0, self.release.1)
+    }
+
     /// The features of both LLVM 21 (`ptxas-12.8`) and LLVM 22 (`ptxas-sm_90`, `ptxas-isa-8.7`).
     pub(super) fn features(&self) -> Vec<String> {
         let later = (RELEASES[RELEASES.len() - 1].0 + 1..=self.release.0).map(|major| (major, 9));
@@ -56,7 +60,7 @@ impl Verify {
         features
     }
 
-    /// From the release history in the PTX ISA manual.
+    /// The PTX version that came with this CUDA release.
     fn newest_ptx(&self) -> PtxVersion {
         PtxVersion(match self.release {
             (..=9, minor) => 60 + minor,

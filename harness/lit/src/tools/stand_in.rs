@@ -128,7 +128,7 @@ fn compile_source(call: &mut Call) -> Result<(), Unlowered> {
     call.write(output, text.as_bytes()).map_err(|error| in_file(output, error))
 }
 
-/// A shell command with `{in}`, `{out}`, `{sm}` and `{ptx}`.
+/// A shell command with `{in}`, `{out}`, `{sm}`, `{ptx}` and `{opt}`.
 pub(super) struct Template(pub String);
 
 impl Tool for Template {
@@ -151,6 +151,7 @@ impl Tool for Template {
                 .0
                 .replace("{sm}", &target.arch.to_string())
                 .replace("{ptx}", &target.ptx.to_string())
+                .replace("{opt}", flags.level())
                 .replace("{in}", &quoted(&input))
                 .replace("{out}", &quoted(&output));
             match call.spawn(Command::new("sh").arg("-c").arg(script)).map_err(Unlowered::Tool)? {

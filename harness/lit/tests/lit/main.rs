@@ -1,6 +1,7 @@
 //! Tests of the runner.
 
 mod builtin;
+mod checks;
 mod scripts;
 mod tools;
 mod update;

@@ -2,7 +2,7 @@
 
 use crate::{TestFile, builtin, run};
 use std::time::Duration;
-use verdict::{Kind, Report, Verdict};
+use verdict::{Kind, Verdict};
 use warpcheck_lit::Status::{self, *};
 
 const SHELL: &[(Status, &str)] = &[
@@ -138,16 +138,16 @@ fn folders_are_searched_in_order_without_inputs_and_notes() {
 
 #[test]
 fn only_unexpected_results_are_new_findings_in_the_report() {
-    let mut report = Report::default();
-    for script in [
+    let outcomes = [
         "RUN: echo a | FileCheck %s\nCHECK: a",
         "RUN: llc < %s | FileCheck %s",
         "XFAIL: *\nRUN: false",
         "REQUIRES: no\nRUN: true",
         "RUN: llc -unknown",
-    ] {
-        run(&builtin(), script).record("builtin", &mut report);
-    }
+    ]
+    .map(|script| run(&builtin(), script));
+    let mut report = builtin().report("builtin", &outcomes);
+    report.cases.sort_by_key(|case| case.verdict);
     let verdicts: Vec<_> = report.cases.iter().map(|case| case.verdict).collect();
     assert_eq!(
         verdicts,
