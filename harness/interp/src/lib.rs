@@ -42,6 +42,8 @@ pub struct Run {
     pub allowed: Allowed,
     /// One for each thread, in the order of the grid.
     pub traces: Vec<ThreadTrace>,
+    /// The instructions that all threads together executed.
+    pub steps: u64,
 }
 
 /// Interprets one launch of a kernel in a module that [`ir::verify`] accepts.

@@ -121,7 +121,8 @@ impl History {
         let step_is_valid = |step: &Step| {
             let lanes_fit = match step.operation {
                 Operation::Update(Update::Float { format, .. }, _) => {
-                    super::Element::Float(format).is_valid() && self.width % format.width() == 0
+                    super::Element::Float(format).is_valid()
+                        && self.width.is_multiple_of(format.width())
                 }
                 _ => true,
             };

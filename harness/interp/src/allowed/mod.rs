@@ -14,7 +14,7 @@ pub(crate) use stores::{Element, Store, StoreLog};
 use crate::value::{Case, Cause};
 use launch::Outputs;
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use std::{fmt, ops::Range};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Allowed {
@@ -110,6 +110,23 @@ impl Allowed {
     /// One allowed result.
     pub fn example(&self) -> Outputs {
         self.buffers.iter().map(|buffer| Some(buffer.as_ref()?.example.clone())).collect()
+    }
+
+    /// The bytes of a buffer that may differ from the example, in order.
+    pub fn free_ranges(&self, arg: usize) -> Vec<Range<u64>> {
+        let Some(Some(buffer)) = self.buffers.get(arg) else { return Vec::new() };
+        if self.steered.is_some() {
+            return std::iter::once(0..buffer.example.len() as u64).collect();
+        }
+        let mut ranges: Vec<Range<u64>> = Vec::new();
+        for open in &buffer.open {
+            let bytes = open.at / 8..open.at.saturating_add(open.len).div_ceil(8);
+            match ranges.last_mut() {
+                Some(last) if last.end >= bytes.start => last.end = bytes.end,
+                _ => ranges.push(bytes),
+            }
+        }
+        ranges
     }
 
     /// Whether a comparison says anything about what the kernel computes: not if there are no

@@ -60,6 +60,19 @@ impl<'a, 'm> Current<'a, 'm> {
         self.step.instruction
     }
 
+    /// Whether the thread does nothing but repeat this instruction until its result is true.
+    pub(crate) fn repeats_until_true(&self) -> bool {
+        let is_loop = |(index, block): (usize, &ir::Block)| match &block.instructions[..] {
+            [first, Instruction { op: Op::CondBr { condition, if_false, .. }, .. }] => {
+                std::ptr::eq(first, self.instruction())
+                    && condition.as_value() == first.result
+                    && if_false.index() == index
+            }
+            _ => false,
+        };
+        self.code.function.blocks.iter().enumerate().any(is_loop)
+    }
+
     /// The bits of a value that must be definite for the thread to go on, as `what` says.
     pub(crate) fn decide<'s>(&mut self, x: &'s Scalar, what: &str) -> Result<&'s Int> {
         if !x.is_exact() {

@@ -94,7 +94,8 @@ pub(crate) fn execute(
 
     let allowed = Allowed::new(&machine.memory, machine.layout, &buffers)?;
     machine.traces.sort_by_key(|trace| (trace.block, trace.thread));
-    Ok((Run { allowed, traces: machine.traces }, machine.memory.atomics))
+    let steps = options.fuel - machine.fuel;
+    Ok((Run { allowed, traces: machine.traces, steps }, machine.memory.atomics))
 }
 
 impl Machine<'_> {

@@ -6,7 +6,7 @@
 use super::{NodeId, ObjectId, Order, Place, Stamp, View};
 use crate::{
     allowed::{History, Operation, Point, Step},
-    ops::{FloatUpdate, Format, Update},
+    ops::{ExactSum, FloatUpdate, Update},
     value::{Scalar, Source},
 };
 use rustc_hash::FxHashMap;
@@ -84,13 +84,6 @@ struct Writes {
     identical: bool,
     commuting: bool,
     sum: Option<ExactSum>,
-}
-
-/// Floats that are multiples of 2^`quantum`, and so small that every partial sum is exact.
-#[derive(Clone, Copy, Debug)]
-struct ExactSum {
-    quantum: i32,
-    total: f64,
 }
 
 #[derive(Debug, Default)]
@@ -275,7 +268,7 @@ impl Writes {
         ordered: true,
         identical: true,
         commuting: true,
-        sum: Some(ExactSum { quantum: i32::MAX / 2, total: 0.0 }),
+        sum: Some(ExactSum::EMPTY),
     };
 
     fn add(&mut self, operation: Operation, ordered: bool, initial: u128, width: u32) {
@@ -291,8 +284,12 @@ impl Writes {
             Operation::Update(Update::Float { op, format, .. }, x)
                 if matches!(op, FloatUpdate::Add | FloatUpdate::Sub) && format.width() == width =>
             {
-                let sum = self.sum.and_then(|sum| sum.with(x, format));
-                if is_first { sum.and_then(|sum| sum.with(initial, format)) } else { sum }
+                let sum = self.sum.and_then(|sum| sum.with(format.decode(x), format));
+                if is_first {
+                    sum.and_then(|sum| sum.with(format.decode(initial), format))
+                } else {
+                    sum
+                }
             }
             _ => None,
         };
@@ -300,22 +297,5 @@ impl Writes {
 
     fn have_one_outcome(&self) -> bool {
         self.ordered || self.identical || self.commuting || self.sum.is_some()
-    }
-}
-
-impl ExactSum {
-    fn with(self, x: u128, format: Format) -> Option<Self> {
-        if format.is_zero(x) {
-            return Some(self);
-        }
-        let finite = format.is_finite(x).then(|| format.decode(x))?;
-        let quantum =
-            self.quantum.min(finite.exponent + finite.significand.trailing_zeros() as i32);
-        let total = self.total + format.to_f64(x).abs();
-        let unit = f64::from(quantum).exp2();
-        let limit =
-            (unit * f64::from(format.fraction).exp2()).min(format.to_f64(format.infinity() - 1));
-        (total < limit && unit >= format.to_f64(format.least_normal()))
-            .then_some(Self { quantum, total })
     }
 }

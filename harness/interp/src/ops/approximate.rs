@@ -71,8 +71,11 @@ impl Function {
     /// instruction of its own is computed in single precision.
     fn instruction_error(self, x: f64, format: Format) -> Error {
         match (self, format) {
-            // The manual gives no bound. The `.ftz` forms read and write 20 bits of fraction.
-            (Self::Rcp | Self::Sqrt | Self::Rsqrt, Format::DOUBLE) => Error::Relative(-18.0),
+            // The manual gives no bound for these. The first is emulated to full precision, and
+            // `afn` may use the second.
+            (Self::Rsqrt, Format::DOUBLE) => LIBRARY_ERROR,
+            (_, Format::UPPER_WORD) => Error::Ulps(2.0),
+            (Self::Sqrt, Format::DOUBLE) => Error::Relative(-18.0),
             (_, Format::DOUBLE | Format::QUAD) => Error::Unbounded,
             (Self::Exp2, Format::HALF) => Error::Relative(-9.9),
             (Self::Exp2, Format::BFLOAT) => Error::Relative(-7.0),

@@ -52,6 +52,8 @@ impl Format {
     pub(crate) const BFLOAT: Self = Self { exponent: 8, fraction: 7 };
     pub(crate) const SINGLE: Self = Self { exponent: 8, fraction: 23 };
     pub(crate) const DOUBLE: Self = Self { exponent: 11, fraction: 52 };
+    /// The upper half of a double. It has no arithmetic, but can be converted.
+    pub(crate) const UPPER_WORD: Self = Self { exponent: 11, fraction: 20 };
     pub(crate) const QUAD: Self = Self { exponent: 15, fraction: 112 };
 
     pub(crate) fn width(self) -> u32 {
@@ -304,5 +306,33 @@ impl Finite {
             Round::TowardNegative => self.negative && (half || rest),
         };
         whole + u128::from(up)
+    }
+}
+
+/// Numbers that are multiples of 2^`quantum`, and so small that every partial sum is exact.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ExactSum {
+    quantum: i32,
+    /// Of their magnitudes.
+    total: f64,
+}
+
+impl ExactSum {
+    pub(crate) const EMPTY: Self = Self { quantum: i32::MAX, total: 0.0 };
+
+    /// `None` if with `x` a sum in `format` may be rounded, subnormal or infinite.
+    pub(crate) fn with(self, x: Finite, format: Format) -> Option<Self> {
+        if x.significand == 0 {
+            return Some(self);
+        }
+        let quantum = self.quantum.min(x.exponent + x.significand.trailing_zeros() as i32);
+        let magnitude = Format::DOUBLE.encode(Finite { negative: false, ..x }, NEAREST);
+        let (total, unit) =
+            (self.total + Format::DOUBLE.to_f64(magnitude), f64::from(quantum).exp2());
+        let normal = format.to_f64(format.least_normal())..format.to_f64(format.infinity() - 1);
+        (total < unit * f64::from(format.fraction).exp2()
+            && normal.contains(&unit)
+            && normal.contains(&total))
+        .then_some(Self { quantum, total })
     }
 }

@@ -1,0 +1,181 @@
+//! Conversions: the intrinsics that stand for PTX's `cvt`.
+
+use super::{
+    Modifiers,
+    arithmetic::Clamp,
+    narrow::{Latitude, Narrow, power_of_two},
+};
+use crate::{
+    intrinsics::{Intrinsic, Query, intrinsic, on_bits},
+    ops::{Context, Denormals, Flush, Format, NEAREST, Round, Shape},
+    value::{Cause, Int, Scalar, Value, lift},
+};
+use ir::{Layout, Type};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Int {
+        width: u32,
+        signed: bool,
+    },
+    Float(Format),
+    /// A float whose last 13 bits are zero.
+    Tf32,
+    Narrow(Narrow),
+}
+
+#[derive(Clone, Copy)]
+struct Conversion {
+    from: Kind,
+    to: Kind,
+    round: Round,
+    ftz: bool,
+    relu: bool,
+    saturates: bool,
+}
+
+impl Kind {
+    /// With the number of lanes.
+    fn named(name: &str) -> Option<(Self, u32)> {
+        let (name, lanes) = name.strip_suffix("x2").map_or((name, 1), |name| (name, 2));
+        let kind = match name {
+            "i" | "ui" => Self::Int { width: 32, signed: name == "i" },
+            "ll" | "ull" => Self::Int { width: 64, signed: name == "ll" },
+            "ff" => return Some((Self::Float(Format::SINGLE), 2)),
+            "f" => Self::Float(Format::SINGLE),
+            "d" => Self::Float(Format::DOUBLE),
+            "h" | "f16" => Self::Float(Format::HALF),
+            "bf" | "bf16" => Self::Float(Format::BFLOAT),
+            "tf32" => Self::Tf32,
+            _ => Self::Narrow(Narrow::named(name)?),
+        };
+        Some((kind, lanes))
+    }
+
+    fn width(self) -> u32 {
+        match self {
+            Self::Int { width, .. } => width,
+            Self::Float(format) => format.width(),
+            Self::Tf32 => 32,
+            Self::Narrow(narrow) => narrow.stride(),
+        }
+    }
+}
+
+pub(super) fn find(query: &Query) -> Option<Intrinsic> {
+    let spelled = query.name.replacen(".to.", ">", 1);
+    let (head, mut modifiers) = Modifiers::of(&spelled);
+    let (from, to) = head.split_once('>').or_else(|| head.split_once('2'))?;
+    let ((from, lanes), (to, result_lanes)) = (Kind::named(from)?, Kind::named(to)?);
+    let widens = matches!(head, "h2f" | "ue8m0x2>bf16x2");
+    let conversion = Conversion {
+        from,
+        to,
+        round: modifiers.rounding().or(widens.then_some(NEAREST))?,
+        ftz: modifiers.take("ftz"),
+        relu: modifiers.take("relu"),
+        saturates: modifiers.take("satfinite"),
+    };
+    modifiers.finish().filter(|()| lanes == result_lanes)?;
+
+    // Small values travel in at least 16 bits, and `bf16` in integers up to LLVM 16.
+    let layout = Layout::default();
+    let holds = |ty: &Type, bits: u32| {
+        (ty.scalar().is_int() || ty.scalar().is_float()) && layout.bits(ty) == bits.max(16).into()
+    };
+    let separate = head.starts_with("ff");
+    let fits = match &query.signature.params[..] {
+        [Type::F32, Type::F32] => separate,
+        [param] => !separate && holds(param, lanes * from.width()),
+        _ => false,
+    };
+    (fits && holds(&query.signature.result, lanes * to.width())).then_some(())?;
+    if let (Kind::Int { signed, .. }, Kind::Float(to)) = (from, to) {
+        return on_bits(move |[x]| {
+            Some(Int::new(to.width(), to.encode_int(x, signed, conversion.round)))
+        })
+        .filter(|_| {
+            matches!(query.signature.params[0], Type::Int(_)) && query.signature.result.is_float()
+        });
+    }
+    // What a conversion gives for zero says whether it exists.
+    conversion.apply(&Scalar::exact(from.width(), 0))?;
+    intrinsic(move |now| {
+        // The first of two operands makes the upper half.
+        let source = |lane: u32| match separate {
+            true => now.scalar(1 - lane as usize).clone(),
+            false => now.arg(0).packed().slice(lane * from.width(), from.width()),
+        };
+        let results: Value =
+            (0..lanes).filter_map(|lane| conversion.apply(&source(lane))).collect();
+        if now.ty().lanes() == Some(lanes) && lanes * to.width() >= 16 {
+            return Ok(results);
+        }
+        Ok(Value::unpacked(results.packed().resize((lanes * to.width()).max(16)), now.ty()))
+    })
+}
+
+impl Conversion {
+    /// `None` if PTX has no such conversion.
+    fn apply(self, x: &Scalar) -> Option<Scalar> {
+        let Self { round, saturates, relu, .. } = self;
+        let clamp = |x: Scalar, format| if relu { Clamp::Positive.apply(&x, format) } else { x };
+        Some(match (self.from, self.to) {
+            (Kind::Float(from), Kind::Int { width, signed }) => {
+                self.context(from, from).measure([x], width, Shape::Monotone, &|[x]| {
+                    Some(if from.is_nan(x) && from.width().max(width) == 64 {
+                        Int::signed_min(width)
+                    } else {
+                        from.to_int_saturating(x, width, signed, round)
+                    })
+                })
+            }
+            (Kind::Float(from), Kind::Float(to)) => clamp(self.round_float(x, from, to, to), to),
+            (Kind::Float(from @ Format::SINGLE), Kind::Tf32) => {
+                clamp(self.round_float(x, from, Format { exponent: 8, fraction: 10 }, from), from)
+            }
+            (Kind::Float(from), Kind::Narrow(Narrow::Ue8m0)) => {
+                Context::new(from).measure([x], 8, Shape::Monotone, &|[x]| {
+                    Some(Int::new(8, power_of_two(x, from, round, saturates)))
+                })
+            }
+            (Kind::Float(from), Kind::Narrow(to)) if round == NEAREST => {
+                let [one, other] = [false, true].map(|open| {
+                    let latitude = Latitude { negative_nan: open, keeps_zero: open };
+                    Context::new(from).measure([x], to.stride(), Shape::Monotone, &|[x]| {
+                        Some(Int::new(to.stride(), to.round(x, from, relu, latitude)))
+                    })
+                });
+                one.either(&other, Cause::Float)
+            }
+            (Kind::Narrow(from), Kind::Float(to)) => {
+                let wide = lift([x], to.width(), |[x]| {
+                    Some(Int::new(to.width(), from.widen(x.low(), to)?))
+                });
+                clamp(Context::new(to).convert(&wide), to)
+            }
+            _ => return None,
+        })
+    }
+
+    /// `.ftz` applies only to single precision.
+    fn context(self, from: Format, to: Format) -> Context {
+        let flush = |format| {
+            if self.ftz && format == Format::SINGLE { Flush::Always } else { Flush::Never }
+        };
+        let denormals = Denormals { input: flush(from), output: flush(to) };
+        Context { from, denormals, round: self.round, ..Context::new(to) }
+    }
+
+    /// Rounds to `precision`, and gives the result in format `to`.
+    fn round_float(self, x: &Scalar, from: Format, precision: Format, to: Format) -> Scalar {
+        self.context(from, to).apply([x], Shape::Monotone, &|[x], results| {
+            results.rounded(|round| {
+                let rounded = from.convert(x, precision, round);
+                let limited =
+                    rounded - u128::from(self.saturates && precision.is_infinite(rounded));
+                precision.convert(limited, to, NEAREST)
+            });
+        })
+    }
+}

@@ -1,0 +1,204 @@
+//! mbarriers. What a test of one returns may depend on timing, unless the thread only spins on it
+//! or barriers order it with all that changes the mbarrier.
+
+use super::{Modifiers, memory};
+use crate::{
+    intrinsics::{Intrinsic, Query, intrinsic},
+    machine::{Current, Pause},
+    memory::{NodeId, ObjectId, Stamp, Strength, Touch},
+    stop::{Result, undefined},
+    value::{Cause, Contents, Int, Scalar, Value},
+};
+use launch::trace::Scope;
+use rustc_hash::FxHashMap;
+
+const MAX_COUNT: i64 = (1 << 20) - 1;
+
+#[derive(Default)]
+pub(crate) struct Mbarriers(FxHashMap<(ObjectId, u64), Mbarrier>);
+
+#[derive(Default)]
+struct Mbarrier {
+    phase: u32,
+    expected: i64,
+    pending: i64,
+    transactions: i64,
+    current: Phase,
+    previous: Phase,
+}
+
+#[derive(Default)]
+struct Phase {
+    changes: Vec<Stamp>,
+    /// The operations that saw it incomplete, or how far it had come.
+    sightings: Vec<Stamp>,
+    released: Vec<NodeId>,
+    /// The hardware arrives when a copy is done.
+    asynchronous: bool,
+}
+
+/// What an operation adds to the counts.
+#[derive(Clone, Copy, Default)]
+struct Change {
+    arrivals: i64,
+    drops: bool,
+    transactions: i64,
+    releases: bool,
+    may_complete: bool,
+    asynchronous: bool,
+}
+
+pub(super) fn find(query: &Query) -> Option<Intrinsic> {
+    let copies = query.name.strip_prefix("cp.async.");
+    let name = copies.unwrap_or(query.name).strip_prefix("mbarrier.")?;
+    let (operation, mut modifiers) = Modifiers::of(name);
+    modifiers.0.retain(|word| !matches!(*word, "shared" | "scope" | "space" | "cta" | "cluster"));
+    let [relaxed, drops, expects, tx, incomplete, no_increment, parity, timed] =
+        ["relaxed", "drop", "expect", "tx", "noComplete", "noinc", "parity", "tl"]
+            .map(|word| modifiers.take(word));
+    let base = Change { releases: !relaxed, may_complete: !incomplete, drops, ..Change::default() };
+    match (operation, &modifiers.0[..], query.shape) {
+        ("arrive", [], "(p)") if copies.is_some() => intrinsic(move |now| {
+            memory::finish_copies(now, u64::MAX)?;
+            change(now, Change { arrivals: no_increment.into(), asynchronous: true, ..base })
+        }),
+        _ if copies.is_some() => None,
+        ("init", [], "(p,i32)") => intrinsic(initialise),
+        ("inval", [], "(p)") => intrinsic(|now| {
+            let key = touch(now, Strength::Plain)?;
+            now.machine.mbarriers.0.remove(&key).map_or_else(missing, |_| Ok(Value::void()))
+        }),
+        ("arrive", [], "i64(p)") => {
+            intrinsic(move |now| change(now, Change { arrivals: 1, ..base }))
+        }
+        ("arrive", [], "i64(p,i32)" | "(p,i32)") => intrinsic(move |now| {
+            let count = now.number(1, "a count")? as i64;
+            let (arrivals, transactions) = if expects && tx { (1, count) } else { (count, 0) };
+            if arrivals == 0 {
+                return undefined("an arrival of no threads at an mbarrier");
+            }
+            change(now, Change { arrivals, transactions, ..base })
+        }),
+        ("expect" | "complete", [], "(p,i32)") if tx => {
+            let sign = if operation == "expect" { 1 } else { -1 };
+            intrinsic(move |now| {
+                let transactions = sign * now.number(1, "a count")? as i64;
+                change(now, Change { transactions, releases: false, ..base })
+            })
+        }
+        ("test" | "try", ["wait"], shape) => {
+            let (phase, limit) =
+                (if parity { "i32" } else { "i64" }, if timed { ",i32" } else { "" });
+            intrinsic(move |now| test(now, parity))
+                .filter(|_| shape == format!("i1(p,{phase}{limit})"))
+        }
+        ("pending", ["count"], "i32(i64)") => {
+            intrinsic(|now| match (state(now.scalar(0))? >> 32) as u32 {
+                0 => {
+                    undefined("the pending count of a state that is not from a noComplete arrival")
+                }
+                count => Ok(Scalar::u32(count).into()),
+            })
+        }
+        _ => None,
+    }
+}
+
+fn missing<T>() -> Result<T> {
+    undefined("the mbarrier is not initialised")
+}
+
+/// Checks the access to the mbarrier that the first argument points to, and returns its key.
+fn touch(now: &mut Current, strength: Strength) -> Result<(ObjectId, u64)> {
+    let place = now.locate(&now.access(0, 8), 8, true)?;
+    memory::shared(now)?;
+    let line = now.instruction().line;
+    let touch = Touch { offset: place.offset, size: 8, strength, writes: true, idle: false, line };
+    now.machine.memory.check_race(place.object, touch, &now.agent.view)?;
+    now.machine.memory[place.object].contents.paste_bytes(place.offset, Contents::undef(8));
+    Ok((place.object, place.offset))
+}
+
+fn initialise(now: &mut Current) -> Result<Value> {
+    let (key, count) = (touch(now, Strength::Plain)?, now.number(1, "a count")? as i64);
+    let fresh = Mbarrier { expected: count, pending: count, ..Mbarrier::default() };
+    if !(1..=MAX_COUNT).contains(&count) {
+        return undefined(format!("an mbarrier for {count} threads"));
+    } else if now.machine.mbarriers.0.insert(key, fresh).is_some() {
+        return undefined("an mbarrier is initialised twice");
+    }
+    Ok(Value::void())
+}
+
+/// The state that an arrival returned. Its bits are opaque to the program; in the example they
+/// hold the phase, and above it the pending count.
+fn state(token: &Scalar) -> Result<u64> {
+    match token.cause() {
+        Some(Cause::Hardware) => Ok(token.bits() as u64),
+        _ => undefined("an mbarrier's state does not come from an arrival"),
+    }
+}
+
+fn change(now: &mut Current, change: Change) -> Result<Value> {
+    let (key, line) = (touch(now, Strength::Atomic(Scope::System))?, now.instruction().line);
+    let (memory, view) = (&mut now.machine.memory, &now.agent.view);
+    let Some(mbarrier) = now.machine.mbarriers.0.get_mut(&key) else { return missing() };
+    let Phase { changes, sightings, released, asynchronous } = &mut mbarrier.current;
+    let stamp = memory.order.stamp(view);
+    let seen = if change.may_complete { &[][..] } else { &changes[..] };
+    if !sightings.iter().chain(seen).all(|&earlier| memory.order.is_always_before(earlier, view)) {
+        memory.steer(Cause::Schedule, "what an mbarrier shows", line);
+    }
+    changes.push(stamp);
+    sightings.extend((!change.may_complete).then_some(stamp));
+    released.extend(if change.releases {
+        Some(memory.order.gather([view], &[]))
+    } else {
+        view.last_fence()
+    });
+    *asynchronous |= change.asynchronous;
+
+    let shown = if change.may_complete { 0 } else { mbarrier.pending as u128 };
+    let token = Int::new(64, shown << 32 | u128::from(mbarrier.phase));
+    mbarrier.transactions += change.transactions;
+    mbarrier.pending -= change.arrivals;
+    mbarrier.expected -= if change.drops { change.arrivals } else { 0 };
+    if mbarrier.pending < 0 || mbarrier.transactions.abs() > MAX_COUNT {
+        return undefined("a count of an mbarrier is out of range");
+    } else if (mbarrier.pending, mbarrier.transactions) == (0, 0) {
+        if !change.may_complete {
+            return undefined("a noComplete arrival completes the phase");
+        }
+        mbarrier.previous = std::mem::take(&mut mbarrier.current);
+        mbarrier.previous.released = vec![memory.order.gather([], &mbarrier.previous.released)];
+        (mbarrier.phase, mbarrier.pending) = (mbarrier.phase.wrapping_add(1), mbarrier.expected);
+    }
+    now.machine.progress += 1;
+    Ok(Scalar::any(token, Cause::Hardware).into())
+}
+
+fn test(now: &mut Current, by_parity: bool) -> Result<Value> {
+    let (key, line) = (touch(now, Strength::Atomic(Scope::System))?, now.instruction().line);
+    let asked = if by_parity { now.number(1, "a parity")? } else { state(now.scalar(1))? } as u32;
+    let spins = now.repeats_until_true();
+    let (memory, view) = (&mut now.machine.memory, &mut now.agent.view);
+    let Some(mbarrier) = now.machine.mbarriers.0.get_mut(&key) else { return missing() };
+    let age = mbarrier.phase.wrapping_sub(asked);
+    if if by_parity { asked > 1 } else { age > 1 } {
+        return undefined("a test of a phase that is neither the current one nor the one before");
+    }
+    let complete = age % 2 == 1;
+    let Phase { changes, asynchronous, .. } = &mbarrier.previous;
+    let certain =
+        !asynchronous && changes.iter().all(|&stamp| memory.order.is_always_before(stamp, view));
+    if complete && !spins && !certain {
+        memory.steer(Cause::Schedule, "what an mbarrier shows", line);
+    }
+    if !complete {
+        mbarrier.current.sightings.extend((!spins).then(|| memory.order.stamp(view)));
+        now.agent.pause = Some(Pause::Yield);
+    } else if let [node] = mbarrier.previous.released[..] {
+        memory.order.await_node(view, node);
+    }
+    Ok(Scalar::bool(complete).into())
+}
