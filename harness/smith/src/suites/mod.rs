@@ -1,6 +1,7 @@
 //! The generated suites.
 
 mod atomics;
+mod builtins;
 mod intrinsics;
 mod registers;
 
@@ -23,6 +24,7 @@ use catalog::Platform;
 pub enum Suite {
     Atomics,
     Registers,
+    Builtins,
     Intrinsics,
 }
 
@@ -36,6 +38,7 @@ impl Suite {
         match self {
             Self::Atomics => atomics::recipes(),
             Self::Registers => registers::recipes(),
+            Self::Builtins => builtins::recipes(),
             Self::Intrinsics => intrinsics::recipes(),
         }
     }

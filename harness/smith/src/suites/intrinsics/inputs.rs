@@ -4,18 +4,18 @@ use catalog::intrinsics::Scalar;
 use launch::Random;
 
 /// How many edge values each kind of number has. Two operands meet in every pair of them.
-pub(super) const EDGES: usize = 13;
+pub(crate) const EDGES: usize = 13;
 
 /// A binary floating-point format.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Format {
+pub(crate) struct Format {
     exponent_bits: u32,
     fraction_bits: u32,
 }
 
 impl Format {
     /// From its PTX name; a packed type gives its element.
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str) -> Option<Self> {
         let (exponent_bits, fraction_bits) = match name.split('x').next()? {
             "f16" => (5, 10),
             "bf16" => (8, 7),
@@ -64,7 +64,7 @@ impl Format {
         self.power(top as i32) | fraction | if value < 0 { self.sign() } else { 0 }
     }
 
-    pub(super) fn edge(self, index: usize) -> u64 {
+    pub(crate) fn edge(self, index: usize) -> u64 {
         let (sign, least_normal, one) = (self.sign(), 1 << self.fraction_bits, self.power(0));
         let infinity = sign - least_normal;
         let edges: [u64; EDGES] = [
@@ -87,13 +87,13 @@ impl Format {
     }
 
     /// A number of either sign in this binade, with a random fraction.
-    pub(super) fn in_binade(self, exponent: i32, random: &mut Random) -> u64 {
+    pub(crate) fn in_binade(self, exponent: i32, random: &mut Random) -> u64 {
         let (power, bits) = (self.power(exponent), random.u64());
         power | bits & (power.min(1 << self.fraction_bits) - 1) | bits & self.sign()
     }
 
     /// Mostly of moderate size, so that sums round and results straddle the range of `.sat`.
-    pub(super) fn operand(self, random: &mut Random) -> u64 {
+    pub(crate) fn operand(self, random: &mut Random) -> u64 {
         let spread =
             |random: &mut Random, width: i32| random.below(2 * width as usize + 1) as i32 - width;
         let exponent = match random.below(8) {
@@ -166,7 +166,7 @@ pub(super) fn integer_to_round(bits: u32, to: Format, random: &mut Random) -> u6
 }
 
 /// As well as the ends of the range, these are the edges of shift amounts and 24-bit products.
-pub(super) fn integer_edge(bits: u32, index: usize) -> u64 {
+pub(crate) fn integer_edge(bits: u32, index: usize) -> u64 {
     let sign = 1u64 << (bits - 1);
     let edges: [u64; EDGES] =
         [0, 1, 7, 31, 32, 33, 0x80, 0x80_0000, 0x1ff_ffff, sign - 1, sign, u64::MAX - 1, u64::MAX];
@@ -174,7 +174,7 @@ pub(super) fn integer_edge(bits: u32, index: usize) -> u64 {
 }
 
 /// Small, of a random width, or with every bit random.
-pub(super) fn integer_operand(bits: u32, random: &mut Random) -> u64 {
+pub(crate) fn integer_operand(bits: u32, random: &mut Random) -> u64 {
     match random.below(4) {
         0 => random.below(40) as u64,
         1 => (random.u64() as i64 >> (63 - random.below(bits as usize))) as u64,

@@ -3,7 +3,7 @@
 
 mod builder;
 mod directives;
-mod inputs;
+pub(super) mod inputs;
 mod kernels;
 mod variants;
 
