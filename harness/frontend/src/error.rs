@@ -13,8 +13,8 @@ pub struct ParseError {
 pub enum ErrorKind {
     /// The source is wrong, or outside the supported part of its language.
     Source,
-    /// It calls a builtin that the target lacks.
-    Target,
+    /// It calls a builtin that the target lacks, and that this platform is the first to have.
+    Target(catalog::Platform),
 }
 
 pub(crate) type Result<T> = std::result::Result<T, ParseError>;

@@ -79,6 +79,17 @@ pub struct Compiled {
 }
 
 pub fn compile(source: &str, options: &Options) -> Result<Compiled, ParseError> {
+    // The stages recurse as deep as the source may nest, which a caller's stack need not allow.
+    const STACK_BYTES: usize = 32 << 20;
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let stages = builder.spawn_scoped(scope, || run_stages(source, options));
+        let stages = stages.map_err(|why| error::Place::START.error(format!("cannot start a thread: {why}")))?;
+        stages.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn run_stages(source: &str, options: &Options) -> Result<Compiled, ParseError> {
     let machine = Machine::new(options);
     let keywords = library::keywords(options.language);
     let predefined = machine.macros() + &library::command_line(&options.defines) + keywords;

@@ -137,9 +137,9 @@ impl Checker<'_> {
     ) -> Result<Value> {
         let (name, platform) = (&builtin.name, self.machine.options.platform);
         if !builtin.available(platform) {
-            let message =
-                format!("{platform} does not have `{name}`; {} does", builtin.least_platform());
-            return Err(ParseError { kind: ErrorKind::Target, ..place.error(message) });
+            let least = builtin.least_platform();
+ let message = format!("{platform} has no `{name}`; {least} has");
+            return Err(ParseError { kind: ErrorKind::Target(least), ..place.error(message) });
         }
         expect_count(name, builtin.params.len(), args.len(), place)?;
         self.builtins.insert(name, builtin);

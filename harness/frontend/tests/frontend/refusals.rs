@@ -71,7 +71,7 @@ fn a_builtin_of_another_target_is_told_apart() {
         [("__builtin_spirv_subgroup_id()", "spirv64"), ("__nvvm_redux_sync_fmin(0, 0)", "sm_100")]
     {
         let error = compile_as(Language::C, &format!("void f() {{ {call}; }}")).unwrap_err();
-        assert_eq!(error.kind, ErrorKind::Target);
+        assert!(matches!(error.kind, ErrorKind::Target(it) if it.to_string().starts_with(least)));
         assert!(error.message.contains(least), "{error}");
     }
 }
