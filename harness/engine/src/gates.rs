@@ -6,11 +6,16 @@ use catalog::{
 };
 use ir::{Atomic, Function, Module, Op, Ordering, Scope, Type};
 
+const FIRST_WITH_SPIRV_IDS: u32 = 21;
+
 /// Why LLVM of this major version cannot be expected to take the module.
 pub(crate) fn llvm_lacks(module: &Module, major: u32) -> Option<String> {
     let construct = match (ir::least_llvm_version(module), ir::last_llvm_version(module)) {
         (Some((least, construct)), _) if least > major => construct,
         (_, Some((last, construct))) if last < major => construct,
+        _ if major < FIRST_WITH_SPIRV_IDS && calls_any(module, "llvm.spv.") => {
+            "SPIR-V id intrinsics"
+        }
         _ => intrinsics(module).find(|(_, call)| !call.intrinsic.in_llvm(major))?.0,
     };
     Some(format!("LLVM {major} has no {construct}"))
@@ -34,6 +39,11 @@ pub(crate) fn without_rule(module: &Module) -> Option<String> {
     let mut declared = module.functions.iter().filter_map(|it| catalog::intrinsic(&it.name));
     let new = declared.find(|intrinsic| intrinsic.family == Family::Unknown)?;
     Some(format!("new in LLVM {}: no family rule covers it yet", new.first_llvm()?))
+}
+
+/// Whether the module declares an intrinsic whose name starts so.
+pub(crate) fn calls_any(module: &Module, prefix: &str) -> bool {
+    module.functions.iter().any(|function| function.name.starts_with(prefix))
 }
 
 /// The catalogued intrinsics that the module calls.

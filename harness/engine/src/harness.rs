@@ -7,7 +7,7 @@ use crate::{
     judgement::Judgement,
     oracles::{directives, ordering, output, ptxas::Assemblers, simulator},
     panics,
-    subject::Subject,
+    subject::{Subject, Unfit},
     targets,
 };
 use case::{Case, OptLevel};
@@ -211,7 +211,9 @@ impl Harness {
                     continue;
                 }
             };
-            let message = match panics::contain(|| Subject::new(case, platform, self.config.seed)) {
+            let message = match panics::contain(|| {
+                Subject::new(case, platform, self.config.seed, Some(compiler))
+            }) {
                 Ok(Ok(subject)) => {
                     match subject.ir.as_ref().and_then(|ir| gates::without_rule(&ir.module)) {
                         None => subjects.push(subject),
@@ -221,8 +223,12 @@ impl Harness {
                     }
                     continue;
                 }
+                Ok(Err(Unfit::Settled(verdict, reason))) => {
+                    outcomes.extend(settled(verdict, &reason).into_iter().map(Outcome::from));
+                    continue;
+                }
                 // A user's file has been read before, so this text is a generator's.
-                Ok(Err(error)) => error.to_string(),
+                Ok(Err(Unfit::Malformed(error))) => error.to_string(),
                 Err(message) => message,
             };
             let results = settled(Verdict::Unchecked, "").into_iter();
@@ -247,7 +253,10 @@ impl Harness {
         subjects: &[&Subject<'_>],
     ) -> Result<Vec<Outcome>, Error> {
         let units: Vec<Unit<'_>> = (subjects.iter())
-            .filter_map(|subject| Some(Unit { ir: subject.ir.as_ref()?, symbol: &subject.symbol }))
+            .filter_map(|subject| {
+                let Subject { case, source, ir, symbol, .. } = subject;
+                Some(Unit { case, source: source.as_ref(), ir: ir.as_ref()?, symbol })
+            })
             .collect();
         let mut compiled = compiler.compile(&units, flags)?.into_iter();
         let mut judgements: Vec<_> =
@@ -257,8 +266,9 @@ impl Harness {
             let own = || Output::Ptx(judgement.subject.case.source.clone());
             let output =
                 judgement.subject.ir.as_ref().and_then(|_| compiled.next()).unwrap_or_else(own);
-            if output::judge(judgement, output) {
-                with_ptx.push(judgement);
+            match panics::contain(|| output::judge(judgement, output)) {
+                Ok(has_ptx) => with_ptx.extend(has_ptx?.then_some(judgement)),
+                Err(message) => judgement.panic = Some(message),
             }
         }
         self.assemblers.judge(&mut with_ptx)?;

@@ -2,7 +2,7 @@
 
 use crate::Error;
 use case::{Case, Language};
-use catalog::Platform;
+
 use std::{fs::File, io::Read, path::Path};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -79,21 +79,6 @@ pub fn judge_litmus(path: &Path) -> Result<memmodel::litmus::Verdict, Error> {
     let text = read_text(path)?;
     memmodel::litmus::judge(&text).map_err(|error| {
         Error::syntax(&path.to_string_lossy(), &text, (error.line, error.column), error.message)
-    })
-}
-
-/// Runs the built-in front end on a case in C, CUDA or OpenCL C.
-pub fn compile_source(case: &Case, platform: Platform) -> Result<frontend::Compiled, Error> {
-    let language = match case.language {
-        Language::C => frontend::Language::C,
-        Language::Cuda => frontend::Language::Cuda,
-        Language::OpenCl => frontend::Language::OpenCl,
-        Language::Llvm | Language::Ptx => {
-            return Err(Error::Usage(format!("{} is not C, CUDA or OpenCL C", case.id)));
-        }
-    };
-    frontend::compile(&case.source, &frontend::Options::new(language, platform)).map_err(|error| {
-        Error::syntax(&case.id, &case.source, (error.line, error.column), error.message)
     })
 }
 

@@ -2,7 +2,10 @@
 
 use crate::{compilers::Compiler, subject::Subject};
 use case::{Case, Language, OptLevel};
-use verdict::{CaseResult, Depth, Evidence, Failure, Finding, Kind, Listing, Oracle, Verdict};
+use launch::trace::ThreadTrace;
+use verdict::{
+    CaseResult, Depth, Evidence, Failure, Finding, Kind, Listing, Oracle, Stage, Verdict,
+};
 
 /// A case's result, with a finding for each of its failures.
 #[derive(Clone, Debug)]
@@ -63,6 +66,13 @@ pub(crate) struct Judgement<'a> {
     pub opt: OptLevel,
     /// What the compiler made of the case.
     pub ptx: Option<String>,
+    /// The LLVM IR that its own front end made of source, with that IR's events in each trial.
+    pub compilers_ir: Option<String>,
+    pub compilers_traces: Vec<Vec<ThreadTrace>>,
+    /// That IR gives a wrong value, so a wrong value from the PTX is no news.
+    pub has_wrong_ir: bool,
+    /// For source, the stage to blame for a fault that is found now.
+    pub stage: Option<Stage>,
     pub notes: Vec<String>,
     pub panic: Option<String>,
     oracles: Vec<Oracle>,
@@ -75,7 +85,24 @@ pub(crate) struct Judgement<'a> {
 impl<'a> Judgement<'a> {
     pub(crate) fn new(subject: &'a Subject<'a>, compiler: &'a dyn Compiler, opt: OptLevel) -> Self {
         let (ptx, notes, panic, oracles, depth, faults, reservation) = Default::default();
-        Self { subject, compiler, opt, ptx, notes, panic, oracles, depth, faults, reservation }
+        let (compilers_ir, compilers_traces, has_wrong_ir) = Default::default();
+        let stage = subject.source.as_ref().map(|_| Stage::BackEnd);
+        Self {
+            subject,
+            compiler,
+            opt,
+            compilers_ir,
+            compilers_traces,
+            has_wrong_ir,
+            stage,
+            ptx,
+            notes,
+            panic,
+            oracles,
+            depth,
+            faults,
+            reservation,
+        }
     }
 
     /// Records that an oracle really judged the case, whatever it found.
@@ -90,7 +117,11 @@ impl<'a> Judgement<'a> {
         self.oracles.contains(&oracle)
     }
 
-    pub(crate) fn fail(&mut self, fault: Fault) {
+    pub(crate) fn fail(&mut self, mut fault: Fault) {
+        if self.has_wrong_ir && fault.kind == Kind::WrongValue {
+            return;
+        }
+        fault.evidence.stage = fault.evidence.stage.or(self.stage);
         if !self.faults.iter().any(|it| it.kind == fault.kind && it.signature == fault.signature) {
             self.faults.push(fault);
         }
@@ -155,7 +186,10 @@ impl<'a> Judgement<'a> {
             target: platform.to_string(),
             opt: self.opt.to_string(),
             source: is_source.then(|| Listing::new(&case.source, Vec::new())),
-            ir: ir.as_ref().map(|ir| Listing::new(&ir.text, fault.ir_lines)),
+            ir: match &self.compilers_ir {
+                Some(text) => Some(Listing::new(text, Vec::new())),
+                None => ir.as_ref().map(|ir| Listing::new(&ir.text, fault.ir_lines)),
+            },
             ptx: self.ptx.as_ref().map(|ptx| Listing::new(ptx, fault.ptx_lines)),
             ..fault.evidence
         };

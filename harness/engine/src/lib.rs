@@ -15,15 +15,17 @@ mod panics;
 mod ptx_text;
 mod run;
 mod selection;
+mod source;
 mod subject;
 mod targets;
 
 pub use error::Error;
 pub use harness::{Config, DeviceName, Harness};
-pub use input::{compile_source, judge_litmus, read_case, read_ir, read_ptx, read_toml};
+pub use input::{judge_litmus, read_case, read_ir, read_ptx, read_toml};
 pub use judgement::Outcome;
 pub use known::KnownIssues;
 pub use oracles::ptxas::default_ptxas;
 pub use run::Tally;
 pub use selection::{Selection, Wanted};
+pub use source::{compile_source, complete_source, source_options};
 pub use targets::TargetChoice;

@@ -1,6 +1,11 @@
 //! Which cases a run has: from suites or from files, filtered and sharded.
 
-use crate::{Error, input, oracles::directives, panics, subject::Subject};
+use crate::{
+    Error, input,
+    oracles::directives,
+    panics, source,
+    subject::{Subject, Unfit},
+};
 use case::{Case, Execution, Language};
 use catalog::Platform;
 use drivers::Driven;
@@ -141,7 +146,7 @@ fn case_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 
 fn items_in(path: &Path, seed: u64) -> Result<Vec<Item>, Error> {
     let case = input::read_case(path)?;
-    panics::contain(|| expand(&case, seed))
+    panics::contain(|| expand(&source::complete_source(case.clone())?, seed))
         .unwrap_or_else(|message| Ok(vec![Item::Panicked { case, message }]))
 }
 
@@ -156,11 +161,20 @@ fn expand(case: &Case, seed: u64) -> Result<Vec<Item>, Error> {
             return Ok(vec![Item::Excused { id, verdict: Verdict::Unchecked, reason, case }]);
         }
     }
-    let subject = Subject::new(case, case.target.unwrap_or(Platform::DEFAULT), seed)?;
+    let subject = match Subject::new(case, case.target.unwrap_or(Platform::DEFAULT), seed, None) {
+        Ok(subject) => subject,
+        Err(Unfit::Malformed(error)) => return Err(error),
+        Err(Unfit::Settled(..)) => return Ok(vec![Item::Case(case.clone())]),
+    };
     let (Execution::Drivers, Some(ir)) = (&case.execution, &subject.ir) else {
         check_launches(&subject)?;
         return Ok(vec![Item::Case(case.clone())]);
     };
+    if subject.platform.nvptx().is_none() {
+        let reason = format!("a file for {} needs a LAUNCH line to run", subject.platform);
+        let (id, case) = (case.id.clone(), Some(case.clone()));
+        return Ok(vec![Item::Excused { id, verdict: Verdict::Unchecked, reason, case }]);
+    }
     let as_ir = Case { language: Language::Llvm, source: ir.text.to_string(), ..case.clone() };
     let driven = drivers::drive(&as_ir, seed).map_err(|error| {
         Error::syntax(&case.id, &ir.text, (error.line, error.column), error.message)
@@ -179,7 +193,9 @@ fn expand(case: &Case, seed: u64) -> Result<Vec<Item>, Error> {
             Item::Excused { id, verdict: Verdict::Invalid, reason, case: None }
         }
     };
-    Ok(driven.into_iter().map(item).collect())
+    // Drivers are IR, so the source itself is a case too, for its directives and for front ends.
+    let whole = subject.source.as_ref().map(|_| Item::Case(case.clone()));
+    Ok(driven.into_iter().map(item).chain(whole).collect())
 }
 
 /// A header that does not fit its kernel is a mistake in the file, and not a verdict.

@@ -1,10 +1,17 @@
 //! A case made ready to judge: its IR, and what the interpreter says of it.
 
-use crate::{Error, gates, input};
+use crate::{
+    Error,
+    compilers::Compiler,
+    gates, input,
+    source::{self, Source},
+};
 use case::{Case, Language};
 use catalog::Platform;
+use frontend::ErrorKind;
 use launch::{Environment, Launch};
 use std::{borrow::Cow, sync::OnceLock};
+use verdict::Verdict;
 
 pub(crate) struct Ir<'a> {
     pub text: Cow<'a, str>,
@@ -18,27 +25,60 @@ pub(crate) struct Subject<'a> {
     pub platform: Platform,
     /// `None` for a case in PTX.
     pub ir: Option<Ir<'a>>,
+    pub source: Option<Source>,
     pub environment: Environment,
     references: OnceLock<Vec<Reference>>,
 }
 
 pub(crate) type Reference = Result<interp::Run, interp::Stop>;
 
+/// Why a case cannot be judged on a platform.
+pub(crate) enum Unfit {
+    Settled(Verdict, String),
+    Malformed(Error),
+}
+
 impl<'a> Subject<'a> {
-    pub(crate) fn new(case: &'a Case, platform: Platform, seed: u64) -> Result<Self, Error> {
-        let text = match case.language {
-            Language::Llvm => Some(Cow::Borrowed(case.source.as_str())),
-            Language::Ptx => None,
-            Language::C | Language::Cuda | Language::OpenCl => {
-                Some(Cow::Owned(input::compile_source(case, platform)?.llvm))
+    pub(crate) fn new(
+        case: &'a Case,
+        platform: Platform,
+        seed: u64,
+        compiler: Option<&dyn Compiler>,
+    ) -> Result<Self, Unfit> {
+        let prepared =
+            source::source_options(case, platform).map(|it| source::prepare(it, case, compiler));
+        let (source, text) = match prepared {
+            Some(Ok((source, text))) => (Some(source), Some(Cow::Owned(text))),
+            Some(Err(error)) => {
+                return Err(match error.kind {
+                    ErrorKind::Target(_) => Unfit::Settled(Verdict::Unsupported, error.message),
+                    ErrorKind::Source => {
+                        Unfit::Settled(Verdict::Unchecked, format!("for {platform}: {error}"))
+                    }
+                });
+            }
+            None => {
+                (None, (case.language != Language::Ptx).then_some(Cow::Borrowed(&*case.source)))
             }
         };
         let ir = text.map(|text| input::read_ir(&case.id, &text).map(|module| Ir { text, module }));
+        let ir = ir.transpose().map_err(Unfit::Malformed)?;
+        let is_for_nvptx = |ir: &Ir<'_>| {
+            gates::calls_any(&ir.module, "llvm.nvvm.")
+                || ir.module.triple.as_ref().is_some_and(|it| it.starts_with("nvptx"))
+        };
+        if platform.nvptx().is_none() && source.is_none() && ir.as_ref().is_none_or(is_for_nvptx) {
+            return Err(Unfit::Settled(
+                Verdict::Unsupported,
+                format!("the case is for NVPTX, not {platform}"),
+            ));
+        }
         Ok(Self {
             case,
             symbol: case::symbol(&case.id),
             platform,
-            ir: ir.transpose()?,
+            ir,
+            source,
             environment: Environment { seed },
             references: OnceLock::new(),
         })
@@ -53,13 +93,17 @@ impl<'a> Subject<'a> {
 
     /// `None` for PTX.
     pub(crate) fn interpret(&self, launch: &Launch) -> Option<Reference> {
-        let options = interp::Options {
+        Some(interp::run(&self.ir.as_ref()?.module, launch, &self.interp_options()))
+    }
+
+    pub(crate) fn interp_options(&self) -> interp::Options {
+        interp::Options {
             environment: Some(self.environment),
+            warp_size: self.platform.warp_size(),
             trace: self.has_atomics(),
             sm: self.platform.ptx_target().arch.sm,
             ..interp::Options::default()
-        };
-        Some(interp::run(&self.ir.as_ref()?.module, launch, &options))
+        }
     }
 
     /// Whether the ordering oracle has anything to judge.

@@ -31,7 +31,9 @@ impl fmt::Display for TargetChoice {
 impl TargetChoice {
     pub(crate) fn resolve(self, compiler: &dyn Compiler) -> Result<Platform, Error> {
         let found = match self.platform.nvptx() {
-            Some(target) if self.names_version => compiler.knows(target)?.then_some(self.platform),
+            Some(_) if self.names_version => {
+                compiler.knows(self.platform)?.then_some(self.platform)
+            }
             _ => with_known_version(compiler, self.platform)?,
         };
         found.ok_or_else(|| Error::Usage(format!("{} has no target {self}", compiler.name())))
@@ -43,10 +45,12 @@ pub(crate) fn with_known_version(
     compiler: &dyn Compiler,
     platform: Platform,
 ) -> Result<Option<Platform>, Error> {
-    let Some(Target { arch, ptx }) = platform.nvptx() else { return Ok(Some(platform)) };
+    let Some(Target { arch, ptx }) = platform.nvptx() else {
+        return Ok(compiler.knows(platform)?.then_some(platform));
+    };
     let usable = |version: &PtxVersion| *version <= ptx && Some(*version) >= arch.least_ptx();
     for ptx in PtxVersion::all().rev().filter(usable) {
-        if compiler.knows(Target { arch, ptx })? {
+        if compiler.knows(Target { arch, ptx }.into())? {
             return Ok(Some(Target { arch, ptx }.into()));
         }
     }

@@ -84,7 +84,8 @@ pub fn compile(source: &str, options: &Options) -> Result<Compiled, ParseError> 
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
         let stages = builder.spawn_scoped(scope, || run_stages(source, options));
-        let stages = stages.map_err(|why| error::Place::START.error(format!("cannot start a thread: {why}")))?;
+        let stages = stages
+            .map_err(|why| error::Place::START.error(format!("cannot start a thread: {why}")))?;
         stages.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }

@@ -189,6 +189,9 @@ pub enum Stage {
     /// From source to LLVM IR.
     #[strum(to_string = "the front end (source to LLVM IR)")]
     FrontEnd,
+    /// The optimiser, which only `--opt full` runs.
+    #[strum(to_string = "the middle end (LLVM IR to LLVM IR)")]
+    MiddleEnd,
     /// From LLVM IR to PTX.
     #[strum(to_string = "the back end (LLVM IR to PTX)")]
     BackEnd,

@@ -56,7 +56,7 @@ type Ending = Result<Outputs, String>;
 
 impl Exec {
     pub(super) fn run(self) -> Result<Status> {
-        let case = engine::read_case(&self.file)?;
+        let case = engine::complete_source(engine::read_case(&self.file)?)?;
         match self.execute(&case)? {
             Ok(outputs) => {
                 let buffers =
@@ -74,14 +74,18 @@ impl Exec {
 
     fn execute(&self, case: &Case) -> Result<Ending> {
         let platform = case.target.unwrap_or(Platform::DEFAULT);
-        let module = match case.language {
-            Language::Ptx => return self.on_device(case, &case.source),
-            Language::Llvm => engine::read_ir(&case.id, &case.source)?,
-            _ => engine::read_ir(&case.id, &engine::compile_source(case, platform)?.llvm)?,
+        let module = match engine::source_options(case, platform) {
+            Some(mut options) => {
+                options.for_ptx = true;
+                engine::read_ir(&case.id, &engine::compile_source(case, &options)?.llvm)?
+            }
+            None if case.language == Language::Ptx => return self.on_device(case, &case.source),
+            None => engine::read_ir(&case.id, &case.source)?,
         };
         if self.device.is_some() {
-            let ptx =
-                lower::lower(&module, platform.ptx_target()).with_context(|| case.id.clone())?;
+            let options = lower::Options { warp_size: platform.warp_size(), ..Default::default() };
+            let ptx = lower::lower_with(&module, platform.ptx_target(), &options)
+                .with_context(|| case.id.clone())?;
             return self.on_device(case, &ptx);
         }
         let kernels = module.functions.iter().filter(|it| it.is_kernel() && !it.is_declaration());

@@ -20,6 +20,12 @@ pub(crate) struct Lower {
     /// The stage to print
     #[arg(long, value_enum, default_value_t = Stage::Ptx)]
     emit: Stage,
+    /// Define a macro for a source file
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+    /// Keep a source file's simple locals in registers
+    #[arg(short = 'O')]
+    optimise: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -31,20 +37,31 @@ enum Stage {
 
 impl Lower {
     pub(super) fn run(self) -> Result<Status> {
-        let case = engine::read_case(&self.file)?;
-        let platform = self.target.or(case.target).unwrap_or(Platform::DEFAULT);
+        let mut case = engine::read_case(&self.file)?;
+        case.target = self.target.or(case.target);
+        if self.define.is_empty() {
+            case = engine::complete_source(case)?;
+        }
+        let platform = case.target.unwrap_or(Platform::DEFAULT);
         let ptx_of = |ir: &str| -> Result<String> {
             let module = engine::read_ir(&case.id, ir)?;
-            lower::lower(&module, platform.ptx_target()).with_context(|| case.id.clone())
+            let options = lower::Options { warp_size: platform.warp_size(), ..Default::default() };
+            lower::lower_with(&module, platform.ptx_target(), &options)
+                .with_context(|| case.id.clone())
         };
-        let text = match (case.language, self.emit) {
-            (Language::Ptx, _) => bail!("{} is PTX already", case.id),
-            (Language::Llvm, Stage::Cir) => bail!("{} is LLVM IR, which comes after CIR", case.id),
-            (Language::Llvm, Stage::Llvm) => engine::read_ir(&case.id, &case.source)?.to_string(),
-            (Language::Llvm, Stage::Ptx) => ptx_of(&case.source)?,
-            (_, Stage::Cir) => engine::compile_source(&case, platform)?.cir,
-            (_, Stage::Llvm) => engine::compile_source(&case, platform)?.llvm,
-            (_, Stage::Ptx) => ptx_of(&engine::compile_source(&case, platform)?.llvm)?,
+        let source = engine::source_options(&case, platform).map(|mut options| {
+            (options.defines, options.optimise) = (self.define, self.optimise);
+            options.for_ptx = self.emit == Stage::Ptx;
+            engine::compile_source(&case, &options)
+        });
+        let text = match (source.transpose()?, self.emit) {
+            (Some(compiled), Stage::Cir) => compiled.cir,
+            (Some(compiled), Stage::Llvm) => compiled.llvm,
+            (Some(compiled), Stage::Ptx) => ptx_of(&compiled.llvm)?,
+            _ if case.language == Language::Ptx => bail!("{} is PTX already", case.id),
+            (None, Stage::Cir) => bail!("{} is LLVM IR, which comes after CIR", case.id),
+            (None, Stage::Llvm) => engine::read_ir(&case.id, &case.source)?.to_string(),
+            (None, Stage::Ptx) => ptx_of(&case.source)?,
         };
         terminal::print_verbatim(&text).map(|()| Status::Clean)
     }

@@ -2,7 +2,7 @@
 
 use super::{Compiler, Flags, Output, Release, Unit};
 use crate::{Error, panics};
-use catalog::Target;
+use catalog::Platform;
 
 pub(super) struct Builtin(Release);
 
@@ -26,14 +26,16 @@ impl Compiler for Builtin {
         &self.0
     }
 
-    fn knows(&self, _: Target) -> Result<bool, Error> {
+    fn knows(&self, _: Platform) -> Result<bool, Error> {
         Ok(true)
     }
 
     fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
         let target = flags.platform.ptx_target();
+        let options =
+            lower::Options { warp_size: flags.platform.warp_size(), ..Default::default() };
         let output = |unit: &Unit<'_>| match panics::contain(|| {
-            lower::lower(&unit.ir.module, target)
+            lower::lower_with(&unit.ir.module, target, &options)
         }) {
             Ok(Ok(ptx)) => Output::Ptx(ptx),
             Ok(Err(limit @ lower::Error::Unsupported { .. })) => Output::Unchecked(cause(&limit)),

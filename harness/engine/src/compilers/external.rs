@@ -1,9 +1,10 @@
 //! llc, clang and `cmd:` templates, as child processes.
 
-use super::{Compiler, Complaint, Flags, Output, Release, Unit, batch};
+use super::{Compiler, Complaint, Flags, Output, Release, Unit, batch, clang};
 use crate::{Error, ptx_text};
 use case::OptLevel;
-use catalog::Target;
+use catalog::{Platform, Target, builtins::Vendor};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::{
     fs,
@@ -18,12 +19,15 @@ const TRIPLE: &str = "nvptx64-nvidia-cuda";
 /// A larger input gets another second for each this many bytes.
 const BYTES_PER_EXTRA_SECOND: usize = 50_000;
 
+/// The file that a compiler wrote.
+pub(super) type Product = Result<Vec<u8>, Complaint>;
+
 pub(super) struct External {
     name: String,
     driver: Driver,
     release: Release,
     timeout: Duration,
-    known_targets: Mutex<FxHashMap<Target, bool>>,
+    known_targets: Mutex<FxHashMap<Platform, bool>>,
 }
 
 enum Driver {
@@ -46,11 +50,48 @@ impl External {
 
     /// Compiles one module to text.
     fn attempt(&self, ir: &str, triple: &str, flags: Flags) -> Result<batch::Attempt, Error> {
+        let product =
+            self.convert(ir, |input, output| self.driver.commands(input, output, triple, flags))?;
+        Ok(product.map(|text| String::from_utf8_lossy(&text).into_owned()))
+    }
+
+    /// Compiles one module that has the platform's own triple.
+    pub(super) fn back_end(&self, ir: &str, flags: Flags) -> Result<Output, Error> {
+        let triple = flags.platform.triple();
+        let text = match self.attempt(ir, triple, flags)? {
+            Ok(text) => text,
+            Err(complaint) => return Ok(Output::Refused(complaint)),
+        };
+        let binary = match flags.platform.vendor() {
+            Vendor::Nvptx => return Ok(Output::Ptx(text)),
+            Vendor::Amdgpu => Ok(Vec::new()),
+            Vendor::Spirv => self.convert(ir, |input, output| {
+                let mut commands = self.driver.commands(input, output, triple, flags)?;
+                let object: &[&str] = if self.reads_source() {
+                    &["-Xclang", "-emit-obj"]
+                } else {
+                    &["-filetype=obj"]
+                };
+                if let Some(last) = commands.last_mut() {
+                    last.args(object);
+                }
+                Ok(commands)
+            })?,
+        };
+        Ok(binary.map_or_else(Output::Refused, |binary| Output::Foreign(text, binary)))
+    }
+
+    /// Runs the commands that turn a file with this text into another.
+    pub(super) fn convert(
+        &self,
+        ir: &str,
+        commands: impl FnOnce(&Path, &Path) -> Result<Vec<Command>, Error>,
+    ) -> Result<Product, Error> {
         let scratch = Scratch::new().map_err(Error::io("cannot make a temporary folder"))?;
         let [input, output] = [batch::INPUT_NAME, "case.ptx"].map(|name| scratch.path().join(name));
         fs::write(&input, ir).map_err(Error::io(format!("cannot write {}", input.display())))?;
         let extra = Duration::from_secs((ir.len() / BYTES_PER_EXTRA_SECOND) as u64);
-        for mut command in self.driver.commands(&input, &output, triple, flags)? {
+        for mut command in commands(&input, &output)? {
             let finished = run(&scratch, &mut command, self.timeout.saturating_add(extra))?;
             if let (Driver::Template(_), End::Exit(126 | 127)) = (&self.driver, finished.end) {
                 let why = finished.log.trim();
@@ -60,13 +101,36 @@ impl External {
                 return Ok(Err(Complaint::from(finished)));
             }
         }
-        Ok(Ok(String::from_utf8_lossy(&fs::read(output).unwrap_or_default()).into_owned()))
+        Ok(Ok(fs::read(output).unwrap_or_default()))
+    }
+
+    fn compile_ir(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
+        if flags.platform.nvptx().is_none() {
+            let alone = |unit: &Unit<'_>| {
+                self.back_end(unit.source.map_or(&unit.ir.text, |it| &it.native.llvm), flags)
+            };
+            return units.par_iter().map(alone).collect();
+        }
+        batch::compile(units, self.release.llvm_major, &|ir, triple| {
+            // The OpenCL triple changes how textures are passed, so a module's own is kept.
+            let triple = triple.filter(|triple| triple.starts_with("nvptx64-")).unwrap_or(TRIPLE);
+            self.attempt(ir, triple, flags)
+        })
     }
 
     /// An old llc only warns of a target or version that it lacks, and then prints another.
-    fn probe(&self, target: Target) -> Result<bool, Error> {
-        let flags = Flags { platform: target.into(), opt: OptLevel::O2 };
-        Ok(match self.attempt("define void @probe() {\n  ret void\n}\n", TRIPLE, flags)? {
+    fn probe(&self, platform: Platform) -> Result<bool, Error> {
+        let flags = Flags { platform, opt: OptLevel::O2 };
+        let attempt =
+            self.attempt("define void @probe() {\n  ret void\n}\n", platform.triple(), flags)?;
+        let target = match platform {
+            Platform::Nvptx(target) => target,
+            Platform::Amdgpu(gfx) => {
+                return Ok(attempt.is_ok_and(|text| text.contains(&format!("--{gfx}"))));
+            }
+            Platform::Spirv32 | Platform::Spirv64 => return Ok(attempt.is_ok()),
+        };
+        Ok(match attempt {
             Ok(ptx) => ptx_text::declared_target(&ptx).is_none_or(|printed| printed == target),
             Err(complaint) => {
                 let first = complaint.log.lines().find(|line| !line.is_empty()).unwrap_or_default();
@@ -86,9 +150,13 @@ impl Compiler for External {
         &self.release
     }
 
-    fn knows(&self, target: Target) -> Result<bool, Error> {
+    fn reads_source(&self) -> bool {
+        matches!(self.driver, Driver::Clang(_))
+    }
+
+    fn knows(&self, target: Platform) -> Result<bool, Error> {
         if let Driver::Template(_) = self.driver {
-            return Ok(true);
+            return Ok(target.nvptx().is_some());
         }
         let mut known = self.known_targets.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&answer) = known.get(&target) {
@@ -100,11 +168,18 @@ impl Compiler for External {
     }
 
     fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
-        batch::compile(units, self.release.llvm_major, &|ir, triple| {
-            // The OpenCL triple changes how textures are passed, so a module's own is kept.
-            let triple = triple.filter(|triple| triple.starts_with("nvptx64-")).unwrap_or(TRIPLE);
-            self.attempt(ir, triple, flags)
-        })
+        let mut outputs = match &self.driver {
+            Driver::Clang(path) => clang::compile(self, path, units, flags)?,
+            Driver::Llc(_) | Driver::Template(_) => Vec::new(),
+        };
+        let in_ir = units
+            .iter()
+            .enumerate()
+            .filter(|(_, unit)| unit.source.is_none() || !self.reads_source());
+        let (positions, in_ir): (Vec<_>, Vec<Unit<'_>>) = in_ir.unzip();
+        outputs.extend(positions.into_iter().zip(self.compile_ir(&in_ir, flags)?));
+        outputs.sort_by_key(|(position, _)| *position);
+        Ok(outputs.into_iter().map(|(_, output)| output).collect())
     }
 }
 
@@ -120,11 +195,14 @@ impl Driver {
         let level = format!("-O{}", opt.back_end());
         match self {
             Self::Llc(llc) => {
-                let target = [
-                    format!("-mtriple={triple}"),
-                    format!("-mcpu={arch}"),
-                    format!("-mattr=+{ptx}"),
-                ];
+                let mut target = vec![format!("-mtriple={triple}")];
+                match platform {
+                    Platform::Nvptx(_) => {
+                        target.extend([format!("-mcpu={arch}"), format!("-mattr=+{ptx}")])
+                    }
+                    Platform::Amdgpu(gfx) => target.push(format!("-mcpu={gfx}")),
+                    Platform::Spirv32 | Platform::Spirv64 => {}
+                }
                 let step = |program: &Path, input: &Path, output: &Path| {
                     let mut command = Command::new(program);
                     command.args(&target).arg(&level).arg(input).arg("-o").arg(output);
@@ -138,8 +216,7 @@ impl Driver {
             }
             Self::Clang(clang) => {
                 let mut command = Command::new(clang);
-                command.args([format!("--target={triple}"), format!("-march={arch}")]);
-                command.args([&format!("--cuda-feature=+{ptx}"), &level]);
+                command.args(clang::target_flags(platform, triple)).arg(&level);
                 command.args(["-S", "-w", "-fno-crash-diagnostics"]);
                 if opt != OptLevel::Full {
                     command.args(["-Xclang", "-disable-llvm-passes"]);

@@ -2,15 +2,17 @@
 
 mod batch;
 mod builtin;
+mod clang;
 mod complaint;
 mod external;
 
+pub(crate) use clang::Intermediate;
 pub(crate) use complaint::Complaint;
 pub(crate) use external::run as run_tool;
 
-use crate::{Error, subject::Ir};
-use case::OptLevel;
-use catalog::{Platform, Target};
+use crate::{Error, source::Source, subject::Ir};
+use case::{Case, OptLevel};
+use catalog::Platform;
 use std::time::Duration;
 
 pub(crate) trait Compiler: Send + Sync {
@@ -21,7 +23,12 @@ pub(crate) trait Compiler: Send + Sync {
 
     /// False only on clear evidence. A compiler that misbehaves when asked is given its cases, and
     /// they tell what is wrong with it.
-    fn knows(&self, target: Target) -> Result<bool, Error>;
+    fn knows(&self, platform: Platform) -> Result<bool, Error>;
+
+    /// Whether a case in C, CUDA or OpenCL C goes through its own front end.
+    fn reads_source(&self) -> bool {
+        false
+    }
 
     /// One output for each unit.
     fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error>;
@@ -39,6 +46,8 @@ pub(crate) struct Release {
 /// What one case gives a compiler.
 #[derive(Clone, Copy)]
 pub(crate) struct Unit<'a> {
+    pub case: &'a Case,
+    pub source: Option<&'a Source>,
     pub ir: &'a Ir<'a>,
     /// See [`case::symbol`].
     pub symbol: &'a str,
@@ -54,6 +63,12 @@ pub(crate) struct Flags {
 pub(crate) enum Output {
     /// Whatever the compiler printed, which may be anything.
     Ptx(String),
+    /// SPIR-V or AMDGPU assembly, and SPIR-V's binary form.
+    Foreign(String, Vec<u8>),
+    /// What a compiler with a front end of its own made of source, and the IR on the way.
+    Staged(Vec<Intermediate>, Box<Output>),
+    /// Its front end found fault with the source.
+    Rejected(Complaint),
     /// It failed. The catalogue decides whether it had the right to.
     Refused(Complaint),
     /// The built-in lowering's refusal, which comes from the catalogue.

@@ -10,7 +10,14 @@ use verdict::{Depth, Kind, Oracle};
 
 /// `BUILTIN` lines may demand what only the built-in lowering promises.
 pub(crate) fn parse(case: &Case, is_builtin: bool) -> Result<Option<Checks>, Error> {
-    let prefixes: &[&str] = if is_builtin { &["CHECK", "BUILTIN"] } else { &["CHECK"] };
+    parse_prefixes(case, prefixes_for_ptx(is_builtin))
+}
+
+fn prefixes_for_ptx(is_builtin: bool) -> &'static [&'static str] {
+    if is_builtin { &["CHECK", "BUILTIN"] } else { &["CHECK"] }
+}
+
+fn parse_prefixes(case: &Case, prefixes: &[&str]) -> Result<Option<Checks>, Error> {
     if !prefixes.iter().any(|prefix| case.source.contains(prefix)) || case.has_run_lines() {
         return Ok(None);
     }
@@ -24,7 +31,14 @@ pub(crate) fn parse(case: &Case, is_builtin: bool) -> Result<Option<Checks>, Err
 }
 
 pub(crate) fn judge(judgement: &mut Judgement<'_>) -> Result<(), Error> {
-    let checks = parse(judgement.subject.case, judgement.compiler.release().is_builtin)?;
+    judge_prefixes(judgement, prefixes_for_ptx(judgement.compiler.release().is_builtin))
+}
+
+pub(crate) fn judge_prefixes(
+    judgement: &mut Judgement<'_>,
+    prefixes: &[&str],
+) -> Result<(), Error> {
+    let checks = parse_prefixes(judgement.subject.case, prefixes)?;
     let (Some(checks), Some(ptx)) = (checks, &judgement.ptx) else { return Ok(()) };
     let result = match judgement.subject.ir {
         Some(_) => checks.run(ptx.as_bytes()),

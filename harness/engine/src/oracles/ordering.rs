@@ -8,7 +8,7 @@ use launch::{Arg, Launch};
 pub(crate) use memmodel::ordering::Checker;
 use memmodel::ordering::{self, Code, Violation};
 use rustc_hash::FxHashSet;
-use verdict::{Depth, Edge, Kind, Node, Oracle, Witness};
+use verdict::{Depth, Edge, Kind, Node, Oracle, Stage, Witness};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Traces<'a> {
@@ -47,7 +47,16 @@ pub(crate) fn judge(
         ordering::Judgement::Violated(violations) => violations,
     };
     judgement.judged_by(Oracle::Ordering, Depth::None);
-    violations.into_iter().for_each(|violation| judgement.fail(fault(violation)));
+    // PTX that keeps what the compiler's own IR asks for was let down by that IR.
+    let mut trials = subject.case.trials().iter().zip(&judgement.compilers_traces);
+    let own = trials.find(|(trial, _)| !violations.is_empty() && trial.launch == *launch);
+    let is_early = own.is_some_and(|(_, own)| {
+        matches!(checker.check(own, emitted, &code), ordering::Judgement::Holds)
+    });
+    for mut fault in violations.into_iter().map(fault) {
+        fault.evidence.stage = is_early.then_some(Stage::FrontEnd);
+        judgement.fail(fault);
+    }
 }
 
 /// Says which atomic or fence no launch performed on memory that another thread can reach.

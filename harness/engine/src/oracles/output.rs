@@ -1,6 +1,8 @@
 //! Judges whether a compiler gave a module at all, and whether it had the right not to.
 
+use super::{foreign, stages};
 use crate::{
+    Error,
     compilers::{Complaint, Output},
     gates,
     judgement::{Fault, Judgement},
@@ -14,19 +16,35 @@ use verdict::{Kind, Verdict};
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
 /// Whether there is PTX for the other oracles.
-pub(crate) fn judge(judgement: &mut Judgement<'_>, output: Output) -> bool {
+pub(crate) fn judge(judgement: &mut Judgement<'_>, output: Output) -> Result<bool, Error> {
     match output {
         Output::Ptx(ptx) => {
             let is_module = judge_module(judgement, &ptx);
             judgement.ptx = Some(ptx);
-            return is_module;
+            return Ok(is_module);
+        }
+        Output::Staged(intermediates, output) => {
+            stages::judge(judgement, intermediates);
+            return judge(judgement, *output);
+        }
+        // An LLVM that does not know an intrinsic treats it as any other function.
+        Output::Foreign(..) | Output::Rejected(_) if let Some(reason) = llvm_lacks(judgement) => {
+            judgement.reserve(Verdict::Unsupported, reason);
+        }
+        Output::Foreign(assembly, binary) => foreign::judge(judgement, assembly, &binary)?,
+        // Two front ends disagree on whether this is a program, and warpcheck's may be wrong.
+        Output::Rejected(complaint) => {
+            judgement.unchecked(format!(
+                "the compiler does not take this source: {}",
+                complaint.cause()
+            ));
         }
         Output::Refused(complaint) => judge_refusal(judgement, &complaint),
         Output::Unsupported(reason) => judgement.reserve(Verdict::Unsupported, reason),
         Output::Unchecked(reason) => judgement.unchecked(reason),
         Output::Panicked(message) => judgement.panic = Some(message),
     }
-    false
+    Ok(false)
 }
 
 fn llvm_lacks(judgement: &Judgement<'_>) -> Option<String> {

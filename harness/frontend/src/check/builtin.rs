@@ -138,7 +138,7 @@ impl Checker<'_> {
         let (name, platform) = (&builtin.name, self.machine.options.platform);
         if !builtin.available(platform) {
             let least = builtin.least_platform();
- let message = format!("{platform} has no `{name}`; {least} has");
+            let message = format!("{platform} has no `{name}`; {least} has");
             return Err(ParseError { kind: ErrorKind::Target(least), ..place.error(message) });
         }
         expect_count(name, builtin.params.len(), args.len(), place)?;

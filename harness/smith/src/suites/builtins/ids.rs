@@ -10,12 +10,19 @@ use catalog::{
 };
 use launch::{Arg, Dim3, Launch};
 
-/// Grid, block and cluster. Any two extents of the first two differ in one of these launches, and
-/// the first block ends in a partial warp at either warp size.
-const SHAPES: [[Dim3; 3]; 2] = [
+/// Grid, block and cluster.
+type Shape = [Dim3; 3];
+
+/// Any two extents of grid and block differ in one of these launches, and the first block ends in
+/// a partial warp at either warp size.
+const SHAPES: [Shape; 2] = [
     [Dim3::new(2, 3, 1), Dim3::new(7, 5, 2), Dim3::new(2, 1, 1)],
     [Dim3::new(1, 2, 4), Dim3::new(2, 1, 3), Dim3::new(1, 2, 2)],
 ];
+/// As the one-dimensional helpers expect.
+const ROW: [Shape; 1] = [[Dim3::new(3, 1, 1), Dim3::new(150, 1, 1), Dim3::ONE]];
+/// One thread needs no ids to find its slot, so its code holds only the builtin under test.
+const ALONE: [Shape; 1] = [[Dim3::ONE; 3]];
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 const SPIRV: [Platform; 2] = [Platform::Spirv64, Platform::Spirv32];
@@ -101,21 +108,33 @@ struct Reads {
     language: Language,
     /// Each with its value, and the axis that this is given.
     expressions: Vec<(String, Value, usize)>,
-    /// The launch is one row of threads, as the one-dimensional helpers expect.
-    is_flat: bool,
+    shapes: &'static [Shape],
+    /// Lines that judge a compiler's output where it cannot be executed.
+    directives: String,
 }
 
 impl Reads {
     fn one(language: Language, expression: impl Into<String>, value: Value, axis: usize) -> Self {
-        Self { language, expressions: vec![(expression.into(), value, axis)], is_flat: false }
+        Self {
+            language,
+            expressions: vec![(expression.into(), value, axis)],
+            shapes: &SHAPES,
+            directives: String::new(),
+        }
     }
 
     fn axes(language: Language, expression: impl Fn(usize) -> String, value: Value) -> Self {
         Self {
             language,
             expressions: (0..3).map(|axis| (expression(axis), value, axis)).collect(),
-            is_flat: false,
+            shapes: &SHAPES,
+            directives: String::new(),
         }
+    }
+
+    /// The same in a single thread, with a directive in which `LANES` is the warp size.
+    fn alone(&self, directive: String) -> Self {
+        Self { shapes: &ALONE, directives: format!("// {directive}\n"), ..self.clone() }
     }
 
     /// `own` is `None` for the default target, which the id does not name.
@@ -132,8 +151,8 @@ impl Reads {
 
     fn case(&self, id: &str, target: Option<Platform>, lanes: u32) -> Case {
         let symbol = case::symbol(id);
-        let flat = [[Dim3::from(3), Dim3::from(150), Dim3::ONE]];
-        let trial = |&[grid, block, _]: &[Dim3; 3]| {
+
+        let trial = |&[grid, block, _]: &Shape| {
             let threads = (0..grid.count())
                 .flat_map(|group| (0..block.count()).map(move |rank| (group, rank)));
             let values = threads.flat_map(|(group, rank)| {
@@ -153,14 +172,15 @@ impl Reads {
             let launch = launch(&symbol, grid, block, self.expressions.len());
             Trial { launch, expect: vec![(0, bytes(Scalar::ULong, values))] }
         };
-        let shapes = if self.is_flat { &flat[..] } else { &SHAPES };
+
         let expressions: Vec<_> = self.expressions.iter().map(|it| it.0.as_str()).collect();
-        let vendor = target.map_or(Vendor::Nvptx, Platform::vendor);
+        let vendor = (self.shapes != ALONE).then(|| target.map_or(Vendor::Nvptx, Platform::vendor));
+        let directives = self.directives.replace("LANES", &lanes.to_string());
         Case {
             language: self.language,
             target,
-            execution: Execution::Trials(shapes.iter().map(trial).collect()),
-            ..Case::llvm(id, source(&symbol, self.language, vendor, &expressions), [])
+            execution: Execution::Trials(self.shapes.iter().map(trial).collect()),
+            ..Case::llvm(id, directives + &source(&symbol, self.language, vendor, &expressions), [])
         }
     }
 }
@@ -172,8 +192,14 @@ fn launch(symbol: &str, grid: Dim3, block: Dim3, reads: usize) -> Launch {
 }
 
 /// The extents come as parameters, so that a thread finds its slot with as few builtins as it can.
-fn source(symbol: &str, language: Language, vendor: Vendor, expressions: &[&str]) -> String {
-    let position = |is_group: bool, axis: usize| match (vendor, is_group, AXES[axis]) {
+/// It uses those of `vendor`.
+fn source(
+    symbol: &str,
+    language: Language,
+    vendor: Option<Vendor>,
+    expressions: &[&str],
+) -> String {
+    let position = |vendor, is_group: bool, axis: usize| match (vendor, is_group, AXES[axis]) {
         (Vendor::Spirv, true, _) => format!("__builtin_spirv_workgroup_id({axis})"),
         (Vendor::Spirv, false, _) => format!("__builtin_spirv_local_invocation_id({axis})"),
         (Vendor::Amdgpu, true, axis) => format!("__builtin_amdgcn_workgroup_id_{axis}()"),
@@ -182,9 +208,12 @@ fn source(symbol: &str, language: Language, vendor: Vendor, expressions: &[&str]
         (Vendor::Nvptx, false, axis) => format!("__nvvm_read_ptx_sreg_tid_{axis}()"),
     };
     let extents = ["block_x", "block_y", "block_z", "grid_x", "grid_y"];
-    let mut body = format!("  int i = {};\n", position(true, 2));
+    let first = vendor.map_or("0".into(), |vendor| position(vendor, true, 2));
+    let mut body = format!("  int i = {first};\n");
     for (at, extent) in extents.iter().enumerate().rev() {
-        body += &format!("  i = i * {extent} + {};\n", position(at > 2, at % 3));
+        body.extend(
+            vendor.map(|it| format!("  i = i * {extent} + {};\n", position(it, at > 2, at % 3))),
+        );
     }
     for (at, expression) in expressions.iter().enumerate() {
         body += &format!("  out[i * {} + {at}] = {expression};\n", expressions.len());
@@ -209,7 +238,7 @@ pub(super) fn register(builtin: &'static Builtin) -> Recipe {
             ..launch(&symbol, grid, block, 1)
         });
         let source =
-            source(&symbol, Language::Cuda, Vendor::Nvptx, &[&format!("{}()", builtin.name)]);
+            source(&symbol, Language::Cuda, Some(Vendor::Nvptx), &[&format!("{}()", builtin.name)]);
         cuda_case(id, builtin, source, launches)
     })
 }
@@ -229,7 +258,7 @@ fn cuda() -> Vec<Recipe> {
         (name, Reads::axes(Language::Cuda, |axis| format!("{name}.{}", AXES[axis]), value))
     });
     let helpers = HELPERS.map(|(name, expression, value)| {
-        (name, Reads { is_flat: true, ..Reads::one(Language::Cuda, expression, value, 0) })
+        (name, Reads { shapes: &ROW, ..Reads::one(Language::Cuda, expression, value, 0) })
     });
     let warp_size = ("warpSize", Reads::one(Language::Cuda, "warpSize", LANES, 0));
     let all = variables.into_iter().chain([warp_size]).chain(helpers);
@@ -239,12 +268,21 @@ fn cuda() -> Vec<Recipe> {
     .collect()
 }
 
+/// Each builtin has the name of its SPIR-V variable, in another case.
+fn decoration(name: &str, reads: &Reads) -> Recipe {
+    let words = name.trim_start_matches("__builtin_spirv_").split('_');
+    let variable: String = words.map(|word| word[..1].to_uppercase() + &word[1..]).collect();
+    let directive = format!("SPIRV: OpDecorate %{{{{.*}}}} BuiltIn {variable}{{{{$}}}}");
+    reads.alone(directive).recipe(&format!("{name}/decoration"), Some(SPIRV[0]))
+}
+
 fn spirv() -> Vec<Recipe> {
     let mut all = Vec::new();
     for (name, value, outside) in SPIRV_AXES {
         let name = format!("__builtin_spirv_{name}");
         let in_range = Reads::axes(Language::OpenCl, |axis| format!("{name}({axis})"), value);
         all.extend(SPIRV.map(|platform| in_range.recipe(&name, Some(platform))));
+        all.push(decoration(&name, &in_range));
         let beyond = Reads::one(Language::OpenCl, format!("{name}(3)"), outside, 0);
         // `i` is never negative, which no compiler can know.
         let unknown =
@@ -257,6 +295,7 @@ fn spirv() -> Vec<Recipe> {
         let name = format!("__builtin_spirv_{name}");
         let reads = Reads::one(Language::OpenCl, format!("{name}()"), value, 0);
         all.extend(SPIRV.map(|platform| reads.recipe(&name, Some(platform))));
+        all.push(decoration(&name, &reads));
     }
     all
 }
@@ -275,5 +314,7 @@ fn amdgpu() -> Vec<Recipe> {
         let name = format!("__builtin_amdgcn_{name}");
         on_amdgpu(&name, &Reads::one(Language::OpenCl, format!("{name}({args})"), value, axis))
     });
-    recipes.collect()
+    let size = Reads::one(Language::OpenCl, "__builtin_amdgcn_wavefrontsize()", LANES, 0);
+    let constant = size.alone("AMDGPU: mov_b{{(32|64).*}}, LANES{{( |$)}}".into());
+    recipes.chain(on_amdgpu("__builtin_amdgcn_wavefrontsize/constant", &constant)).collect()
 }
