@@ -137,7 +137,8 @@ impl RowKernel {
         self.row.cells.iter().map(|(ty, _)| ty)
     }
 
-    pub(crate) fn buffer_sizes(&self) -> &[usize] {
+    /// The bytes that each thread has in each [`Self::buffer`].
+    pub fn buffer_sizes(&self) -> &[usize] {
         &self.buffers
     }
 
