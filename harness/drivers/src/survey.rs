@@ -116,9 +116,8 @@ impl<'a> Survey<'a> {
 
     /// Why it cannot even be compiled and judged as text.
     pub(crate) fn obstacle(&self) -> Option<String> {
-        let triple = self.module.triple.as_deref().unwrap_or_default();
-        if triple.starts_with("amdgcn") || triple.starts_with("spir") {
-            return Some(format!("drivers are made for NVPTX, and this file is for {triple}"));
+        if self.module.is_for_another_gpu() {
+            return Some("drivers are made for NVPTX, and this file is for another GPU".into());
         }
         let functions = self.functions().map(|f| (&f.unsupported, f.linkage, &f.name));
         let globals = self.globals().map(|g| (&g.unsupported, g.linkage, &g.name));

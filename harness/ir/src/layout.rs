@@ -125,7 +125,7 @@ impl Layout {
             |bits: u32| (bits >= 8 && bits.is_power_of_two()).then_some(u64::from(bits / 8));
         let table = match letter {
             "p" => {
-                let bits = next().filter(|bits| (1..=128).contains(bits))?;
+                let bits = next().filter(|bits| (1..=256).contains(bits))?;
                 self.pointers.insert(first.unwrap_or(0), Pointer { bits, align: bytes(next()?)? });
                 return Some(());
             }

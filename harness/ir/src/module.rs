@@ -176,6 +176,12 @@ impl Module {
         }
     }
 
+    /// Whether the triple is AMDGPU's or SPIR-V's. Any other module is taken to be for NVPTX.
+    pub fn is_for_another_gpu(&self) -> bool {
+        let triple = self.triple.as_deref().unwrap_or_default();
+        triple.starts_with("amdgcn") || triple.starts_with("spir")
+    }
+
     pub fn flag(&self, name: &str) -> Option<u64> {
         self.flags.iter().find(|(key, _)| key == name).map(|(_, value)| *value)
     }

@@ -232,10 +232,10 @@ impl Parser<'_> {
         let start = self.at;
         if self.kind() == Kind::String {
             let (key, value) = self.string_attribute()?;
-            return match apply_string(attrs, &key, &value) {
-                Some(()) => Ok(true),
-                None => Err(self.tokens.error(start, format!("`{value}` is no value for `{key}`"))),
-            };
+            if apply_string(attrs, &key, &value).is_none() {
+                self.mark_unsupported(format!("the value `{value}` for `{key}`"));
+            }
+            return Ok(true);
         }
         match self.bump() {
             "noreturn" => attrs.noreturn = true,

@@ -2,8 +2,8 @@
 
 use super::{Parsed, Parser, body::Locals};
 use crate::{
-    Alias, AliasId, Constant, Function, FunctionAttrs, FunctionId, Global, GlobalId, Layout,
-    Linkage, Param, Signature, Symbol, Type,
+    Alias, AliasId, Constant, Function, FunctionAttrs, FunctionId, Global, GlobalId, Linkage,
+    Param, Signature, Symbol, Type,
     lexer::{Item, ItemKind, Kind},
 };
 
@@ -13,14 +13,11 @@ impl Parser<'_> {
         let symbols: Vec<_> = items.iter().map(|item| self.declare(item)).collect::<Parsed<_>>()?;
         let mut order: Vec<_> = items.iter().zip(symbols).collect();
         order.sort_by_key(|(item, _)| match item.kind {
-            ItemKind::Target => 0,
-            ItemKind::Metadata => 2,
-            _ => 1,
+            ItemKind::Target => u8::from(self.tokens.text(item.name + 1) != "triple"),
+            ItemKind::Metadata => 3,
+            _ => 2,
         });
         for (item, symbol) in order {
-            if item.kind != ItemKind::Target && self.module.layout.text().is_some() {
-                self.settle_layout();
-            }
             self.at = item.tokens.start;
             let result = self.item(item, symbol).and_then(|()| self.end_of_item());
             match (self.limit.take(), symbol) {
@@ -129,20 +126,12 @@ impl Parser<'_> {
         let text = self.string()?;
         if is_triple {
             self.module.triple = Some(text);
-        } else {
+        } else if self.module.is_for_another_gpu() {
+            // Otherwise NVPTX's layout stays, since llc and clang put it in place of the module's.
             self.module.layout =
                 text.parse().map_err(|message| self.tokens.error(self.at - 1, message))?;
         }
         Ok(())
-    }
-
-    /// llc and clang replace a module's layout with their back end's, so NVPTX's applies unless
-    /// the module is for another kind of GPU.
-    fn settle_layout(&mut self) {
-        let triple = self.module.triple.as_deref().unwrap_or_default();
-        if !triple.starts_with("amdgcn") && !triple.starts_with("spir") {
-            self.module.layout = Layout::default();
-        }
     }
 
     /// Reads the linkage, if one is given, and what else may come before a symbol's type.

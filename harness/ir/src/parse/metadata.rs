@@ -191,7 +191,10 @@ fn attach(instruction: &mut Instruction, kind: &str, fields: &[Field]) -> Option
                 let (position, align) = unpack_alignment(field.number()? as u32);
                 match position {
                     None => call.result_attrs.stack_align = align,
-                    Some(index) => call.args.get_mut(index)?.attrs.stack_align = align,
+                    Some(index) if index < call.args.len() => {
+                        call.args[index].attrs.stack_align = align
+                    }
+                    Some(_) => {}
                 }
             }
             return Some(());

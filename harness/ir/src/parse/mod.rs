@@ -14,6 +14,7 @@ mod instruction;
 mod items;
 mod metadata;
 mod types;
+mod upgrade;
 
 use crate::{
     FunctionId, Module, ParseError, Signature, Symbol, Unsupported,
@@ -62,5 +63,6 @@ pub fn parse(text: &str) -> Result<Module, ParseError> {
         module: Module::default(),
     };
     parser.items()?;
+    upgrade::upgrade(&mut parser.module);
     Ok(parser.module)
 }

@@ -276,28 +276,24 @@ impl<'a> Checker<'a> {
         }
         // Calling any other function with the wrong type is valid, and undefined only if it runs.
         let callee = call.function().map(|id| &self.module[id]);
-        let Some(callee) = callee.filter(|f| f.is_intrinsic() && f.unsupported.is_none()) else {
+        let generic = callee.and_then(|callee| Some((callee, generic::find(&callee.name)?)));
+        let Some((callee, generic)) = generic.filter(|(callee, _)| callee.unsupported.is_none())
+        else {
             return Ok(());
         };
         let name = &callee.name;
-        let declared = callee.params.iter().map(|param| &param.ty);
         require!(
-            callee.result == signature.result && declared.eq(&signature.params),
+            callee.signature() == *signature,
             "this call does not match the declaration of `@{name}`"
         );
-        if let Some(generic) = generic::find(name) {
+        require!(generic.overloads(signature).is_some(), "`@{name}` does not have this signature");
+        for (index, arg) in args.iter().enumerate() {
+            let is_number = arg.value.as_constant().is_some_and(|c| c.as_u64().is_some());
             require!(
-                generic.overloads(signature).is_some(),
-                "`@{name}` does not have this signature"
+                is_number || !generic.needs_constant(index),
+                "argument {} of `@{name}` must be a constant",
+                index + 1
             );
-            for (index, arg) in args.iter().enumerate() {
-                let is_number = arg.value.as_constant().is_some_and(|c| c.as_u64().is_some());
-                require!(
-                    is_number || !generic.needs_constant(index),
-                    "argument {} of `@{name}` must be a constant",
-                    index + 1
-                );
-            }
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod atomics;
 mod builtins;
 mod intrinsics;
+mod operations;
 mod registers;
 
 use case::Case;
@@ -25,6 +26,7 @@ pub enum Suite {
     Atomics,
     Registers,
     Builtins,
+    Operations,
     Intrinsics,
 }
 
@@ -39,6 +41,7 @@ impl Suite {
             Self::Atomics => atomics::recipes(),
             Self::Registers => registers::recipes(),
             Self::Builtins => builtins::recipes(),
+            Self::Operations => operations::recipes(),
             Self::Intrinsics => intrinsics::recipes(),
         }
     }

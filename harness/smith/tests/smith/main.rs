@@ -1,3 +1,4 @@
 //! Tests of the suites.
 
 mod intrinsics;
+mod operations;

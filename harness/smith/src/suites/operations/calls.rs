@@ -30,7 +30,15 @@ pub(super) fn add(suite: &mut Recipes) {
             suite.add_for("parameter/byval", &ty, |draft, ty| parameter(draft, ty, true));
         }
     }
-    let scalars = [Type::I1, Type::I8, Type::I64, Type::I128, Type::F16, Type::F32, Type::vector(4, Type::F32)];
+    let scalars = [
+        Type::I1,
+        Type::I8,
+        Type::I64,
+        Type::I128,
+        Type::F16,
+        Type::F32,
+        Type::vector(4, Type::F32),
+    ];
     for ty in scalars.into_iter().chain(types::aggregates().into_iter().step_by(3)) {
         suite.add_for("argument/indirect", &ty, |draft, ty| argument(draft, ty, true));
         suite.add_for("return/indirect", &ty, |draft, ty| result(draft, ty, true));
@@ -73,10 +81,13 @@ fn argument(draft: &mut Draft, ty: &Type, indirect: bool) -> Vec<Launch> {
         format!("store i8 %both, {GLOBAL} %byte"),
         "ret void".into(),
     ];
-    let signature = format!("void @(i8 %before, {ty} %value, i8 %after, {GLOBAL} %place, {GLOBAL} %byte)");
+    let signature =
+        format!("void @(i8 %before, {ty} %value, i8 %after, {GLOBAL} %place, {GLOBAL} %byte)");
     let name = draft.function(&signature, &body);
-    let [before, value, after] = [("before", &Type::I8), ("value", ty), ("after", &Type::I8)].map(|(name, ty)| draft.kernel().input(name, ty));
-    let (place, byte, callee) = (draft.room(ty), draft.room(&Type::I8), draft.callee(name, indirect));
+    let [before, value, after] = [("before", &Type::I8), ("value", ty), ("after", &Type::I8)]
+        .map(|(name, ty)| draft.kernel().input(name, ty));
+    let (place, byte, callee) =
+        (draft.room(ty), draft.room(&Type::I8), draft.callee(name, indirect));
     draft.kernel().line(format!("call void {callee}(i8 {before}, {ty} {value}, i8 {after}, {GLOBAL} {place}, {GLOBAL} {byte})"));
     if !is_whole_bytes(ty) {
         draft.result(ty, format!("load {ty}, {GLOBAL} {place}"));
@@ -129,9 +140,12 @@ fn extended(draft: &mut Draft, ty: &Type, attribute: &str, cast: &str) -> Vec<La
         format!("%next = add {ty} %value, 1"),
         format!("ret {ty} %next"),
     ];
-    let callee = draft.function(&format!("{attribute} {ty} @({ty} {attribute} %value, {GLOBAL} %place)"), &body);
+    let callee = draft
+        .function(&format!("{attribute} {ty} @({ty} {attribute} %value, {GLOBAL} %place)"), &body);
     let (value, place) = (draft.kernel().input("value", ty), draft.room(&Type::I32));
-    let next = draft.kernel().value(format!("call {attribute} {ty} {callee}({ty} {attribute} {value}, {GLOBAL} {place})"));
+    let next = draft.kernel().value(format!(
+        "call {attribute} {ty} {callee}({ty} {attribute} {value}, {GLOBAL} {place})"
+    ));
     draft.result(&Type::I32, format!("{cast} {ty} {next} to i32"));
     draft.launch(if width(ty) <= 8 { 1 << width(ty) } else { 256 }, |row, _, sample| {
         if width(ty) <= 8 { integer(ty, row as i128) } else { sample }
@@ -141,17 +155,21 @@ fn extended(draft: &mut Draft, ty: &Type, attribute: &str, cast: &str) -> Vec<La
 /// An `i32` first, so that a wider type after it needs padding.
 fn variadic(draft: &mut Draft, ty: &Type) -> Vec<Launch> {
     let all = Type::structure(vec![Type::I32, ty.clone(), ty.clone()], false);
-    let mut body = vec!["%list = alloca ptr".to_owned(), "call void @llvm.va_start(ptr %list)".into()];
+    let mut body =
+        vec!["%list = alloca ptr".to_owned(), "call void @llvm.va_start(ptr %list)".into()];
     let mut whole = "poison".to_owned();
     for (index, member) in [&Type::I32, ty, ty].into_iter().enumerate() {
         body.push(format!("%arg{index} = va_arg ptr %list, {member}"));
-        body.push(format!("%all{index} = insertvalue {all} {whole}, {member} %arg{index}, {index}"));
+        body.push(format!(
+            "%all{index} = insertvalue {all} {whole}, {member} %arg{index}, {index}"
+        ));
         whole = format!("%all{index}");
     }
     body.extend(["call void @llvm.va_end(ptr %list)".into(), format!("ret {all} {whole}")]);
     draft.define("declare void @llvm.va_start(ptr)\ndeclare void @llvm.va_end(ptr)");
     let callee = draft.function(&format!("{all} @(i8 %fixed, ...)"), &body);
-    let [a, b, c] = [("a", &Type::I32), ("b", ty), ("c", ty)].map(|(name, ty)| draft.kernel().input(name, ty));
+    let [a, b, c] =
+        [("a", &Type::I32), ("b", ty), ("c", ty)].map(|(name, ty)| draft.kernel().input(name, ty));
     draft.result(&all, format!("call {all} (i8, ...) {callee}(i8 0, i32 {a}, {ty} {b}, {ty} {c})"));
     draft.sample()
 }
@@ -172,7 +190,8 @@ fn recursive(draft: &mut Draft, ty: &Type) -> Vec<Launch> {
         format!("ret {ty} %sum"),
     ];
     let callee = draft.function(&format!("{ty} @(i32 %depth, {ty} %value)"), &body);
-    let (depth, value) = (draft.kernel().input("depth", &Type::I32), draft.kernel().input("value", ty));
+    let (depth, value) =
+        (draft.kernel().input("depth", &Type::I32), draft.kernel().input("value", ty));
     draft.result(ty, format!("call {ty} {callee}(i32 {depth}, {ty} {value})"));
     draft.sample_with(SAMPLE_ROWS, |row| row % 7)
 }
@@ -182,7 +201,10 @@ fn parameter(draft: &mut Draft, ty: &Type, by_value: bool) -> Vec<Launch> {
     let layout = Layout::default();
     let size = layout.alloc_size(ty) as usize;
     let (param, fetch) = match ty {
-        _ if by_value => (format!("ptr byval({ty}) align {}", layout.align(ty)), format!("load {ty}, ptr %given")),
+        _ if by_value => (
+            format!("ptr byval({ty}) align {}", layout.align(ty)),
+            format!("load {ty}, ptr %given"),
+        ),
         _ => (ty.to_string(), format!("freeze {ty} %given")),
     };
     let store = match ty {

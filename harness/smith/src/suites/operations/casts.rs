@@ -10,7 +10,8 @@ use ir::{CastOp, Layout, Type};
 
 pub(super) fn add(suite: &mut Recipes) {
     let scalars: Vec<_> = INTEGER_WIDTHS.map(Type::Int).into_iter().chain(FLOATS).collect();
-    let pairs = [1, 8, 16, 32, 64].map(Type::Int).into_iter().chain(FLOATS).map(|ty| Type::vector(2, ty));
+    let pairs =
+        [1, 8, 16, 32, 64].map(Type::Int).into_iter().chain(FLOATS).map(|ty| Type::vector(2, ty));
     let quads = [Type::I1, Type::I8, Type::I32, Type::F16, Type::F32].map(|ty| Type::vector(4, ty));
     for family in [scalars, pairs.collect(), quads.into()] {
         for (from, to) in family.iter().flat_map(|from| family.iter().map(move |to| (from, to))) {
@@ -56,23 +57,28 @@ fn cast(op: CastOp, flag: &str, from: &Type, to: &Type) -> Elementwise {
 
 fn add_conversions(suite: &mut Recipes, from: &Type, to: &Type) {
     use {CastOp::*, std::cmp::Ordering::*};
-    let operations: &[CastOp] = match (from.scalar().is_float(), to.scalar().is_float(), width(from).cmp(&width(to))) {
-        (false, false, Greater) => &[Trunc],
-        (false, false, Less) => &[ZExt, SExt],
-        (true, true, Greater) => &[FpTrunc],
-        (true, true, Less) => &[FpExt],
-        (true, false, _) => &[FpToSi, FpToUi],
-        (false, true, _) => &[SiToFp, UiToFp],
-        (_, _, Equal) => &[],
-    };
+    let operations: &[CastOp] =
+        match (from.scalar().is_float(), to.scalar().is_float(), width(from).cmp(&width(to))) {
+            (false, false, Greater) => &[Trunc],
+            (false, false, Less) => &[ZExt, SExt],
+            (true, true, Greater) => &[FpTrunc],
+            (true, true, Less) => &[FpExt],
+            (true, false, _) => &[FpToSi, FpToUi],
+            (false, true, _) => &[SiToFp, UiToFp],
+            (_, _, Equal) => &[],
+        };
     for &op in operations {
         let name = id(&op.to_string(), from, to);
         let touches_float = [from, to].iter().any(|ty| *ty.scalar() == Type::F32);
         if touches_float && matches!(op, FpTrunc | FpExt) {
-            cast(op, "", from, to).with_attributes(FLUSH_FLOATS).add_to(suite, format!("{name}/ftz"));
+            cast(op, "", from, to)
+                .with_attributes(FLUSH_FLOATS)
+                .add_to(suite, format!("{name}/ftz"));
         }
         cast(op, "", from, to).add_to(suite, name);
-        if matches!(op, FpToSi | FpToUi) && from.lanes().is_none_or(|lanes| lanes == 2 && width(to) == 16) {
+        if matches!(op, FpToSi | FpToUi)
+            && from.lanes().is_none_or(|lanes| lanes == 2 && width(to) == 16)
+        {
             let intrinsic = format!("{op}.sat.{}.{}", to.mangled(), from.mangled());
             let case = Elementwise::intrinsic(from, 1, to.clone(), intrinsic, &[]);
             case.add_to(suite, id(&format!("{op}.sat"), from, to));

@@ -14,7 +14,11 @@ pub(super) fn add(suite: &mut Recipes) {
         suite.add_for("select", &ty, select);
         suite.add_for("phi", &ty, swap_in_a_loop);
     }
-    for ty in types::integers().into_iter().chain(types::floats()).chain(types::aggregates().into_iter().take(2)) {
+    for ty in types::integers()
+        .into_iter()
+        .chain(types::floats())
+        .chain(types::aggregates().into_iter().take(2))
+    {
         suite.add_for("freeze", &ty, freeze);
     }
     for ty in types::INTEGER_WIDTHS.map(Type::Int) {
@@ -73,11 +77,18 @@ fn switch(ty: &Type, cases: Vec<i128>) -> Elementwise {
         values.dedup();
         let kernel = draft.kernel();
         let result = kernel.output_bytes(4, 4);
-        let arms: String = values.iter().zip(1..).map(|(value, arm)| format!(" {operand} {value}, label %arm{arm}")).collect();
+        let arms: String = values
+            .iter()
+            .zip(1..)
+            .map(|(value, arm)| format!(" {operand} {value}, label %arm{arm}"))
+            .collect();
         kernel.line(format!("switch {operand} {}, label %arm0 [{arms} ]", x[0]));
         for arm in 0..=values.len() {
             kernel.line(format!("arm{arm}:"));
-            kernel.line(format!("store volatile i32 {}, ptr addrspace(1) {result}, align 4", arm * arm + 1));
+            kernel.line(format!(
+                "store volatile i32 {}, ptr addrspace(1) {result}, align 4",
+                arm * arm + 1
+            ));
             kernel.line("br label %done");
         }
         kernel.line("done:");

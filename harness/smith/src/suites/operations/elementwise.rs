@@ -27,7 +27,11 @@ pub(super) struct Elementwise {
 
 impl Elementwise {
     /// `arity` operands of type `ty`. `body` is given their names, and stores the results.
-    pub(super) fn new(ty: &Type, arity: usize, body: impl Fn(&mut Draft, &[String]) + Send + Sync + 'static) -> Self {
+    pub(super) fn new(
+        ty: &Type,
+        arity: usize,
+        body: impl Fn(&mut Draft, &[String]) + Send + Sync + 'static,
+    ) -> Self {
         Self {
             shape: ty.clone(),
             operands: vec![ty.into(); arity],
@@ -49,11 +53,18 @@ impl Elementwise {
     }
 
     /// A call of `@llvm.<name>`, on `arity` operands of type `ty` and then `constants`.
-    pub(super) fn intrinsic(ty: &Type, arity: usize, result: Type, name: String, constants: &'static [(Type, &str)]) -> Self {
+    pub(super) fn intrinsic(
+        ty: &Type,
+        arity: usize,
+        result: Type,
+        name: String,
+        constants: &'static [(Type, &str)],
+    ) -> Self {
         let operand = ty.clone();
         Self::new(ty, arity, move |draft, operands| {
             let args = operands.iter().map(|name| (&operand, name.as_str()));
-            let args: Vec<_> = args.chain(constants.iter().map(|(ty, value)| (ty, *value))).collect();
+            let args: Vec<_> =
+                args.chain(constants.iter().map(|(ty, value)| (ty, *value))).collect();
             let value = draft.intrinsic(&result, &name, &args);
             draft.kernel().output(&result, &value);
         })
@@ -66,7 +77,10 @@ impl Elementwise {
     }
 
     /// Leaves out the tuples on which the operation would be undefined.
-    pub(super) fn defined_if(self, defined: impl Fn(&[&[u8]]) -> bool + Send + Sync + 'static) -> Self {
+    pub(super) fn defined_if(
+        self,
+        defined: impl Fn(&[&[u8]]) -> bool + Send + Sync + 'static,
+    ) -> Self {
         Self { defined: Some(Box::new(defined)), ..self }
     }
 
@@ -109,7 +123,8 @@ impl Elementwise {
         for row in 0..rows {
             // A vector's lanes take tuples that are far apart, so that they differ in every operand.
             let cell = |index: usize| {
-                let (copy, position, lane) = (index / (arity * lanes), index / lanes % arity, index % lanes);
+                let (copy, position, lane) =
+                    (index / (arity * lanes), index / lanes % arity, index % lanes);
                 tuples.get(row + rows * (copy * lanes + lane), position)
             };
             draft.kernel().push_row(&mut table, (0..copies * arity * lanes).map(cell));
@@ -118,4 +133,3 @@ impl Elementwise {
         vec![draft.kernel().launch(&symbol, table, Vec::new())]
     }
 }
-

@@ -13,9 +13,20 @@ use strum::VariantArray;
 /// As `clang -fgpu-flush-denormals-to-zero` writes it.
 pub(super) const FLUSH_FLOATS: &str = " \"denormal-fp-math-f32\"=\"preserve-sign,preserve-sign\"";
 
-const ONE_OPERAND: [&str; 10] =
-    ["fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven", "canonicalize"];
-const TWO_OPERANDS: [&str; 7] = ["copysign", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"];
+const ONE_OPERAND: [&str; 10] = [
+    "fabs",
+    "sqrt",
+    "floor",
+    "ceil",
+    "trunc",
+    "rint",
+    "nearbyint",
+    "round",
+    "roundeven",
+    "canonicalize",
+];
+const TWO_OPERANDS: [&str; 7] =
+    ["copysign", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"];
 /// How many of a type's edge values are tried as constants.
 const CONSTANTS: usize = 12;
 
@@ -37,7 +48,9 @@ pub(super) fn add(suite: &mut Recipes) {
         comparisons(&ty, " nnan").sampled().add_to(suite, format!("fcmp/{suffix}/nnan"));
     }
     for (ty, op) in types::FLOATS.iter().flat_map(|ty| operations().map(move |op| (ty, op))) {
-        binary(op, " nnan ninf nsz", ty).sampled().add_to(suite, format!("{op}/{}/finite", ty.mangled()));
+        binary(op, " nnan ninf nsz", ty)
+            .sampled()
+            .add_to(suite, format!("{op}/{}/finite", ty.mangled()));
     }
     let ty = &Type::F128;
     let negation = Elementwise::instruction(ty, 1, Type::F128, |x| format!("fneg fp128 {}", x[0]));
@@ -63,7 +76,10 @@ fn binary(op: BinaryOp, flags: &str, ty: &Type) -> Elementwise {
 fn arithmetic(ty: &Type) -> Vec<(String, Elementwise)> {
     let start = format!("fneg {ty}");
     let mut cases = vec![
-        ("fneg".into(), Elementwise::instruction(ty, 1, ty.clone(), move |x| format!("{start} {}", x[0]))),
+        (
+            "fneg".into(),
+            Elementwise::instruction(ty, 1, ty.clone(), move |x| format!("{start} {}", x[0])),
+        ),
         ("fcmp".into(), comparisons(ty, "")),
     ];
     cases.extend(operations().map(|op| (op.to_string(), binary(op, "", ty))));
@@ -90,7 +106,12 @@ fn inspection(ty: &Type) -> Vec<(String, Elementwise)> {
     let special = vec![-2100, -1074, -1022, -277, -149, -126, -40, -24, -14, 40, 277, 1023, 2100];
     cases.push(("ldexp".into(), scaling.with_last(Operand { scalar: Type::I32, special })));
     if ty.lanes().is_none() {
-        for (op, result) in [("lround", Type::I32), ("llround", Type::I64), ("lrint", Type::I32), ("llrint", Type::I64)] {
+        for (op, result) in [
+            ("lround", Type::I32),
+            ("llround", Type::I64),
+            ("lrint", Type::I32),
+            ("llrint", Type::I64),
+        ] {
             let name = format!("{op}.{result}.{suffix}");
             cases.push((op.into(), Elementwise::intrinsic(ty, 1, result, name, &[])));
         }
@@ -104,7 +125,11 @@ fn classification(ty: &Type) -> Elementwise {
     Elementwise::new(ty, 1, move |draft, x| {
         for mask in (0..10).map(|class| 1 << class).chain([0x3, 0x204, 0x1f8, 0x60, 0x90, 0x108]) {
             let name = format!("is.fpclass.{}", operand.mangled());
-            let value = draft.intrinsic(&result, &name, &[(&operand, &x[0]), (&Type::I32, &mask.to_string())]);
+            let value = draft.intrinsic(
+                &result,
+                &name,
+                &[(&operand, &x[0]), (&Type::I32, &mask.to_string())],
+            );
             draft.kernel().output(&result, &value);
         }
     })

@@ -20,7 +20,12 @@ struct Idiom {
     steps: &'static str,
 }
 
-const fn idiom(name: &'static str, arity: usize, result: &'static str, steps: &'static str) -> Idiom {
+const fn idiom(
+    name: &'static str,
+    arity: usize,
+    result: &'static str,
+    steps: &'static str,
+) -> Idiom {
     Idiom { name, arity, result, steps }
 }
 
@@ -38,7 +43,12 @@ const INTEGER: &[Idiom] = &[
         "{sext|zext} T A to W; {sext|zext} T B to W; mul W $0, $1; lshr W $2, K; lshr W $3, L; trunc W $4 to T",
     ),
     idiom("mul-add", 3, "T", "mul T A, B; {add|sub} T C, $0"),
-    idiom("mul-select", 3, "T", "icmp slt T C, 0; select i1 $0, T {1|0}, T B; mul T A, $1; add T $2, C"),
+    idiom(
+        "mul-select",
+        3,
+        "T",
+        "icmp slt T C, 0; select i1 $0, T {1|0}, T B; mul T A, $1; add T $2, C",
+    ),
     idiom("shr-and", 1, "T", "{lshr|ashr|lshr|ashr} T A, {K|K|L|L}; and T $0, M"),
     idiom("shr-and-past-the-top", 1, "T", "{lshr|ashr} T A, K; and T $0, 255"),
     idiom("and-shr", 1, "T", "and T A, {-P|-P|M|M}; {lshr|ashr|lshr|ashr} T $0, {K|K|3|3}"),
@@ -47,7 +57,12 @@ const INTEGER: &[Idiom] = &[
     idiom("rotate", 2, "T", "shl T A, K; lshr T {A|B|A|B}, L; {or|or|add|xor} T $0, $1"),
     idiom("shift-masked", 2, "T", "and T B, 7; {shl|lshr|ashr} T A, $0"),
     idiom("select-extreme", 2, "T", "icmp {slt|ult|sge|ugt} T A, B; select i1 $0, T A, T B"),
-    idiom("clamp", 1, "T", "icmp sgt T A, {0|-P}; select i1 $0, T A, T {0|-P}; icmp slt T $1, M; select i1 $2, T $1, T M"),
+    idiom(
+        "clamp",
+        1,
+        "T",
+        "icmp sgt T A, {0|-P}; select i1 $0, T A, T {0|-P}; icmp slt T $1, M; select i1 $2, T $1, T M",
+    ),
     idiom(
         "absolute-difference",
         3,
@@ -68,13 +83,23 @@ const INTEGER: &[Idiom] = &[
         "icmp {eq|ne|slt|ult|eq} T A, 0; icmp ne T B, 0; {and|or|xor|add|mul} i1 $0, $1; sext i1 $2 to T",
     ),
     idiom("compare-to-float", 2, "float", "icmp slt T A, B; {sitofp|uitofp} i1 $0 to float"),
-    idiom("byte-to-float", 1, "float", "lshr T A, K; trunc T $0 to i7; {sitofp|uitofp} i7 $1 to float"),
+    idiom(
+        "byte-to-float",
+        1,
+        "float",
+        "lshr T A, K; trunc T $0 to i7; {sitofp|uitofp} i7 $1 to float",
+    ),
     idiom("trunc-select", 3, "T", "trunc T A to i1; select i1 $0, T B, T C"),
 ];
 
 const FLOAT: &[Idiom] = &[
     idiom("fmul-fadd", 3, "T", "fmul T A, B; {fadd|fsub} T $0, C"),
-    idiom("fmul-fadd-contract", 3, "T", "fmul contract T A, B; {fadd|fsub|fsub} contract T {$0, C|$0, C|C, $0}"),
+    idiom(
+        "fmul-fadd-contract",
+        3,
+        "T",
+        "fmul contract T A, B; {fadd|fsub|fsub} contract T {$0, C|$0, C|C, $0}",
+    ),
     idiom("fadd-fadd", 3, "T", "{fadd|fmul} T A, B; {fadd|fmul} T $0, C"),
     idiom("fneg-arithmetic", 2, "T", "fneg T A; {fadd|fsub|fmul|fdiv} T $0, B"),
     idiom("reciprocal", 1, "T", "fdiv T {1.0|-1.0}, A"),
@@ -86,7 +111,12 @@ const FLOAT: &[Idiom] = &[
         "T",
         "fcmp olt T A, 0.0; select i1 $0, T 0.0, T A; fcmp ogt T $1, 1.0; select i1 $2, T 1.0, T $1",
     ),
-    idiom("compare-to-integer", 2, "i32", "fcmp {olt|une|ord} T A, B; {zext|sext|sext} i1 $0 to i32"),
+    idiom(
+        "compare-to-integer",
+        2,
+        "i32",
+        "fcmp {olt|une|ord} T A, B; {zext|sext|sext} i1 $0 to i32",
+    ),
     idiom("compare-to-float", 2, "T", "fcmp oge T A, B; {uitofp|sitofp} i1 $0 to T"),
     idiom("to-bool-select", 1, "i32", "{fptoui|fptosi} T A to i1; select i1 $0, i32 77, i32 33"),
     idiom("through-integer", 1, "T", "{fptosi|fptoui} T A to i32; {sitofp|uitofp} i32 $0 to T"),
@@ -98,10 +128,32 @@ const DIVISION: [(BinaryOp, Idiom); 2] = [
 ];
 
 const TWO_ROUNDINGS: [(Type, Idiom); 4] = [
-    (Type::F64, idiom("fptrunc-fptrunc", 1, "half", "fptrunc T A to float; fptrunc float $0 to half")),
-    (Type::F32, idiom("fptrunc-fpext", 1, "T", "fptrunc T A to {half|bfloat}; fpext {half|bfloat} $0 to T")),
-    (Type::I64, idiom("to-float-fptrunc", 1, "float", "{sitofp|uitofp} T A to double; fptrunc double $0 to float")),
-    (Type::F32, idiom("widened-fadd", 2, "T", "fpext T A to double; fpext T B to double; fadd double $0, $1; fptrunc double $2 to T")),
+    (
+        Type::F64,
+        idiom("fptrunc-fptrunc", 1, "half", "fptrunc T A to float; fptrunc float $0 to half"),
+    ),
+    (
+        Type::F32,
+        idiom("fptrunc-fpext", 1, "T", "fptrunc T A to {half|bfloat}; fpext {half|bfloat} $0 to T"),
+    ),
+    (
+        Type::I64,
+        idiom(
+            "to-float-fptrunc",
+            1,
+            "float",
+            "{sitofp|uitofp} T A to double; fptrunc double $0 to float",
+        ),
+    ),
+    (
+        Type::F32,
+        idiom(
+            "widened-fadd",
+            2,
+            "T",
+            "fpext T A to double; fpext T B to double; fadd double $0, $1; fptrunc double $2 to T",
+        ),
+    ),
 ];
 
 pub(super) fn add(suite: &mut Recipes) {
@@ -128,10 +180,15 @@ fn case(idiom: &Idiom, ty: &Type) -> Elementwise {
         name => name.parse().map_or(Type::I32, Type::Float),
     };
     let case = Elementwise::new(ty, arity, move |draft, operands| {
-        let choices = steps.split('{').nth(1).map_or(1, |list| list.split('}').next().unwrap_or(list).split('|').count());
+        let choices = steps
+            .split('{')
+            .nth(1)
+            .map_or(1, |list| list.split('}').next().unwrap_or(list).split('|').count());
         let uses_amount = steps.contains(['K', 'P', 'M']);
         let amounts = [1, bits / 2, bits - 2, bits - 1];
-        for (choice, amount) in (0..choices).flat_map(|choice| amounts.iter().take(if uses_amount { 4 } else { 1 }).map(move |k| (choice, *k))) {
+        for (choice, amount) in (0..choices).flat_map(|choice| {
+            amounts.iter().take(if uses_amount { 4 } else { 1 }).map(move |k| (choice, *k))
+        }) {
             let mut values: Vec<String> = Vec::new();
             for step in choose(steps, choice).split("; ") {
                 let text = fill(step, &operand, amount, operands, &values);
@@ -146,7 +203,11 @@ fn case(idiom: &Idiom, ty: &Type) -> Elementwise {
 /// Keeps one choice of each `{…|…}`.
 fn choose(steps: &str, choice: usize) -> String {
     let parts = steps.split(['{', '}']).enumerate();
-    parts.filter_map(|(index, part)| if index % 2 == 0 { Some(part) } else { part.split('|').nth(choice) }).collect()
+    parts
+        .filter_map(
+            |(index, part)| if index % 2 == 0 { Some(part) } else { part.split('|').nth(choice) },
+        )
+        .collect()
 }
 
 fn fill(step: &str, ty: &Type, amount: u32, operands: &[String], values: &[String]) -> String {
@@ -155,7 +216,10 @@ fn fill(step: &str, ty: &Type, amount: u32, operands: &[String], values: &[Strin
     while let Some(letter) = letters.next() {
         text += &match letter {
             'A'..='C' => operands[letter as usize - 'A' as usize].clone(),
-            '$' => letters.next().map(|digit| values[digit as usize - '0' as usize].clone()).unwrap_or_default(),
+            '$' => letters
+                .next()
+                .map(|digit| values[digit as usize - '0' as usize].clone())
+                .unwrap_or_default(),
             'T' => ty.to_string(),
             'W' => Type::Int(2 * width(ty)).to_string(),
             'K' => amount.to_string(),

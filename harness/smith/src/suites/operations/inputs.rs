@@ -79,7 +79,12 @@ pub(super) struct Tuples {
 impl Tuples {
     /// Every value of each operand meets the most telling values of the others: `partners` of
     /// them. With `thorough`, a lone operand of 16 bits takes every value.
-    pub(super) fn new(operands: &[Operand], partners: usize, thorough: bool, random: &mut Random) -> Self {
+    pub(super) fn new(
+        operands: &[Operand],
+        partners: usize,
+        thorough: bool,
+        random: &mut Random,
+    ) -> Self {
         let exhaustive_bits = if thorough && operands.len() == 1 { 16 } else { EXHAUSTIVE_BITS };
         let values = operands.iter().map(|operand| operand.values(exhaustive_bits)).collect();
         let mut tuples = Self { values, picks: Vec::new() };
@@ -87,9 +92,13 @@ impl Tuples {
         if counts.iter().product::<usize>() <= partners * counts.iter().sum::<usize>() {
             tuples.add_product(&counts);
         } else {
-            (0..operands.len()).for_each(|swept| tuples.add_sweep(operands, swept, counts[swept], partners, random));
+            (0..operands.len()).for_each(|swept| {
+                tuples.add_sweep(operands, swept, counts[swept], partners, random)
+            });
         }
-        if operands.iter().any(|operand| width(&operand.scalar) > exhaustive_bits) || operands.len() > 1 {
+        if operands.iter().any(|operand| width(&operand.scalar) > exhaustive_bits)
+            || operands.len() > 1
+        {
             for _ in 0..RANDOM_TUPLES {
                 for (position, operand) in operands.iter().enumerate() {
                     tuples.add_value(position, random_value(&operand.scalar, random));
@@ -114,16 +123,29 @@ impl Tuples {
     }
 
     /// The first `count` values of one operand, each with `partners` choices of the others.
-    fn add_sweep(&mut self, operands: &[Operand], swept: usize, count: usize, partners: usize, random: &mut Random) {
+    fn add_sweep(
+        &mut self,
+        operands: &[Operand],
+        swept: usize,
+        count: usize,
+        partners: usize,
+        random: &mut Random,
+    ) {
         let edges: Vec<_> = operands.iter().map(|operand| edge_values(&operand.scalar)).collect();
-        for (index, partner) in (0..count).flat_map(|index| (0..partners).map(move |partner| (index, partner))) {
+        for (index, partner) in
+            (0..count).flat_map(|index| (0..partners).map(move |partner| (index, partner)))
+        {
             for (position, operand) in operands.iter().enumerate() {
                 let edges = &edges[position];
                 match partners - partner {
                     _ if position == swept => self.picks.push(index as u32),
                     1 => self.add_value(position, random_value(&operand.scalar, random)),
-                    2 if operand.scalar == operands[swept].scalar => self.add_value(position, self.values[swept][index].clone()),
-                    _ if position == (swept + 1) % operands.len() => self.add_value(position, edges[partner % edges.len()].clone()),
+                    2 if operand.scalar == operands[swept].scalar => {
+                        self.add_value(position, self.values[swept][index].clone())
+                    }
+                    _ if position == (swept + 1) % operands.len() => {
+                        self.add_value(position, edges[partner % edges.len()].clone())
+                    }
                     _ => self.add_value(position, edges[random.below(edges.len())].clone()),
                 }
             }
@@ -136,12 +158,16 @@ impl Tuples {
 
     /// An operand of a tuple. The tuples repeat after the last.
     pub(super) fn get(&self, tuple: usize, position: usize) -> &[u8] {
-        &self.values[position][self.picks[tuple % self.len() * self.values.len() + position] as usize]
+        &self.values[position]
+            [self.picks[tuple % self.len() * self.values.len() + position] as usize]
     }
 
     pub(super) fn retain(&mut self, keep: impl Fn(&[&[u8]]) -> bool) {
         let arity = self.values.len();
-        let kept = (0..self.len()).filter(|&tuple| keep(&(0..arity).map(|position| self.get(tuple, position)).collect::<Vec<_>>()));
-        self.picks = kept.flat_map(|tuple| &self.picks[tuple * arity..][..arity]).copied().collect();
+        let kept = (0..self.len()).filter(|&tuple| {
+            keep(&(0..arity).map(|position| self.get(tuple, position)).collect::<Vec<_>>())
+        });
+        self.picks =
+            kept.flat_map(|tuple| &self.picks[tuple * arity..][..arity]).copied().collect();
     }
 }

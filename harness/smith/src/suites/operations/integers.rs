@@ -9,8 +9,10 @@ use super::{
 use ir::{BinaryOp, IntPredicate, Type};
 use strum::VariantArray;
 
-const TWO_OPERANDS: [&str; 10] =
-    ["smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat", "sshl.sat", "ushl.sat"];
+const TWO_OPERANDS: [&str; 10] = [
+    "smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat", "sshl.sat",
+    "ushl.sat",
+];
 const WITH_OVERFLOW: [&str; 6] = ["sadd", "uadd", "ssub", "usub", "smul", "umul"];
 const NEVER_POISON: &[(Type, &str)] = &[(Type::I1, "false")];
 const POISON_AT_THE_EDGE: &[(Type, &str)] = &[(Type::I1, "true")];
@@ -28,14 +30,18 @@ pub(super) fn add(suite: &mut Recipes) {
         for (op, flag) in operations().flat_map(|op| flags(op).iter().map(move |flag| (op, flag))) {
             binary(op, flag, &ty).sampled().add_to(suite, format!("{op}/{}/{flag}", name(&ty)));
         }
-        comparisons(&ty, " samesign", None).sampled().add_to(suite, format!("icmp/{}/samesign", name(&ty)));
+        comparisons(&ty, " samesign", None)
+            .sampled()
+            .add_to(suite, format!("icmp/{}/samesign", name(&ty)));
     }
     let packed = [Type::vector(4, Type::I8), Type::vector(2, Type::I16)];
     for ty in [Type::I8, Type::I16, Type::I32, Type::I64, Type::I128].into_iter().chain(packed) {
         let id = |op: &dyn std::fmt::Display| format!("{op}/{}/constant", name(&ty));
         operations().for_each(|op| with_constants(op, &ty).add_to(suite, id(&op)));
         comparisons(&ty, "", Some(constants(&ty))).sampled().add_to(suite, id(&"icmp"));
-        ["fshl", "fshr"].into_iter().for_each(|op| funnel_by_constants(op, &ty).add_to(suite, id(&op)));
+        ["fshl", "fshr"]
+            .into_iter()
+            .for_each(|op| funnel_by_constants(op, &ty).add_to(suite, id(&op)));
     }
 }
 
@@ -60,14 +66,17 @@ pub(super) fn is_defined(op: BinaryOp, ty: &Type) -> impl Fn(&[u8], &[u8]) -> bo
     least[(width(ty) as usize - 1) / 8] = 1 << ((width(ty) - 1) % 8);
     move |a, b| match op {
         BinaryOp::UDiv | BinaryOp::URem => !equals(b, &[]),
-        BinaryOp::SDiv | BinaryOp::SRem => !(equals(b, &[]) || equals(a, &least) && equals(b, &minus_one)),
+        BinaryOp::SDiv | BinaryOp::SRem => {
+            !(equals(b, &[]) || equals(a, &least) && equals(b, &minus_one))
+        }
         _ => true,
     }
 }
 
 fn binary(op: BinaryOp, flag: &str, ty: &Type) -> Elementwise {
     let (start, defined) = (format!("{op} {flag} {ty}").replace("  ", " "), is_defined(op, ty));
-    let case = Elementwise::instruction(ty, 2, ty.clone(), move |x| format!("{start} {}, {}", x[0], x[1]));
+    let case =
+        Elementwise::instruction(ty, 2, ty.clone(), move |x| format!("{start} {}, {}", x[0], x[1]));
     let case = if is_shift(op) { case.with_last(Operand::amount(ty)) } else { case };
     case.defined_if(move |x| defined(x[0], x[1]))
 }
@@ -75,7 +84,20 @@ fn binary(op: BinaryOp, flag: &str, ty: &Type) -> Elementwise {
 /// Constants that a compiler treats in ways of their own. None is 0.
 fn constants(ty: &Type) -> Vec<i128> {
     let top = 1i128 << (width(ty) - 1);
-    vec![1, -1, 2, 3, 7, -8, 10, 1 << (width(ty) / 2), (1 << (width(ty) / 2)) - 1, top, top.wrapping_sub(1), top >> 1 | 1]
+    vec![
+        1,
+        -1,
+        2,
+        3,
+        7,
+        -8,
+        10,
+        1 << (width(ty) / 2),
+        (1 << (width(ty) / 2)) - 1,
+        top,
+        top.wrapping_sub(1),
+        top >> 1 | 1,
+    ]
 }
 
 fn amounts(ty: &Type) -> Vec<i128> {
@@ -103,7 +125,10 @@ fn with_constants(op: BinaryOp, ty: &Type) -> Elementwise {
 /// Every predicate, between two operands or else with each of `constants`.
 fn comparisons(ty: &Type, flag: &'static str, constants: Option<Vec<i128>>) -> Elementwise {
     let (operand, result) = (ty.clone(), ty.with_scalar(Type::I1));
-    let near = constants.iter().flatten().flat_map(|value| [-1, 0, 1].map(|step| value.wrapping_add(step)));
+    let near = constants
+        .iter()
+        .flatten()
+        .flat_map(|value| [-1, 0, 1].map(|step| value.wrapping_add(step)));
     let last = Operand { scalar: ty.scalar().clone(), special: near.collect() };
     let case = Elementwise::new(ty, if constants.is_some() { 1 } else { 2 }, move |draft, x| {
         for (index, predicate) in IntPredicate::VARIANTS.iter().enumerate() {
@@ -120,8 +145,16 @@ fn funnel_by_constants(op: &'static str, ty: &Type) -> Elementwise {
     let operand = ty.clone();
     let case = Elementwise::new(ty, 2, move |draft, x| {
         let (ty, width) = (&operand, i128::from(width(&operand)));
-        for (amount, low) in amounts(ty).into_iter().chain([width, width + 5]).flat_map(|amount| x.iter().map(move |low| (amount, low))) {
-            let value = draft.intrinsic(ty, &format!("{op}.{}", ty.mangled()), &[(ty, &x[0]), (ty, low), (ty, &splat(ty, amount))]);
+        for (amount, low) in amounts(ty)
+            .into_iter()
+            .chain([width, width + 5])
+            .flat_map(|amount| x.iter().map(move |low| (amount, low)))
+        {
+            let value = draft.intrinsic(
+                ty,
+                &format!("{op}.{}", ty.mangled()),
+                &[(ty, &x[0]), (ty, low), (ty, &splat(ty, amount))],
+            );
             draft.kernel().output(ty, &value);
         }
     });
@@ -130,7 +163,9 @@ fn funnel_by_constants(op: &'static str, ty: &Type) -> Elementwise {
 
 fn add_intrinsics(suite: &mut Recipes, ty: &Type) {
     let suffix = ty.mangled();
-    let call = |op: &str, arity, constants| Elementwise::intrinsic(ty, arity, ty.clone(), format!("{op}.{suffix}"), constants);
+    let call = |op: &str, arity, constants| {
+        Elementwise::intrinsic(ty, arity, ty.clone(), format!("{op}.{suffix}"), constants)
+    };
     let id = |op: &str| format!("{op}/{suffix}");
     let swaps = width(ty).is_multiple_of(16).then_some("bswap");
     for op in ["ctpop", "bitreverse"].into_iter().chain(swaps) {
@@ -144,7 +179,8 @@ fn add_intrinsics(suite: &mut Recipes, ty: &Type) {
     }
     for op in TWO_OPERANDS {
         let case = call(op, 2, &[]);
-        if op.contains("shl") { case.with_last(Operand::amount(ty)) } else { case }.add_to(suite, id(op));
+        if op.contains("shl") { case.with_last(Operand::amount(ty)) } else { case }
+            .add_to(suite, id(op));
     }
     for op in WITH_OVERFLOW.map(|op| format!("{op}.with.overflow")) {
         let result = Type::structure(vec![ty.clone(), ty.with_scalar(Type::I1)], false);

@@ -21,9 +21,13 @@ pub(super) fn add(suite: &mut Recipes) {
         alignments.dedup();
         for align in alignments {
             if is_whole_bytes(&ty) {
-                suite.add_for(&format!("load/align{align}"), &ty, move |draft, ty| load(draft, ty, align));
+                suite.add_for(&format!("load/align{align}"), &ty, move |draft, ty| {
+                    load(draft, ty, align)
+                });
             }
-            suite.add_for(&format!("store/align{align}"), &ty, move |draft, ty| store(draft, ty, align));
+            suite.add_for(&format!("store/align{align}"), &ty, move |draft, ty| {
+                store(draft, ty, align)
+            });
         }
         suite.add_for("store/shared", &ty, |draft, ty| through_array(draft, ty, space::SHARED));
         suite.add_for("alloca", &ty, |draft, ty| through_array(draft, ty, space::GENERIC));
@@ -41,7 +45,9 @@ pub(super) fn add(suite: &mut Recipes) {
         for (ty, align) in [(Type::I64, 1), (Type::I64, 4), (Type::I32, 16)] {
             for len in [None, Some(3), Some(7), Some(32), Some(45), Some(300)] {
                 let size = len.map_or("variable".into(), |len| format!("size{len}"));
-                suite.add_for(&format!("{op}/{size}-align{align}"), &ty, move |draft, ty| bulk(draft, op, ty, len, align));
+                suite.add_for(&format!("{op}/{size}-align{align}"), &ty, move |draft, ty| {
+                    bulk(draft, op, ty, len, align)
+                });
             }
         }
     }
@@ -94,7 +100,11 @@ fn through_array(draft: &mut Draft, ty: &Type, space: u32) -> Vec<Launch> {
         let slot = kernel.value(format!("getelementptr {ty}, {pointer} {array}, i32 {position}"));
         kernel.line(format!("store {ty} {value}, {pointer} {slot}"));
     }
-    let generic = if pointer == Type::PTR { array } else { kernel.value(format!("addrspacecast {pointer} {array} to ptr")) };
+    let generic = if pointer == Type::PTR {
+        array
+    } else {
+        kernel.value(format!("addrspacecast {pointer} {array} to ptr"))
+    };
     let slot = kernel.value(format!("getelementptr {ty}, ptr {generic}, i32 {index}"));
     draft.result(ty, format!("load {ty}, ptr {slot}"));
     draft.sample_with(SAMPLE_ROWS, |row| row % 2)
@@ -107,10 +117,15 @@ fn adjacent(draft: &mut Draft, ty: &Type) -> Vec<Launch> {
     let buffer = draft.kernel().buffer(128);
     let place = |draft: &mut Draft, index: u64| {
         let offset = size * (index + 1);
-        format!("{GLOBAL} {}, align {}", draft.byte_offset(&buffer, offset), 1 << offset.trailing_zeros())
+        format!(
+            "{GLOBAL} {}, align {}",
+            draft.byte_offset(&buffer, offset),
+            1 << offset.trailing_zeros()
+        )
     };
     let places: Vec<_> = (0..COUNT).map(|index| place(draft, index)).collect();
-    let values: Vec<_> = places.iter().map(|place| draft.kernel().value(format!("load {ty}, {place}"))).collect();
+    let values: Vec<_> =
+        places.iter().map(|place| draft.kernel().value(format!("load {ty}, {place}"))).collect();
     for (place, value) in places.iter().zip(values.iter().rev()) {
         draft.kernel().line(format!("store {ty} {value}, {place}"));
     }
@@ -120,10 +135,12 @@ fn adjacent(draft: &mut Draft, ty: &Type) -> Vec<Launch> {
 /// A store between two loads of the word that it changes, at a constant offset and a variable one.
 fn overlapping(draft: &mut Draft, ty: &Type) -> Vec<Launch> {
     let wide = Type::vector(4, Type::I32);
-    let (variable, buffer) = (draft.kernel().input("offset", &Type::I32), draft.kernel().buffer(32));
+    let (variable, buffer) =
+        (draft.kernel().input("offset", &Type::I32), draft.kernel().buffer(32));
     for offset in [&variable, "3"] {
         draft.result(&wide, format!("load {wide}, {GLOBAL} {buffer}, align 16"));
-        let (value, place) = (draft.kernel().input("value", ty), draft.byte_offset(&buffer, offset));
+        let (value, place) =
+            (draft.kernel().input("value", ty), draft.byte_offset(&buffer, offset));
         draft.kernel().line(format!("store {ty} {value}, {GLOBAL} {place}, align 1"));
     }
     draft.result(&wide, format!("load {wide}, {GLOBAL} {buffer}, align 16"));
@@ -181,7 +198,13 @@ fn dynamic_alloca(draft: &mut Draft, ty: &Type) -> Vec<Launch> {
 }
 
 /// `size_type` is the type of the length. A move overlaps its source, on either side.
-fn bulk(draft: &mut Draft, op: &str, size_type: &Type, len: Option<usize>, align: usize) -> Vec<Launch> {
+fn bulk(
+    draft: &mut Draft,
+    op: &str,
+    size_type: &Type,
+    len: Option<usize>,
+    align: usize,
+) -> Vec<Launch> {
     const ROWS: usize = 12;
     let offset = draft.kernel().input("destination", &Type::I32);
     let size = len.map_or_else(|| draft.kernel().input("length", size_type), |len| len.to_string());
@@ -193,7 +216,12 @@ fn bulk(draft: &mut Draft, op: &str, size_type: &Type, len: Option<usize>, align
         let start = if op == "memmove" { 3 * align } else { COPY_BYTES / 2 + align };
         (GLOBAL, format!("align {align} {}", draft.byte_offset(&buffer, start)), ".p1")
     };
-    let args = [(&GLOBAL, &*destination), (&source_type, &source), (size_type, &size), (&Type::I1, "false")];
+    let args = [
+        (&GLOBAL, &*destination),
+        (&source_type, &source),
+        (size_type, &size),
+        (&Type::I1, "false"),
+    ];
     draft.intrinsic(&Type::Void, &format!("{op}.p1{suffix}.{size_type}"), &args);
     draft.launch(ROWS, |row, position, sample| match position {
         0 => integer(&Type::I32, (align * if op == "memmove" { row % 6 } else { 1 }) as i128),

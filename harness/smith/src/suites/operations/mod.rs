@@ -44,7 +44,11 @@ struct Recipes(Vec<Recipe>);
 
 impl Recipes {
     /// `write` fills in the draft and returns the launches.
-    fn add(&mut self, name: String, write: impl Fn(&mut Draft) -> Vec<Launch> + Send + Sync + 'static) {
+    fn add(
+        &mut self,
+        name: String,
+        write: impl Fn(&mut Draft) -> Vec<Launch> + Send + Sync + 'static,
+    ) {
         self.0.push(Recipe::new(format!("operations/{name}"), move |id, setting| {
             let mut draft = Draft {
                 symbol: case::symbol(id),
@@ -61,7 +65,12 @@ impl Recipes {
     }
 
     /// Adds `<op>/<type>`. What `op` has after a `/` becomes the variant.
-    fn add_for(&mut self, op: &str, ty: &Type, write: impl Fn(&mut Draft, &Type) -> Vec<Launch> + Send + Sync + 'static) {
+    fn add_for(
+        &mut self,
+        op: &str,
+        ty: &Type,
+        write: impl Fn(&mut Draft, &Type) -> Vec<Launch> + Send + Sync + 'static,
+    ) {
         let (op, variant) = op.split_at(op.find('/').unwrap_or(op.len()));
         let (id, ty) = (format!("{op}/{}{variant}", types::name(ty)), ty.clone());
         self.add(id, move |draft| write(draft, &ty));
@@ -121,13 +130,20 @@ impl Draft {
 
     /// One launch of `count` rows. `cell` is given the row, the cell's position in it and a sample
     /// value, and returns the value to use. Every further buffer holds random bytes.
-    fn launch(&mut self, count: usize, mut cell: impl FnMut(usize, usize, Cell) -> Cell) -> Vec<Launch> {
+    fn launch(
+        &mut self,
+        count: usize,
+        mut cell: impl FnMut(usize, usize, Cell) -> Cell,
+    ) -> Vec<Launch> {
         let (kernel, random) = (self.kernel.get_or_insert_default(), &mut self.random);
         let mut samples = inputs::Samples::default();
         let mut table = Vec::new();
         for row in 0..count {
             let cells = kernel.cells().enumerate();
-            kernel.push_row(&mut table, cells.map(|(position, ty)| cell(row, position, samples.draw(ty, random))));
+            kernel.push_row(
+                &mut table,
+                cells.map(|(position, ty)| cell(row, position, samples.draw(ty, random))),
+            );
         }
         let buffers = kernel.buffer_sizes().iter().map(|size| random.bytes(size * count)).collect();
         vec![kernel.launch(&self.symbol, table, buffers)]

@@ -11,7 +11,15 @@ fn vectors(shapes: &[(u32, Type)]) -> impl Iterator<Item = Type> {
 
 /// Those that NVPTX keeps in one register, and some that it must split or widen.
 pub(super) fn integers() -> Vec<Type> {
-    let shapes = [(8, Type::I1), (4, Type::Int(4)), (2, Type::I8), (4, Type::I8), (2, Type::I16), (2, Type::I32), (3, Type::I64)];
+    let shapes = [
+        (8, Type::I1),
+        (4, Type::Int(4)),
+        (2, Type::I8),
+        (4, Type::I8),
+        (2, Type::I16),
+        (2, Type::I32),
+        (3, Type::I64),
+    ];
     INTEGER_WIDTHS.map(Type::Int).into_iter().chain(vectors(&shapes)).collect()
 }
 
@@ -112,7 +120,9 @@ pub(super) fn constant(ty: &Type, scalar: &mut impl FnMut(&Type) -> Vec<u8>) -> 
     let kind = match ty {
         Type::Int(_) => ConstantKind::Int(bits()),
         Type::Float(_) => ConstantKind::Float(bits().try_into().unwrap_or_default()),
-        _ => ConstantKind::Members((0..).map_while(|index| Some(constant(ty.member(index)?, scalar))).collect()),
+        _ => ConstantKind::Members(
+            (0..).map_while(|index| Some(constant(ty.member(index)?, scalar))).collect(),
+        ),
     };
     Constant { ty: ty.clone(), kind }
 }

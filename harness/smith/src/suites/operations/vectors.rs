@@ -7,18 +7,27 @@ use super::{
 use ir::Type;
 use launch::Launch;
 
-const INTEGER_REDUCTIONS: [&str; 9] = ["add", "mul", "and", "or", "xor", "smax", "smin", "umax", "umin"];
+const INTEGER_REDUCTIONS: [&str; 9] =
+    ["add", "mul", "and", "or", "xor", "smax", "smin", "umax", "umin"];
 const FLOAT_REDUCTIONS: [&str; 6] = ["fadd", "fmul", "fmax", "fmin", "fmaximum", "fminimum"];
 const ROWS: usize = 96;
 const RANDOM_MASKS: usize = 6;
 
 pub(super) fn add(suite: &mut Recipes) {
     for ty in types::all_vectors() {
-        for (op, write) in [("extractelement", extract as fn(&mut _, &_) -> _), ("insertelement", insert), ("shufflevector", shuffle)] {
+        for (op, write) in [
+            ("extractelement", extract as fn(&mut _, &_) -> _),
+            ("insertelement", insert),
+            ("shufflevector", shuffle),
+        ] {
             suite.add_for(op, &ty, write);
         }
-        let is_typical = matches!((ty.member_count(), width(&ty)), (8, 1 | 16) | (4, 8 | 16) | (2, 16 | 64) | (3 | 5, 32));
-        let reductions = if ty.scalar().is_float() { &FLOAT_REDUCTIONS[..] } else { &INTEGER_REDUCTIONS };
+        let is_typical = matches!(
+            (ty.member_count(), width(&ty)),
+            (8, 1 | 16) | (4, 8 | 16) | (2, 16 | 64) | (3 | 5, 32)
+        );
+        let reductions =
+            if ty.scalar().is_float() { &FLOAT_REDUCTIONS[..] } else { &INTEGER_REDUCTIONS };
         for op in reductions.iter().filter(|_| is_typical) {
             suite.add_for(&format!("vector.reduce.{op}"), &ty, |draft, ty| reduce(draft, ty, op));
         }
@@ -46,10 +55,13 @@ fn extract(draft: &mut Draft, ty: &Type) -> Vec<Launch> {
 
 fn insert(draft: &mut Draft, ty: &Type) -> Vec<Launch> {
     let (indices, scalar) = (indices(draft, ty), ty.scalar());
-    let (built, element) = (draft.kernel().input("vector", ty), draft.kernel().input("element", scalar));
+    let (built, element) =
+        (draft.kernel().input("vector", ty), draft.kernel().input("element", scalar));
     let vector = draft.launder(ty, &built);
     for index in indices.iter().take(5) {
-        let changed = draft.kernel().value(format!("insertelement {ty} {vector}, {scalar} {element}, i32 {index}"));
+        let changed = draft
+            .kernel()
+            .value(format!("insertelement {ty} {vector}, {scalar} {element}, i32 {index}"));
         let changed = draft.launder(ty, &changed);
         draft.kernel().output(ty, &changed);
     }
@@ -62,14 +74,23 @@ fn shuffle(draft: &mut Draft, ty: &Type) -> Vec<Launch> {
         let built = draft.kernel().input(name, ty);
         draft.launder(ty, &built)
     });
-    let mut masks: Vec<Vec<_>> = vec![(0..lanes).rev().collect(), vec![lanes; lanes], (0..2 * lanes).collect(), vec![lanes - 1]];
+    let mut masks: Vec<Vec<_>> = vec![
+        (0..lanes).rev().collect(),
+        vec![lanes; lanes],
+        (0..2 * lanes).collect(),
+        vec![lanes - 1],
+    ];
     let mut random_mask = || (0..lanes).map(|_| draft.random.below(2 * lanes + 1)).collect();
     masks.extend((0..RANDOM_MASKS).map(|_| random_mask()).take(32 / lanes));
     for mask in masks {
-        let lane = |&lane: &usize| if lane < 2 * lanes { format!("i32 {lane}") } else { "i32 poison".into() };
+        let lane = |&lane: &usize| {
+            if lane < 2 * lanes { format!("i32 {lane}") } else { "i32 poison".into() }
+        };
         let (len, mask) = (mask.len() as u32, mask.iter().map(lane).collect::<Vec<_>>().join(", "));
         let result = Type::vector(len, ty.scalar().clone());
-        let mixed = draft.kernel().value(format!("shufflevector {ty} {a}, {ty} {b}, <{len} x i32> <{mask}>"));
+        let mixed = draft
+            .kernel()
+            .value(format!("shufflevector {ty} {a}, {ty} {b}, <{len} x i32> <{mask}>"));
         // A poison lane of less than a byte would spoil its neighbours in memory.
         let mixed = if types::is_whole_bytes(ty) { draft.launder(&result, &mixed) } else { mixed };
         draft.kernel().output(&result, &mixed);
@@ -81,7 +102,8 @@ fn reduce(draft: &mut Draft, ty: &Type, op: &str) -> Vec<Launch> {
     let scalar = ty.scalar();
     let start = matches!(op, "fadd" | "fmul").then(|| draft.kernel().input("start", scalar));
     let vector = draft.kernel().input("vector", ty);
-    let args: Vec<_> = start.iter().map(|start| (scalar, start.as_str())).chain([(ty, vector.as_str())]).collect();
+    let args: Vec<_> =
+        start.iter().map(|start| (scalar, start.as_str())).chain([(ty, vector.as_str())]).collect();
     let value = draft.intrinsic(scalar, &format!("vector.reduce.{op}.{}", ty.mangled()), &args);
     draft.kernel().output(scalar, &value);
     draft.launch(ROWS, |_, _, sample| sample)
@@ -96,4 +118,3 @@ fn replace_members(draft: &mut Draft, ty: &Type) -> Vec<Launch> {
     }
     draft.sample()
 }
-
