@@ -2,7 +2,6 @@
 
 use super::Match;
 use super::program::{Instruction, Program};
-use std::ops::Range;
 
 const UNSET: usize = usize::MAX;
 
@@ -11,8 +10,14 @@ enum Undo {
     Restore { slot: usize, value: usize },
 }
 
-/// The longest match that starts at the start of `bounds` and ends within them; of equals, the greediest.
-pub(super) fn longest(program: &Program, haystack: &[u8], bounds: Range<usize>) -> Option<Match> {
+/// The longest match from `start` to one of `ends`, which increase; of equals, the greediest.
+pub(super) fn longest(
+    program: &Program,
+    haystack: &[u8],
+    start: usize,
+    ends: &[usize],
+) -> Option<Match> {
+    let bounds = start..*ends.last()?;
     let mut best: Option<Match> = None;
     let mut slots = vec![UNSET; program.slots];
     let mut trail = vec![Undo::Resume { pc: 0, at: bounds.start }];
@@ -27,6 +32,7 @@ pub(super) fn longest(program: &Program, haystack: &[u8], bounds: Range<usize>) 
         let mut path =
             Path { program, haystack, limit: bounds.end, slots: &mut slots, trail: &mut trail };
         if let Some(end) = path.run(pc, at)
+            && ends.binary_search(&end).is_ok()
             && best.as_ref().is_none_or(|best| end > best.range.end)
         {
             best = Some(Match { range: bounds.start..end, slots: slots.clone() });

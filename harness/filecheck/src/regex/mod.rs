@@ -75,7 +75,8 @@ impl Regex {
         }
         // The NFA takes a back-reference for anything its group could match, so it only proposes.
         loop {
-            if let Some(found) = backtrack::longest(&self.program, haystack, range.clone()) {
+            let ends = simulation.ends(0..self.program.code.len(), range.clone());
+            if let Some(found) = backtrack::longest(&self.program, haystack, range.start, &ends) {
                 return Some(found);
             }
             range = simulation.search(range.start + 1, &mut candidates)?;

@@ -21,6 +21,18 @@ pub(super) enum Node {
     Repeat { node: Box<Node>, min: u32, max: Option<u32> },
 }
 
+impl Node {
+    /// Whether its last element is one byte that every match has.
+    pub(super) fn ends_in_a_byte(&self) -> bool {
+        match self {
+            Node::Byte(_) | Node::Set(_) => true,
+            Node::Sequence(nodes) => nodes.last().is_some_and(Node::ends_in_a_byte),
+            Node::Repeat { node, min: 1.., max: Some(_) } => node.ends_in_a_byte(),
+            _ => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Assertion {
     LineStart,

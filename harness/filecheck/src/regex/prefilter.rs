@@ -100,22 +100,15 @@ fn longest_literal(program: &Program) -> Option<(Vec<u8>, Lead)> {
 }
 
 fn first_bytes(program: &Program) -> ByteSet {
+    let reached = program.reached_at_once(true);
     let mut bytes = ByteSet::default();
-    // Backward edges lead only to code that was reached already, so one pass is enough.
-    let mut reached = vec![false; program.code.len() + 1];
-    reached[0] = true;
-    for (pc, instruction) in program.code.iter().enumerate() {
-        if !reached[pc] {
-            continue;
-        }
+    for (instruction, _) in program.code.iter().zip(&reached).filter(|(_, reached)| **reached) {
         match instruction {
             Instruction::Byte(one, other) => {
                 [one, other].into_iter().for_each(|&byte| bytes.insert(byte))
             }
             Instruction::Set(set) => bytes.add(set),
-            Instruction::Jump(target) => reached[*target] = true,
-            Instruction::Fork(target) => (reached[pc + 1], reached[*target]) = (true, true),
-            _ => reached[pc + 1] = true,
+            _ => {}
         }
     }
     if reached[program.code.len()] { ByteSet::ALL } else { bytes }

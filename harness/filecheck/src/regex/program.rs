@@ -43,6 +43,10 @@ pub(super) struct Program {
     /// The outermost stretches of code that can match in more than one way, in order. Every match runs all the
     /// code between them, once.
     pub choices: Vec<Range<usize>>,
+    /// Instructions that end the last branch of a leading alternation that can also match nothing, as
+    /// `a` does in `(b?|a)c`. After one, FileCheck cannot tell a path from a new one, so it leaves
+    /// that byte out of the match.
+    pub forgetful: Vec<usize>,
     pub slots: usize,
     pub refers_back: bool,
 }
@@ -52,6 +56,7 @@ impl Program {
         let program = Program {
             code: Vec::new(),
             choices: Vec::new(),
+            forgetful: Vec::new(),
             slots: 2 * (syntax.groups + 1),
             refers_back: false,
         };
@@ -62,7 +67,30 @@ impl Program {
             in_choice: false,
         };
         compiler.node(&syntax.root);
-        compiler.program
+        let mut program = compiler.program;
+        if !program.forgetful.is_empty() {
+            let reached = program.reached_at_once(false);
+            program.forgetful.retain(|&pc| reached[pc + 1]);
+        }
+        program
+    }
+
+    /// For each instruction and for the end, whether a path gets there before it consumes a byte.
+    pub(super) fn reached_at_once(&self, assertions_hold: bool) -> Vec<bool> {
+        let mut reached = vec![false; self.code.len() + 1];
+        reached[0] = true;
+        // Backward edges lead only to code that was reached already, so one pass is enough.
+        for (pc, instruction) in self.code.iter().enumerate() {
+            match *instruction {
+                _ if !reached[pc] => {}
+                Instruction::Byte(..) | Instruction::Set(_) => {}
+                Instruction::Assert(_) => reached[pc + 1] |= assertions_hold,
+                Instruction::Jump(target) => reached[target] = true,
+                Instruction::Fork(target) => (reached[pc + 1], reached[target]) = (true, true),
+                _ => reached[pc + 1] = true,
+            }
+        }
+        reached
     }
 }
 
@@ -138,6 +166,9 @@ impl<'a> Compiler<'a> {
             });
         }
         self.node(last);
+        if last.ends_in_a_byte() {
+            self.program.forgetful.push(self.here() - 1);
+        }
         for exit in exits {
             self.program.code[exit] = Instruction::Jump(self.here());
         }

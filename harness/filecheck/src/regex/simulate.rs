@@ -70,8 +70,18 @@ impl<'a> Simulation<'a> {
             if self.at == self.haystack.len() || (best.is_some() && self.threads.is_empty()) {
                 return best;
             }
+            if best.is_none() && self.forgets_its_paths() {
+                self.threads.clear();
+            }
             self.advance(None);
         }
+    }
+
+    fn forgets_its_paths(&self) -> bool {
+        let Program { code, forgetful, .. } = self.program;
+        let mut survivors =
+            self.threads.iter().filter(|thread| code[thread.pc].consumes(self.haystack[self.at]));
+        !forgetful.is_empty() && survivors.all(|thread| forgetful.binary_search(&thread.pc).is_ok())
     }
 
     /// The slots of a match: each choice in turn takes as much as still lets the rest end where the match does.
@@ -98,7 +108,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Where `code` can end, in increasing order, if it starts at the start of `within`.
-    fn ends(&mut self, code: Range<usize>, within: Range<usize>) -> Vec<usize> {
+    pub(super) fn ends(&mut self, code: Range<usize>, within: Range<usize>) -> Vec<usize> {
         let mut ends = Vec::new();
         self.restart(within.start, code.end);
         self.follow(code.start, within.start);

@@ -58,7 +58,8 @@ pub(crate) fn has_keyword(line: &str) -> bool {
 fn entries(text: &str) -> Result<Vec<Entry>, ScriptError> {
     let mut entries = Vec::new();
     let mut unfinished: Option<Entry> = None;
-    for (line, text) in (1..).zip(text.lines()) {
+    let line_end = if text.contains('\n') { '\n' } else { '\r' };
+    for (line, text) in (1..).zip(text.split(line_end)) {
         let Some(found) = KEYWORD.find(text) else { continue };
         let text = text[found.end()..].trim_end();
         let Ok(keyword) = found.as_str().trim_end_matches(':').parse() else {

@@ -11,7 +11,7 @@ const HEADER_DIRECTIVES: [&str; 3] = [".version", ".target", ".address_size"];
 /// The directives for one function and what follows it, or for what comes before all functions.
 pub(super) struct Section {
     pub function: Option<String>,
-    /// Each directive after its prefix: `-NEXT: ret;`.
+    /// Until a prefix is chosen for them they have none: `-NEXT: ret;`.
     pub directives: Vec<String>,
 }
 
@@ -21,10 +21,15 @@ static FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("^(?:{ptx}|{llvm})")).expect("the regex is valid")
 });
 
-/// Registers, labels, and the openers that FileCheck would take for its own.
+/// What cannot be copied as it is. Places in messages move with the test, and with its update.
 static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"%(p|rs|rd|rq|r|fd|f|hh|h|)[0-9]+\b|\$L\w+|\{\{+|\[\[+")
-        .expect("the regex is valid")
+    let parts = [
+        r"%(?<class>p|rs|rd|rq|r|fd|f|hh|h|)[0-9]+\b",
+        r"(?<label>\$L\w+)",
+        r"(?<place>\bline [0-9]+\b|\B/[^ ]*/|\b[0-9]+:[0-9]+:)",
+        r"\{\{+|\[\[+",
+    ];
+    Regex::new(&parts.join("|")).expect("the regex is valid")
 });
 
 /// `keeps_header` is asked about `.version`, `.target` and `.address_size`, which differ between most RUN lines.
@@ -91,10 +96,13 @@ impl Variables {
         let mut defined_here: Vec<String> = Vec::new();
         let pattern = SPECIAL.replace_all(line, |found: &regex::Captures| {
             let text = &found[0];
-            let (stem, regex) = match found.get(1).map(|class| class.as_str()) {
+            let (stem, regex) = match found.name("class").map(|class| class.as_str()) {
                 Some("") => ("V".to_owned(), "%[0-9]+".to_owned()),
                 Some(class) => (class.to_uppercase(), format!("%{class}[0-9]+")),
-                None if text.starts_with('$') => ("L".to_owned(), r"\$L[[:alnum:]_]+".to_owned()),
+                None if found.name("place").is_some() => return "{{.*}}".to_owned(),
+                None if found.name("label").is_some() => {
+                    ("L".to_owned(), r"\$L[[:alnum:]_]+".to_owned())
+                }
                 None => return format!("{{{{{}}}}}", regex::escape(text)),
             };
             if defined_here.iter().skip(MAX_BACK_REFERENCE).any(|defined| defined == text) {

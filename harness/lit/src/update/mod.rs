@@ -4,9 +4,10 @@ mod directives;
 
 use crate::script;
 use crate::tools::{Call, Role, Tool, ToolError, Tools, filecheck_command};
+use directives::Section;
 use filecheck::{Checks, Options};
 use regex::Regex;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use subprocess::End;
@@ -119,7 +120,7 @@ fn rewritten(old: &str, runs: &[Run]) -> Result<String, String> {
         None => kept.len(),
     };
     let (mut lines, mut copied) = (Vec::new(), 0);
-    for (function, directives) in shared_directives(runs, &removed)? {
+    for Section { function, directives } in shared_directives(runs, &removed)? {
         // Labels must stay in the order of the output, even where the file has another.
         place = place
             .max(function.and_then(|name| definitions.get(name.as_str()).copied()).unwrap_or(0));
@@ -156,10 +157,7 @@ fn without_directives<'a>(text: &'a str, runs: &[Run]) -> Result<(Vec<&'a str>, 
 }
 
 /// For each function, its directives under as few prefixes as cover every run that printed it.
-fn shared_directives(
-    runs: &[Run],
-    old_directives: &str,
-) -> Result<Vec<(Option<String>, Vec<String>)>, String> {
+fn shared_directives(runs: &[Run], old_directives: &str) -> Result<Vec<Section>, String> {
     let (mut order, mut seen) = (Vec::new(), HashSet::new());
     let mut outputs: Vec<HashMap<Option<String>, Vec<String>>> = Vec::new();
     for run in runs {
@@ -184,6 +182,7 @@ fn shared_directives(
     prefixes.sort_by_key(|(_, users)| std::cmp::Reverse(users.len()));
 
     let mut shared = Vec::new();
+    let mut unused: BTreeSet<&str> = prefixes.iter().map(|&(prefix, _)| prefix).collect();
     for function in order {
         let wanted: Vec<&[String]> = outputs
             .iter()
@@ -193,6 +192,9 @@ fn shared_directives(
         for (prefix, users) in &prefixes {
             if users.iter().all(|&run| !covered[run] && wanted[run] == wanted[users[0]]) {
                 users.iter().for_each(|&run| covered[run] = true);
+                if !wanted[users[0]].is_empty() {
+                    unused.remove(prefix);
+                }
                 directives.extend(
                     wanted[users[0]].iter().map(|directive| format!("{prefix}{directive}")),
                 );
@@ -205,7 +207,10 @@ fn shared_directives(
                 "RUN lines differ in {what}, and have no prefixes of their own to say so"
             ));
         }
-        shared.push((function, directives));
+        shared.push(Section { function, directives });
     }
+    // FileCheck wants a directive for every prefix, so each one left over gets one that asks nothing.
+    let directives = unused.iter().map(|prefix| format!("{prefix}: {{{{.*}}}}")).collect();
+    shared.push(Section { function: None, directives });
     Ok(shared)
 }

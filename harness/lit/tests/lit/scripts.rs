@@ -158,3 +158,8 @@ fn only_unexpected_results_are_new_findings_in_the_report() {
         [Kind::Crash]
     );
 }
+
+#[test]
+fn a_file_with_only_carriage_returns_has_lines_too() {
+    assert_eq!(run(&builtin(), "RUN: true\rRUN: false\r").status, Fail);
+}

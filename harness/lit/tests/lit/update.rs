@@ -114,3 +114,10 @@ fn a_test_that_cannot_be_updated_is_left_alone() {
         assert_eq!((outcome.status, after.as_str()), (status, text));
     }
 }
+
+#[test]
+fn places_in_messages_are_left_open_and_a_spare_prefix_stays_in_use() {
+    let run = "# RUN: echo 'error: /a/b.ll: line 3: bad' | FileCheck %s --check-prefixes=A,B\n";
+    let directives = "# A: error: {{.*}}b.ll: {{.*}}: bad\n# B: {{.*}}\n";
+    assert_eq!(update(run).1, format!("{run}{directives}"));
+}
