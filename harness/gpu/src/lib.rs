@@ -1,1 +1,13 @@
-//! Runs PTX on a GPU, in a worker process.
+//! Runs PTX through the CUDA driver, in a worker process.
+//!
+//! After a kernel faults, a process can never use CUDA again, and a kernel that hangs cannot be
+//! stopped. So a worker owns the context, and [`Gpu`] replaces it when either happens. Nothing here
+//! resets a device or changes its settings.
+
+mod client;
+mod protocol;
+mod worker;
+
+pub use client::{Error, Gpu, WORKER_COMMAND};
+pub use protocol::{Card, DriverError, Jit, Trouble};
+pub use worker::serve;

@@ -1,0 +1,83 @@
+//! What a worker is asked and what it answers, one line of JSON each.
+
+use launch::{Launch, Outputs};
+use serde::{Deserialize, Serialize};
+
+/// What warpcheck's own driver library calls its device.
+const SIMULATOR_NAME: &str = "warpcheck simulator";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Card {
+    pub name: String,
+    /// 90 for compute capability 9.0.
+    pub sm: u16,
+    /// The newest CUDA version that the driver supports, as in `13.0`.
+    pub cuda: String,
+    /// The kernel module's version, where the system tells it.
+    pub driver: Option<String>,
+}
+
+impl Card {
+    pub fn is_hardware(&self) -> bool {
+        !self.name.contains(SIMULATOR_NAME)
+    }
+}
+
+impl std::fmt::Display for Card {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}, sm_{}, CUDA {}", self.name, self.sm, self.cuda)?;
+        self.driver.iter().try_for_each(|driver| write!(f, ", driver {driver}"))
+    }
+}
+
+/// How much the driver's ptxas optimises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Jit {
+    Default,
+    Level0,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{call} failed with {name} ({code})")]
+pub struct DriverError {
+    pub call: String,
+    pub code: u32,
+    pub name: String,
+}
+
+/// Why a module or a launch gave no result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum Trouble {
+    /// The JIT did not take the module.
+    #[error("{error}\n{log}")]
+    Rejected { error: DriverError, log: String },
+    /// The kernel started and did something illegal.
+    #[error("{0}")]
+    Fault(DriverError),
+    #[error("the kernel wrote outside its buffers, at byte {offset} of arg{arg}")]
+    Overran { arg: usize, offset: i64 },
+    /// The kernel was not started.
+    #[error("{0}")]
+    Refused(DriverError),
+    #[error("it did not end in time")]
+    Hung,
+    #[error("the process that ran the driver died")]
+    Died,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Request {
+    /// Replaces the loaded module.
+    Load { ptx: String, jit: Jit },
+    Launch(Launch),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Reply {
+    /// The first line, unasked: the card, or why there is none.
+    Started(Result<Card, String>),
+    /// The JIT's log.
+    Loaded(String),
+    Outputs(Outputs),
+    Trouble(Trouble),
+}
