@@ -105,6 +105,15 @@ impl Arch {
             .filter(|arch| arch.least_ptx().is_some())
     }
 
+    /// Whether a GPU with this compute capability can run PTX for this architecture.
+    pub fn runs_on(self, sm: u16) -> bool {
+        match self.suffix {
+            Suffix::None => sm >= self.sm,
+            Suffix::Family => sm >= self.sm && sm / 10 == self.sm / 10,
+            Suffix::Specific => sm == self.sm,
+        }
+    }
+
     /// The first PTX version with this architecture, if there is such an architecture.
     pub fn least_ptx(self) -> Option<PtxVersion> {
         let (_, versions) = ARCHES.iter().find(|(sm, _)| *sm == self.sm)?;
