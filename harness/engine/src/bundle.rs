@@ -1,0 +1,192 @@
+//! Bundles: compiled cases with their launches, inputs and allowed results, to be executed on a
+//! machine that has a GPU and nothing else.
+
+use crate::{
+    Error,
+    archive::{Format, Frame},
+    compilers::{Compiler, Flags, Output, Release, Unit},
+    judgement::Judgement,
+    subject::Permitted,
+};
+use case::{Case, Language};
+use catalog::Platform;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+pub(crate) const FORMAT: Format = Format { name: "bundle", version: 1 };
+/// A part ends when its cases' buffers reach this size, far below what a reader refuses.
+const PART_BUFFER_BYTES: usize = 8 << 20;
+
+/// The first frame lists the others, so that cases can be selected without unpacking them.
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    warpcheck: String,
+    parts: Vec<Heading>,
+}
+
+/// What the cases of one part share.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Heading {
+    ids: Vec<String>,
+    compiler: String,
+    release: String,
+    version: String,
+    reads_source: bool,
+    target: String,
+    opt: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    /// The extension and text of its case file.
+    language: String,
+    case: String,
+    ptx: String,
+    /// For each launch, on hardware.
+    allowed: Vec<Permitted>,
+}
+
+/// Gathers the cases of a run as they are compiled.
+#[derive(Default)]
+pub(crate) struct Packer(Mutex<BTreeMap<Heading, Frame>>);
+
+impl Packer {
+    pub(crate) fn add(&self, mut judgements: &[&mut Judgement<'_>]) {
+        while let Some(first) = judgements.first() {
+            let mut bytes = 0;
+            let fitting = judgements.iter().take_while(|judgement| {
+                let had_room = bytes < PART_BUFFER_BYTES;
+                bytes += judgement.subject.case.buffer_bytes();
+                had_room
+            });
+            let (part, rest) = judgements.split_at(fitting.count());
+            let heading = Heading {
+                ids: part.iter().map(|judgement| judgement.subject.case.id.clone()).collect(),
+                compiler: first.compiler.name().into(),
+                release: first.compiler.release().label.clone(),
+                version: first.compiler.release().version.clone(),
+                reads_source: first.compiler.reads_source(),
+                target: first.subject.platform.to_string(),
+                opt: first.opt.to_string(),
+            };
+            let frame = Frame::pack(&part.iter().map(|it| entry(it)).collect::<Vec<_>>());
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(heading, frame);
+            judgements = rest;
+        }
+    }
+
+    /// The file, and how many cases it has.
+    pub(crate) fn finish(&self) -> (Vec<u8>, usize) {
+        let parts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let warpcheck = env!("CARGO_PKG_VERSION").into();
+        let contents = Frame::pack(&Contents { warpcheck, parts: parts.keys().cloned().collect() });
+        let cases = parts.keys().map(|heading| heading.ids.len()).sum();
+        (FORMAT.write([&contents].into_iter().chain(parts.values())), cases)
+    }
+}
+
+fn entry(judgement: &Judgement<'_>) -> Entry {
+    let case = judgement.subject.case;
+    Entry {
+        language: case.language.extension().into(),
+        case: case.to_string(),
+        ptx: judgement.ptx.clone().unwrap_or_default(),
+        allowed: judgement.subject.on_hardware().to_vec(),
+    }
+}
+
+/// Some cases of a bundle, still packed.
+pub(crate) struct Part {
+    path: PathBuf,
+    heading: Heading,
+    frame: Frame,
+}
+
+/// The compiler that made a part, as far as the part remembers it.
+pub(crate) struct Stored {
+    name: String,
+    release: Release,
+    reads_source: bool,
+    ptx: FxHashMap<String, String>,
+}
+
+pub(crate) struct Unpacked {
+    pub compiler: Stored,
+    pub flags: Flags,
+    pub cases: Vec<(Case, Vec<Permitted>)>,
+}
+
+pub(crate) fn read(path: &Path) -> Result<Vec<Arc<Part>>, Error> {
+    let (Contents { parts, .. }, frames) = FORMAT.read(path)?;
+    if parts.len() != frames.len() {
+        return Err(FORMAT.unreadable(path, "its list of parts does not match them"));
+    }
+    let part = |(heading, frame)| Arc::new(Part { path: path.into(), heading, frame });
+    Ok(parts.into_iter().zip(frames).map(part).collect())
+}
+
+impl Part {
+    pub(crate) fn ids(&self) -> &[String] {
+        &self.heading.ids
+    }
+
+    /// With no PTX yet.
+    pub(crate) fn compiler(&self) -> Stored {
+        let Heading { compiler, release, version, reads_source, .. } = self.heading.clone();
+        let is_builtin = release == "builtin";
+        let release = Release { label: release, version, is_builtin, ..Release::default() };
+        Stored { name: compiler, release, reads_source, ptx: FxHashMap::default() }
+    }
+
+    /// The cases at these positions, which are in order.
+    pub(crate) fn unpack(&self, positions: &[usize]) -> Result<Unpacked, Error> {
+        self.try_unpack(positions).map_err(|why| FORMAT.unreadable(&self.path, &why.to_string()))
+    }
+
+    fn try_unpack(&self, positions: &[usize]) -> Result<Unpacked, Box<dyn std::error::Error>> {
+        let flags = Flags { platform: self.heading.target.parse()?, opt: self.heading.opt.parse()? };
+        let entries: Vec<Entry> = self.frame.unpack()?;
+        if entries.len() != self.ids().len() {
+            return Err("a part does not have the cases that are listed for it".into());
+        }
+        let (mut compiler, mut cases) = (self.compiler(), Vec::new());
+        let wanted = entries.into_iter().zip(self.ids()).enumerate();
+        for (_, (entry, id)) in wanted.filter(|(at, _)| positions.binary_search(at).is_ok()) {
+            let name = Path::new("case").with_extension(&entry.language);
+            let language = Language::of(&name).ok_or("a case is in an unknown language")?;
+            let case = Case::parse_without_files(id, language, &entry.case)?;
+            crate::oracles::directives::parse(&case, true)?;
+            compiler.ptx.insert(id.clone(), entry.ptx);
+            cases.push((case, entry.allowed));
+        }
+        Ok(Unpacked { compiler, flags, cases })
+    }
+}
+
+impl Compiler for Stored {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn release(&self) -> &Release {
+        &self.release
+    }
+
+    fn knows(&self, _: Platform) -> Result<bool, Error> {
+        Ok(true)
+    }
+
+    fn reads_source(&self) -> bool {
+        self.reads_source
+    }
+
+    fn compile(&self, units: &[Unit<'_>], _: Flags) -> Result<Vec<Output>, Error> {
+        let stored = |unit: &Unit<'_>| self.ptx.get(&unit.case.id).cloned().unwrap_or_default();
+        Ok(units.iter().map(stored).map(Output::Ptx).collect())
+    }
+}
