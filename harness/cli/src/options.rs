@@ -55,7 +55,7 @@ pub(crate) struct JudgeOptions {
     /// Repeatable: each target gets the first that takes it [default: the one on PATH or under CUDA_HOME]
     #[arg(long, value_name = "PATH|none")]
     pub ptxas: Vec<PathBuf>,
-    /// How long a compiler may take for one case, as in 30s or 2m [default: 10s]
+    /// How long a compiler or a GPU may take for one case, as in 30s or 2m [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     pub timeout: Option<Duration>,
     /// Picks the inputs and the simulator's schedules [default: 0]
@@ -91,6 +91,7 @@ impl JudgeOptions {
             ptxas: ptxas.into_iter().filter(|path| !is_none(path)).collect(),
             seed: self.seed.or(file.seed).unwrap_or(default.seed),
             timeout: self.timeout.unwrap_or(default.timeout),
+            ..default
         }
     }
 }

@@ -16,10 +16,11 @@ pub(crate) const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
 const ATTRIBUTES: i32 = 160;
 
 /// The compute capability: 90, or the one that `WARPCHECK_CUDA_ARCH` names, as in `sm_80`.
-pub(crate) static SM: LazyLock<Option<u16>> = LazyLock::new(|| match std::env::var("WARPCHECK_CUDA_ARCH") {
-    Ok(name) => name.parse().ok().map(|arch: Arch| arch.sm),
-    Err(_) => Some(90),
-});
+pub(crate) static SM: LazyLock<Option<u16>> =
+    LazyLock::new(|| match std::env::var("WARPCHECK_CUDA_ARCH") {
+        Ok(name) => name.parse().ok().map(|arch: Arch| arch.sm),
+        Err(_) => Some(90),
+    });
 
 pub(crate) fn sm() -> i32 {
     SM.map_or(0, i32::from)

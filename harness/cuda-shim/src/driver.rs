@@ -92,11 +92,16 @@ pub(crate) fn in_context<T>(call: impl FnOnce(&mut Driver) -> Result<T>) -> Resu
 }
 
 /// For a call that also names a stream.
-pub(crate) fn in_stream(stream: Handle, call: impl FnOnce(&mut Driver) -> Result<()>) -> Result<()> {
+pub(crate) fn in_stream(
+    stream: Handle,
+    call: impl FnOnce(&mut Driver) -> Result<()>,
+) -> Result<()> {
     const LAST_DEFAULT_STREAM: Handle = 2;
-    in_context(|driver| match stream <= LAST_DEFAULT_STREAM || driver.streams.contains_key(&stream) {
-        true => call(driver),
-        false => Err(CUDA_ERROR_INVALID_HANDLE),
+    in_context(|driver| {
+        match stream <= LAST_DEFAULT_STREAM || driver.streams.contains_key(&stream) {
+            true => call(driver),
+            false => Err(CUDA_ERROR_INVALID_HANDLE),
+        }
     })
 }
 
@@ -123,7 +128,8 @@ impl Driver {
 
     /// Frees the memory and modules of a context.
     pub(crate) fn clear(&mut self, context: Handle) {
-        self.allocations.retain(|&address, owner| *owner != context || self.device.free(address).is_err());
+        self.allocations
+            .retain(|&address, owner| *owner != context || self.device.free(address).is_err());
         let own = self.modules.iter().filter(|(_, (owner, _))| *owner == context);
         for module in own.map(|(&module, _)| module).collect::<Vec<_>>() {
             let _ = self.unload(module);

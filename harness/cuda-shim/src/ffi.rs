@@ -11,15 +11,15 @@ use std::{
 
 /// Defines entry points, each under one or more names. A body evaluates to `Result<()>`.
 macro_rules! entry_points {
-    ($(fn $($name:ident)|+ $params:tt $body:block)*) => {
-        $($(entry_points!(@one $name $params $body);)+)*
+    ($(fn $($name:ident)|+ ($($params:tt)*) $body:block)*) => {
+        $(entry_points!(@each [$($name)+] ($($params)*) $body);)*
     };
-    (@one $name:ident $params:tt $body:block) => {
+    (@each [$($name:ident)+] $params:tt $body:block) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name $params -> $crate::errors::CUresult {
             $crate::ffi::status(|| $body)
         }
-    };
+    )+};
 }
 pub(crate) use entry_points;
 
@@ -100,7 +100,8 @@ impl Pointer<u8> {
 
     /// Writes as much of `text` as fits with a zero byte after it, and returns how much that was.
     pub(crate) fn set_text(self, text: &str, capacity: usize) -> Result<usize> {
-        let len = text.len().min(capacity.checked_sub(1).ok_or(CUresult::CUDA_ERROR_INVALID_VALUE)?);
+        let len =
+            text.len().min(capacity.checked_sub(1).ok_or(CUresult::CUDA_ERROR_INVALID_VALUE)?);
         self.bytes_mut(len)?.copy_from_slice(&text.as_bytes()[..len]);
         self.at(len)?.set(0).map(|()| len)
     }

@@ -23,7 +23,8 @@ pub(crate) struct Options {
 
 impl Options {
     fn slot(self, option: CUjit_option) -> Option<Pointer<usize>> {
-        let has_key = |&index: &usize| self.keys.at(index).and_then(Pointer::get) == Ok(option as u32);
+        let has_key =
+            |&index: &usize| self.keys.at(index).and_then(Pointer::get) == Ok(option as u32);
         self.values.at((0..self.count).find(has_key)?).ok()
     }
 
@@ -37,7 +38,9 @@ impl Options {
 
     /// Fills a log's buffer, and replaces its size with how much was written.
     fn write_log(self, buffer: CUjit_option, size: CUjit_option, text: &str) -> Result<()> {
-        let (Some(buffer), Some(size)) = (self.slot(buffer), self.slot(size)) else { return Ok(()) };
+        let (Some(buffer), Some(size)) = (self.slot(buffer), self.slot(size)) else {
+            return Ok(());
+        };
         let (buffer, capacity) = (buffer.cast::<Pointer<u8>>().get()?, size.get()? as u32 as usize);
         size.set(buffer.set_text(text, capacity).unwrap_or(0))
     }
@@ -61,10 +64,13 @@ fn decode(image: &str) -> std::result::Result<Program, (CUresult, String)> {
     if image.starts_with("\x7fELF") || image.starts_with("P\u{fffd}U") {
         return Err((CUDA_ERROR_NO_BINARY_FOR_GPU, "error: the simulator runs only PTX".into()));
     }
-    let invalid = |message: &dyn std::fmt::Display| (CUDA_ERROR_INVALID_PTX, format!("error: {message}"));
-    let module = ptx::parse(image).map_err(|error| invalid(&format!("line {}: {}", error.line, error.message)))?;
+    let invalid =
+        |message: &dyn std::fmt::Display| (CUDA_ERROR_INVALID_PTX, format!("error: {message}"));
+    let module = ptx::parse(image)
+        .map_err(|error| invalid(&format!("line {}: {}", error.line, error.message)))?;
     let (major, minor) = module.version;
-    if PtxVersion::all().all(|known| u64::from(known.0) < u64::from(major) * 10 + u64::from(minor)) {
+    if PtxVersion::all().all(|known| u64::from(known.0) < u64::from(major) * 10 + u64::from(minor))
+    {
         let message = format!("error: PTX {major}.{minor} is newer than this driver");
         return Err((CUDA_ERROR_UNSUPPORTED_PTX_VERSION, message));
     }

@@ -40,7 +40,10 @@ impl Frame {
     pub(crate) fn unpack<T: DeserializeOwned>(&self) -> Result<T, String> {
         let unpacker = brotli::Decompressor::new(&self.0[..], BUFFER_BYTES);
         let mut json = Vec::new();
-        unpacker.take(MAX_UNPACKED_FRAME_BYTES).read_to_end(&mut json).map_err(|it| it.to_string())?;
+        unpacker
+            .take(MAX_UNPACKED_FRAME_BYTES)
+            .read_to_end(&mut json)
+            .map_err(|it| it.to_string())?;
         if json.len() as u64 == MAX_UNPACKED_FRAME_BYTES {
             return Err(format!("a part unpacks to over {} MiB", MAX_UNPACKED_FRAME_BYTES >> 20));
         }
@@ -68,7 +71,9 @@ impl Format {
     pub(crate) fn write<'a>(self, frames: impl IntoIterator<Item = &'a Frame>) -> Vec<u8> {
         let mut file = format!("{}{}\n", self.mark(), self.version).into_bytes();
         for bytes in frames.into_iter().map(|frame| &frame.0[..]).chain([&[][..]]) {
-            file.extend([bytes.len() as u32, crc32fast::hash(bytes)].map(u32::to_le_bytes).as_flattened());
+            file.extend(
+                [bytes.len() as u32, crc32fast::hash(bytes)].map(u32::to_le_bytes).as_flattened(),
+            );
             file.extend(bytes);
         }
         file
@@ -95,7 +100,10 @@ impl Format {
         match std::str::from_utf8(line).ok().and_then(|digits| digits.parse::<u32>().ok()) {
             Some(version) if version <= self.version => {}
             Some(version) => {
-                return Err(format!("version {version} is newer than {}: upgrade warpcheck", self.version));
+                return Err(format!(
+                    "version {version} is newer than {}: upgrade warpcheck",
+                    self.version
+                ));
             }
             None => return Err("it has been changed as if it were text".into()),
         }
@@ -103,8 +111,11 @@ impl Format {
         loop {
             let (len, after) = rest.split_first_chunk().ok_or(CUT)?;
             let (sum, after) = after.split_first_chunk().ok_or(CUT)?;
-            let (bytes, after) = after.split_at_checked(u32::from_le_bytes(*len) as usize).ok_or(CUT)?;
-            if crc32fast::hash(bytes) != u32::from_le_bytes(*sum) || bytes.is_empty() != after.is_empty() {
+            let (bytes, after) =
+                after.split_at_checked(u32::from_le_bytes(*len) as usize).ok_or(CUT)?;
+            if crc32fast::hash(bytes) != u32::from_le_bytes(*sum)
+                || bytes.is_empty() != after.is_empty()
+            {
                 return Err(format!("it is damaged or cut near byte {}", file.len() - rest.len()));
             }
             if bytes.is_empty() {

@@ -6,6 +6,7 @@ use crate::{
     archive::{Format, Frame},
     compilers::{Compiler, Flags, Output, Release, Unit},
     judgement::Judgement,
+    oracles::directives,
     subject::Permitted,
 };
 use case::{Case, Language};
@@ -61,7 +62,13 @@ impl Packer {
             let mut bytes = 0;
             let fitting = judgements.iter().take_while(|judgement| {
                 let had_room = bytes < PART_BUFFER_BYTES;
-                bytes += judgement.subject.case.buffer_bytes();
+                bytes += judgement
+                    .subject
+                    .case
+                    .trials()
+                    .iter()
+                    .map(|it| it.launch.buffer_bytes())
+                    .sum::<usize>();
                 had_room
             });
             let (part, rest) = judgements.split_at(fitting.count());
@@ -149,7 +156,8 @@ impl Part {
     }
 
     fn try_unpack(&self, positions: &[usize]) -> Result<Unpacked, Box<dyn std::error::Error>> {
-        let flags = Flags { platform: self.heading.target.parse()?, opt: self.heading.opt.parse()? };
+        let flags =
+            Flags { platform: self.heading.target.parse()?, opt: self.heading.opt.parse()? };
         let entries: Vec<Entry> = self.frame.unpack()?;
         if entries.len() != self.ids().len() {
             return Err("a part does not have the cases that are listed for it".into());
@@ -159,8 +167,13 @@ impl Part {
         for (_, (entry, id)) in wanted.filter(|(at, _)| positions.binary_search(at).is_ok()) {
             let name = Path::new("case").with_extension(&entry.language);
             let language = Language::of(&name).ok_or("a case is in an unknown language")?;
-            let case = Case::parse_without_files(id, language, &entry.case)?;
-            crate::oracles::directives::parse(&case, true)?;
+            if entry.case.lines().any(|line| {
+                line.contains("file:") && (line.contains("ARG") || line.contains("EXPECT"))
+            }) {
+                return Err("a case in it names a file outside it".into());
+            }
+            let case = Case::parse(id, language, &entry.case, Path::new(""))?;
+            directives::parse(&case, true)?;
             compiler.ptx.insert(id.clone(), entry.ptx);
             cases.push((case, entry.allowed));
         }

@@ -2,19 +2,28 @@
 
 use crate::{
     Error, Outcome, TargetChoice,
+    bundle::{Packer, Part, Unpacked},
     compilers::{self, Compiler, Flags, Output, Unit},
+    devices::{DeviceName, SharedGpu},
     gates,
     judgement::Judgement,
-    oracles::{directives, ordering, output, ptxas::Assemblers, simulator},
+    oracles::{
+        directives,
+        gpu::GpuOracle,
+        ordering, output,
+        ptxas::Assemblers,
+        simulator::{self, Purpose},
+    },
     panics,
+    recording::{Recorder, Recording},
     subject::{Subject, Unfit},
     targets,
 };
 use case::{Case, OptLevel};
 use catalog::Platform;
 use rayon::prelude::*;
-use std::{collections::BTreeMap, fmt, path::PathBuf, str::FromStr, time::Duration};
-use verdict::{CaseResult, Device, Kind, Report, Tool, Verdict};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+use verdict::{CaseResult, Device, Kind, Report, Verdict};
 
 /// The options of `run` that say how cases are judged.
 #[derive(Clone, Debug)]
@@ -27,8 +36,12 @@ pub struct Config {
     pub devices: Vec<DeviceName>,
     pub ptxas: Vec<PathBuf>,
     pub seed: u64,
-    /// For a compiler to finish one small case.
+    /// For a compiler to finish one small case, and for a GPU to finish one launch.
     pub timeout: Duration,
+    /// Keep what [`Harness::bundle`] needs.
+    pub packs_bundle: bool,
+    /// Keep what [`Harness::recording`] needs.
+    pub records: bool,
 }
 
 impl Default for Config {
@@ -41,35 +54,8 @@ impl Default for Config {
             ptxas: Vec::new(),
             seed: 0,
             timeout: Duration::from_secs(10),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DeviceName {
-    Sim,
-    Gpu(u32),
-}
-
-impl FromStr for DeviceName {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match (text, text.strip_prefix("gpu:").map(str::parse)) {
-            ("sim", _) => Ok(Self::Sim),
-            ("gpu", _) => Ok(Self::Gpu(0)),
-            (_, Some(Ok(index))) => Ok(Self::Gpu(index)),
-            _ => Err(format!("unknown device `{text}`: write sim, gpu or gpu:N")),
-        }
-    }
-}
-
-impl fmt::Display for DeviceName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Sim => f.write_str("sim"),
-            Self::Gpu(0) => f.write_str("gpu"),
-            Self::Gpu(index) => write!(f, "gpu:{index}"),
+            packs_bundle: false,
+            records: false,
         }
     }
 }
@@ -79,6 +65,9 @@ pub struct Harness {
     pub(crate) compilers: Vec<Box<dyn Compiler>>,
     pub(crate) lanes: Vec<Lane>,
     assemblers: Assemblers,
+    pub(crate) gpus: Vec<SharedGpu>,
+    packer: Packer,
+    recorder: Recorder,
     checker: ordering::Checker,
     notes: Vec<String>,
 }
@@ -120,19 +109,33 @@ impl Harness {
             }
             compilers.push(compiler);
         }
-        if let Some(gpu) = config.devices.iter().find(|device| **device != DeviceName::Sim) {
-            return Err(Error::Usage(format!("device {gpu} is not available")));
+        let mut gpus = Vec::new();
+        for device in &config.devices {
+            if let DeviceName::Gpu(ordinal) = device {
+                gpus.push(SharedGpu::open(*ordinal)?);
+            }
+        }
+        if config.records && !matches!(&gpus[..], [only] if only.card.is_hardware()) {
+            let why = "only a real GPU may write a recording: --record needs one --device gpu that is hardware";
+            return Err(Error::Usage(why.into()));
         }
         let assemblers = Assemblers::open(&config.ptxas)?;
-        Ok(Self { config, compilers, lanes, assemblers, checker: Default::default(), notes })
+        let (packer, recorder, checker) = Default::default();
+        Ok(Self { config, compilers, lanes, assemblers, gpus, packer, recorder, checker, notes })
+    }
+
+    /// A bundle of the cases so far that compiled and have a launch, and how many they are.
+    pub fn bundle(&self) -> (Vec<u8>, usize) {
+        self.packer.finish()
+    }
+
+    /// What the GPU has returned so far, if the configuration records it.
+    pub fn recording(&self) -> Option<Recording> {
+        self.gpus.first().filter(|_| self.config.records).map(|gpu| self.recorder.finish(&gpu.card))
     }
 
     /// A report with no cases yet, which names the tools and says what they could not do so far.
     pub fn blank_report(&self) -> Report {
-        let tool = |compiler: &dyn Compiler| Tool {
-            name: compiler.name().into(),
-            version: compiler.release().version.clone(),
-        };
         let mut notes = self.notes.clone();
         if self.assemblers.tools.is_empty() {
             notes.push("no ptxas was used, so nothing was assembled".into());
@@ -142,18 +145,21 @@ impl Harness {
             let targets = unserved.join(", ");
             notes.push(format!("not assembled, as no ptxas given takes them: {targets}"));
         }
-        let simulator = Device {
-            name: "sim".into(),
-            description: "warpcheck simulator".into(),
-            hardware: false,
+        let describe = |name: &DeviceName| {
+            let card = self.gpus.iter().find(|gpu| gpu.name == *name).map(|gpu| &gpu.card);
+            Device {
+                name: name.to_string(),
+                description: card.map_or("warpcheck simulator".into(), ToString::to_string),
+                hardware: card.is_some_and(gpu::Card::is_hardware),
+            }
         };
         Report {
             schema: verdict::SCHEMA,
             warpcheck: env!("CARGO_PKG_VERSION").into(),
             seed: self.config.seed,
-            compilers: self.compilers.iter().map(|compiler| tool(&**compiler)).collect(),
+            compilers: self.compilers.iter().map(|compiler| compiler.tool()).collect(),
             assemblers: self.assemblers.tools.clone(),
-            devices: vec![simulator],
+            devices: self.config.devices.iter().map(describe).collect(),
             notes,
             ..Report::default()
         }
@@ -272,7 +278,7 @@ impl Harness {
             }
         }
         self.assemblers.judge(&mut with_ptx)?;
-        with_ptx.into_par_iter().try_for_each(|judgement| {
+        with_ptx.par_iter_mut().try_for_each(|judgement| {
             if subprocess::interrupted() {
                 return Err(Error::Interrupted);
             }
@@ -281,6 +287,14 @@ impl Harness {
                 Ok(())
             })
         })?;
+        with_ptx.retain(|judgement| {
+            let is_sound = judgement.panic.is_none() && !judgement.has_failed(Kind::InvalidPtx);
+            is_sound && !judgement.subject.case.trials().is_empty()
+        });
+        self.judge_on_gpus(&mut with_ptx)?;
+        if self.config.packs_bundle {
+            self.packer.add(&with_ptx);
+        }
         let replay = self.replay_options();
         Ok(judgements.into_iter().map(|judgement| judgement.conclude(&replay)).collect())
     }
@@ -289,9 +303,44 @@ impl Harness {
         directives::judge(judgement)?;
         // What does not assemble has no behaviour to judge.
         if !judgement.has_failed(Kind::InvalidPtx) {
-            simulator::judge(judgement, &self.checker);
+            let is_device = self.config.devices.contains(&DeviceName::Sim);
+            let purpose = if is_device { Purpose::Everything } else { Purpose::OrderingOnly };
+            simulator::judge(judgement, &self.checker, purpose);
+            if self.config.packs_bundle || !self.gpus.is_empty() {
+                // Here it is done on all cores, and a panic costs one case.
+                judgement.subject.on_hardware();
+            }
         }
         Ok(())
+    }
+
+    fn judge_on_gpus(&self, judgements: &mut [&mut Judgement<'_>]) -> Result<(), Error> {
+        let recorder = Some(&self.recorder).filter(|_| self.config.records);
+        let oracle = |device| GpuOracle { device, timeout: self.config.timeout, recorder };
+        self.gpus.iter().try_for_each(|device| oracle(device).judge(judgements))
+    }
+
+    /// Judges some cases of a bundle, with the compiler and target that it was made with.
+    pub(crate) fn judge_packed(
+        &self,
+        part: &Part,
+        positions: &[usize],
+    ) -> Result<Vec<Outcome>, Error> {
+        let Unpacked { compiler, flags, cases } = part.unpack(positions)?;
+        let (cases, allowed): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
+        let mut subjects = Vec::new();
+        for (case, allowed) in cases.iter().zip(allowed) {
+            subjects.push(
+                match Subject::new(case, flags.platform, self.config.seed, Some(&compiler)) {
+                    Ok(subject) => subject.knowing(allowed),
+                    Err(Unfit::Malformed(error)) => return Err(error),
+                    Err(Unfit::Settled(_, why)) => {
+                        return Err(Error::Usage(format!("{}: {why}", case.id)));
+                    }
+                },
+            );
+        }
+        self.judge_batch(&compiler, flags, &subjects.iter().collect::<Vec<_>>())
     }
 
     /// The options, beside the compiler, without which a reproducer might pass.

@@ -10,7 +10,7 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 /// A text file, as UTF-8 or, with a byte-order mark, UTF-16. Bytes that are not UTF-8 can only
 /// stand in comments and names, so they are replaced and not refused.
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
-    let bytes = read_bytes(path)?;
+    let bytes = read_bytes(path, MAX_FILE_BYTES)?;
     let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = units.as_chunks().0.iter().copied().map(unit).collect();
         String::from_utf16_lossy(&units)
@@ -24,16 +24,16 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     })
 }
 
-fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
+pub(crate) fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>, Error> {
     let file = File::open(path).map_err(Error::reading(path))?;
     let stated = file.metadata().map_or(0, |metadata| metadata.len());
     let mut bytes = Vec::new();
-    if stated <= MAX_FILE_BYTES {
+    if stated <= most {
         // A pipe or a device states no size.
-        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(Error::reading(path))?;
+        file.take(most + 1).read_to_end(&mut bytes).map_err(Error::reading(path))?;
     }
-    if stated.max(bytes.len() as u64) > MAX_FILE_BYTES {
-        let (path, limit) = (path.display(), MAX_FILE_BYTES >> 20);
+    if stated.max(bytes.len() as u64) > most {
+        let (path, limit) = (path.display(), most >> 20);
         return Err(Error::Usage(format!(
             "{path}: the file is larger than the limit of {limit} MiB"
         )));

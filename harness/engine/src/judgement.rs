@@ -4,7 +4,7 @@ use crate::{compilers::Compiler, subject::Subject};
 use case::{Case, Language, OptLevel};
 use launch::trace::ThreadTrace;
 use verdict::{
-    CaseResult, Depth, Evidence, Failure, Finding, Kind, Listing, Oracle, Stage, Verdict,
+    Blame, CaseResult, Depth, Evidence, Failure, Finding, Kind, Listing, Oracle, Stage, Verdict,
 };
 
 /// A case's result, with a finding for each of its failures.
@@ -49,6 +49,10 @@ impl Fault {
         let evidence = Evidence { detail: detail.into(), ..Evidence::default() };
         let (ir_lines, ptx_lines) = Default::default();
         Self { kind, title: signature.clone(), signature, ir_lines, ptx_lines, evidence }
+    }
+
+    fn is_of_execution(&self) -> bool {
+        matches!(self.kind, Kind::WrongValue | Kind::Fault | Kind::Timeout)
     }
 
     pub(crate) fn titled(self, title: String) -> Self {
@@ -129,6 +133,34 @@ impl<'a> Judgement<'a> {
 
     pub(crate) fn has_failed(&self, kind: Kind) -> bool {
         self.faults.iter().any(|fault| fault.kind == kind)
+    }
+
+    /// `None` if the simulator did not judge the case; else how it failed there, if it did.
+    pub(crate) fn simulated(&self) -> Option<Option<Kind>> {
+        let failure =
+            self.faults.iter().find(|fault| fault.is_of_execution()).map(|fault| fault.kind);
+        (failure.is_some() || self.was_judged_by(Oracle::Sim)).then_some(failure)
+    }
+
+    /// A failure that an earlier device had too is one failure, with the evidence of both.
+    pub(crate) fn fail_on_second_device(&mut self, fault: Fault) {
+        match self.faults.iter_mut().find(|it| it.is_of_execution() && it.kind == fault.kind) {
+            Some(earlier) => earlier.evidence.detail += &format!("\n{}", fault.evidence.detail),
+            None => self.fail(fault),
+        }
+    }
+
+    /// A fault that is not the compiler's is a finding apart from those that are.
+    pub(crate) fn assign_blame(&mut self, blame: Blame, why: &str) {
+        let open = |fault: &&mut Fault| fault.is_of_execution() && fault.evidence.blame.is_none();
+        for fault in self.faults.iter_mut().filter(open) {
+            fault.evidence.blame = Some(blame);
+            fault.evidence.detail += &format!("\n{why}");
+            if matches!(blame, Blame::Ptxas | Blame::Simulator) {
+                fault.signature += &format!(", pointing at {blame}");
+                fault.title += &format!(", pointing at {blame}");
+            }
+        }
     }
 
     /// Keeps the case from passing. The first reason stands, but any other outweighs `unchecked`.

@@ -3,7 +3,10 @@
 //! A [`Harness`] holds the compilers, assemblers and devices of a run. [`Harness::judge`] is the
 //! one path that every case takes; [`Harness::run`] spreads a [`Selection`] over it.
 
+mod archive;
+mod bundle;
 mod compilers;
+mod devices;
 mod error;
 mod gates;
 mod harness;
@@ -12,19 +15,23 @@ mod judgement;
 mod known;
 mod oracles;
 mod panics;
+mod ptx_join;
 mod ptx_text;
+mod recording;
 mod run;
 mod selection;
 mod source;
 mod subject;
 mod targets;
 
+pub use devices::{DeviceName, open_gpu};
 pub use error::Error;
-pub use harness::{Config, DeviceName, Harness};
+pub use harness::{Config, Harness};
 pub use input::{judge_litmus, read_case, read_ir, read_ptx, read_toml};
 pub use judgement::Outcome;
 pub use known::KnownIssues;
 pub use oracles::ptxas::default_ptxas;
+pub use recording::{Agreement, Recording, check_recording};
 pub use run::Tally;
 pub use selection::{Selection, Wanted};
 pub use source::{compile_source, complete_source, source_options};

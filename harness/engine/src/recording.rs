@@ -6,7 +6,7 @@ use crate::{
 };
 use gpu::Card;
 use interp::Allowed;
-use launch::{Arg, Launch, Outputs};
+use launch::{Launch, Outputs};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -55,7 +55,7 @@ pub(crate) struct Recorder {
 
 impl Take {
     fn size(&self) -> usize {
-        self.ptx.len() + self.launch.args.iter().filter_map(Arg::buffer).map(<[u8]>::len).sum::<usize>()
+        self.ptx.len() + self.launch.buffer_bytes()
     }
 
     fn rank(&self) -> (usize, &str, &str) {
@@ -67,41 +67,54 @@ impl Take {
             let mut words = line.split_whitespace().skip_while(|word| word.starts_with(['@', '{']));
             words.next().map(|word| word.trim_end_matches(';'))
         });
-        statements.filter(|word| word.starts_with(|c: char| c.is_ascii_lowercase()) && word.contains('.')).collect()
+        statements
+            .filter(|word| word.starts_with(|c: char| c.is_ascii_lowercase()) && word.contains('.'))
+            .collect()
     }
 }
 
 impl Recorder {
-    pub(crate) fn add(&self, id: &str, ptx: &str, launch: &Launch, outputs: &Outputs, allowed: &Allowed) {
+    pub(crate) fn add(
+        &self,
+        id: &str,
+        ptx: &str,
+        launch: &Launch,
+        outputs: &Outputs,
+        allowed: &Allowed,
+    ) {
         let output = |(arg, bytes): (usize, &Option<Vec<u8>>)| {
             Some(Output { arg, bytes: bytes.clone()?, free: allowed.free_ranges(arg) })
         };
         let outputs = outputs.iter().enumerate().filter_map(output).collect();
-        let take = Arc::new(Take { id: id.into(), ptx: ptx.into(), launch: launch.clone(), outputs });
+        let take =
+            Arc::new(Take { id: id.into(), ptx: ptx.into(), launch: launch.clone(), outputs });
         let mut best = self.best.lock().unwrap_or_else(PoisonError::into_inner);
         for form in take.forms() {
-            let held = best.entry((smith::suites::topic(id).into(), form.into())).or_insert(take.clone());
+            let held =
+                best.entry((smith::suites::topic(id).into(), form.into())).or_insert(take.clone());
             if take.rank() < held.rank() {
                 *held = take.clone();
             }
         }
     }
 
-    /// The file, how many launches it has, and how many were left out for lack of room.
-    pub(crate) fn finish(&self, card: &Card) -> (Vec<u8>, usize, usize) {
+    pub(crate) fn finish(&self, card: &Card) -> Recording {
         let best = self.best.lock().unwrap_or_else(PoisonError::into_inner);
         let mut takes: Vec<&Arc<Take>> = best.values().collect();
         takes.sort_by(|a, b| a.rank().cmp(&b.rank()).then(Arc::as_ptr(a).cmp(&Arc::as_ptr(b))));
         takes.dedup_by(|a, b| Arc::ptr_eq(a, b));
         // Those that bring a new form come first, so that the budget cuts only repeats.
         let mut seen = FxHashSet::default();
-        let (novel, repeats): (Vec<&Take>, _) = takes.into_iter().map(|take| &**take).partition(|take| {
-            take.forms().into_iter().filter(|form| seen.insert(*form)).count() > 0
-        });
+        let (novel, repeats): (Vec<&Take>, _) =
+            takes.into_iter().map(|take| &**take).partition(|take| {
+                take.forms().into_iter().filter(|form| seen.insert(*form)).count() > 0
+            });
         let mut pending = novel.into_iter().chain(repeats).peekable();
         let origin = Origin { warpcheck: env!("CARGO_PKG_VERSION").into(), card: card.clone() };
         let (mut frames, mut kept) = (vec![Frame::pack(&origin)], 0);
-        while pending.peek().is_some() && frames.iter().map(Frame::len).sum::<usize>() < BUDGET_BYTES {
+        while pending.peek().is_some()
+            && frames.iter().map(Frame::len).sum::<usize>() < BUDGET_BYTES
+        {
             let mut room = FRAME_INPUT_BYTES;
             let part: Vec<&Take> = std::iter::from_fn(|| {
                 let take = pending.next_if(|_| room > 0)?;
@@ -112,8 +125,25 @@ impl Recorder {
             kept += part.len();
             frames.push(Frame::pack(&part));
         }
-        (FORMAT.write(&frames), kept, pending.count())
+        let words =
+            card.name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+        let file_name = format!("{}.recording", words.collect::<Vec<_>>().join("-").to_lowercase());
+        Recording {
+            file_name,
+            bytes: FORMAT.write(&frames),
+            launches: kept,
+            left_out: pending.count(),
+        }
     }
+}
+
+pub struct Recording {
+    /// Made of the card's name.
+    pub file_name: String,
+    pub bytes: Vec<u8>,
+    pub launches: usize,
+    /// Launches for which there was no room.
+    pub left_out: usize,
 }
 
 /// How the simulator compares with one recording.
@@ -132,7 +162,8 @@ pub fn check_recording(path: &Path) -> Result<Agreement, Error> {
     for frame in frames {
         let takes: Vec<Take> = frame.unpack().map_err(|why| FORMAT.unreadable(path, &why))?;
         agreement.launches += takes.len();
-        let differing = takes.iter().filter_map(|take| Some(format!("{}: {}", take.id, replay(take).err()?)));
+        let differing =
+            takes.iter().filter_map(|take| Some(format!("{}: {}", take.id, replay(take).err()?)));
         agreement.disagreements.extend(differing);
     }
     Ok(agreement)
@@ -140,14 +171,20 @@ pub fn check_recording(path: &Path) -> Result<Agreement, Error> {
 
 fn replay(take: &Take) -> Result<(), Box<dyn std::error::Error>> {
     let options = sim::Options { alignment: sim::Alignment::Sixteen, ..sim::Options::default() };
-    let simulated = sim::Program::new(&ptx::parse(&take.ptx)?)?.run(&take.launch, &options)?.outputs;
+    let simulated =
+        sim::Program::new(&ptx::parse(&take.ptx)?)?.run(&take.launch, &options)?.outputs;
     for Output { arg, bytes, free } in &take.outputs {
-        let ours = simulated.get(*arg).and_then(Option::as_ref).filter(|ours| ours.len() == bytes.len());
-        let ours = ours.ok_or_else(|| format!("arg{arg} is not a buffer of {} bytes", bytes.len()))?;
+        let ours =
+            simulated.get(*arg).and_then(Option::as_ref).filter(|ours| ours.len() == bytes.len());
+        let ours =
+            ours.ok_or_else(|| format!("arg{arg} is not a buffer of {} bytes", bytes.len()))?;
         let is_fixed = |at: &usize| !free.iter().any(|range| range.contains(&(*at as u64)));
         if let Some(at) = (0..bytes.len()).filter(|&at| ours[at] != bytes[at]).find(is_fixed) {
             let (card, ours) = (bytes[at], ours[at]);
-            return Err(format!("byte {at} of arg{arg}: the card gave {card:02x}, the simulator {ours:02x}").into());
+            return Err(format!(
+                "byte {at} of arg{arg}: the card gave {card:02x}, the simulator {ours:02x}"
+            )
+            .into());
         }
     }
     Ok(())

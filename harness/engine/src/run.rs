@@ -1,7 +1,8 @@
 //! Spreads a selection over the cores, and gathers the outcomes into a report.
 
 use crate::{
-    Error, Harness, KnownIssues, Outcome, Selection, harness::Lane, panics, selection::Item,
+    Error, Harness, KnownIssues, Outcome, Selection, compilers::Compiler, harness::Lane,
+    oracles::stress, panics, selection::Item,
 };
 use case::Case;
 use catalog::Platform;
@@ -45,7 +46,7 @@ impl Tally {
 impl Harness {
     /// How many items [`Harness::run`] will report to its `progress`.
     pub fn work_in(&self, selection: &Selection) -> u64 {
-        (selection.len() * self.lanes.len()) as u64
+        (selection.len() + selection.items.len() * self.lanes.len().saturating_sub(1)) as u64
     }
 
     /// Judges the selection. After each batch, `progress` is told how many items it had.
@@ -57,12 +58,18 @@ impl Harness {
         let tally = Mutex::new(Tally::default());
         let batches = (self.lanes.iter())
             .flat_map(|&lane| selection.items.chunks(BATCH).map(move |items| (lane, items)));
-        let finished = batches.par_bridge().try_for_each(|(lane, items)| {
-            let outcomes = self.judge_items(lane, items)?;
+        let gather = |count: usize, outcomes: Vec<Outcome>| {
             let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
             outcomes.into_iter().for_each(|outcome| tally.add(outcome));
-            progress(items.len() as u64, &tally);
-            Ok(())
+            progress(count as u64, &tally);
+        };
+        let compiled = batches.par_bridge().try_for_each(|(lane, items)| {
+            self.judge_items(lane, items).map(|outcomes| gather(items.len(), outcomes))
+        });
+        let finished = compiled.and_then(|()| {
+            selection.packed.iter().par_bridge().try_for_each(|(part, positions)| {
+                self.judge_packed(part, positions).map(|outcomes| gather(positions.len(), outcomes))
+            })
         });
         let mut tally = tally.into_inner().unwrap_or_else(PoisonError::into_inner);
         match finished {
@@ -136,8 +143,19 @@ impl Harness {
             let skipped = selection.bad_files.iter().map(|error| format!("not run: {error}"));
             report.notes.extend(skipped);
         }
-        for compiler in &self.compilers {
-            known.apply(&mut report, compiler.name(), &compiler.release().label);
+        let packed = selection.iter().flat_map(|selection| &selection.packed);
+        let stored: Vec<_> = packed.map(|(part, _)| part.compiler()).collect();
+        let has_own_cases = stored.is_empty() || selection.is_some_and(|it| !it.items.is_empty());
+        let own = self.compilers.iter().filter(|_| has_own_cases).map(|compiler| &**compiler);
+        report.compilers.clear();
+        for compiler in own.chain(stored.iter().map(|it| it as &dyn Compiler)) {
+            if !report.compilers.contains(&compiler.tool()) {
+                report.compilers.push(compiler.tool());
+                known.apply(&mut report, compiler.name(), &compiler.release().label);
+            }
+        }
+        if let Some(gpu) = self.gpus.first().filter(|_| !report.partial) {
+            stress::observe(&mut report, gpu, self.config.timeout);
         }
         report.sort();
         report

@@ -1,7 +1,9 @@
 //! Which cases a run has: from suites or from files, filtered and sharded.
 
 use crate::{
-    Error, input,
+    Error,
+    bundle::{self, Part},
+    input,
     oracles::directives,
     panics, source,
     subject::{Subject, Unfit},
@@ -16,6 +18,7 @@ use smith::suites::{Recipe, Setting, Suite};
 use std::{
     borrow::Cow,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 use verdict::{Shard, Verdict};
 
@@ -23,7 +26,7 @@ use verdict::{Shard, Verdict};
 #[derive(Clone, Debug, Default)]
 pub struct Wanted {
     pub suites: Vec<Suite>,
-    /// Case files, and folders of them.
+    /// Case files, folders of them, and bundles.
     pub paths: Vec<PathBuf>,
     pub filter: Option<Regex>,
     pub shard: Option<Shard>,
@@ -31,7 +34,10 @@ pub struct Wanted {
 }
 
 pub struct Selection {
+    /// Those that the run's compilers get.
     pub(crate) items: Vec<Item>,
+    /// Those that come compiled: parts of bundles, with the positions that are selected in each.
+    pub(crate) packed: Vec<(Arc<Part>, Vec<usize>)>,
     /// What is wrong with the files that could not be read. The others are selected all the same.
     pub bad_files: Vec<Error>,
     /// A digest of the ids before sharding.
@@ -49,6 +55,8 @@ pub(crate) enum Item {
         reason: String,
         case: Option<Case>,
     },
+    /// The case at this position in a part of a bundle.
+    Packed(Arc<Part>, usize),
     /// warpcheck panicked on a file before it had any cases.
     Panicked {
         case: Case,
@@ -60,6 +68,7 @@ impl Item {
     pub(crate) fn id(&self) -> &str {
         match self {
             Self::Recipe(recipe) => recipe.id(),
+            Self::Packed(part, position) => &part.ids()[*position],
             Self::Case(Case { id, .. })
             | Self::Excused { id, .. }
             | Self::Panicked { case: Case { id, .. }, .. } => id,
@@ -71,7 +80,7 @@ impl Item {
             Self::Recipe(recipe) => Some(Cow::Owned(recipe.build(setting))),
             Self::Case(case) => Some(Cow::Borrowed(case)),
             Self::Excused { case, .. } => case.as_ref().map(Cow::Borrowed),
-            Self::Panicked { .. } => None,
+            Self::Packed(..) | Self::Panicked { .. } => None,
         }
     }
 }
@@ -103,15 +112,24 @@ impl Selection {
             let mut positions = 0..;
             items.retain(|_| positions.next().is_some_and(|position| shard.holds(position)));
         }
-        Ok(Self { items, bad_files, digest, shard: wanted.shard })
+        let mut packed: Vec<(Arc<Part>, Vec<usize>)> = Vec::new();
+        items.retain(|item| {
+            let Item::Packed(part, position) = item else { return true };
+            match packed.last_mut() {
+                Some((last, positions)) if Arc::ptr_eq(last, part) => positions.push(*position),
+                _ => packed.push((part.clone(), vec![*position])),
+            }
+            false
+        });
+        Ok(Self { items, packed, bad_files, digest, shard: wanted.shard })
     }
 
     pub fn len(&self) -> usize {
-        self.items.len()
+        self.items.len() + self.packed.iter().map(|(_, positions)| positions.len()).sum::<usize>()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.items.is_empty()
+        self.len() == 0
     }
 
     /// Builds the cases.
@@ -145,6 +163,11 @@ fn case_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 }
 
 fn items_in(path: &Path, seed: u64) -> Result<Vec<Item>, Error> {
+    if bundle::FORMAT.is_format_of(path) {
+        let cases =
+            |part: Arc<Part>| (0..part.ids().len()).map(move |at| Item::Packed(part.clone(), at));
+        return Ok(bundle::read(path)?.into_iter().flat_map(cases).collect());
+    }
     let case = input::read_case(path)?;
     panics::contain(|| expand(&source::complete_source(case.clone())?, seed))
         .unwrap_or_else(|message| Ok(vec![Item::Panicked { case, message }]))

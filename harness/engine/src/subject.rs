@@ -9,6 +9,7 @@ use crate::{
 use case::{Case, Language};
 use catalog::Platform;
 use frontend::ErrorKind;
+use interp::Stop;
 use launch::{Environment, Launch};
 use std::{borrow::Cow, sync::OnceLock};
 use verdict::Verdict;
@@ -28,9 +29,13 @@ pub(crate) struct Subject<'a> {
     pub source: Option<Source>,
     pub environment: Environment,
     references: OnceLock<Vec<Reference>>,
+    on_hardware: OnceLock<Vec<Permitted>>,
 }
 
 pub(crate) type Reference = Result<interp::Run, interp::Stop>;
+
+/// What a launch may give, or the verdict and reason if the interpreter cannot say.
+pub(crate) type Permitted = Result<interp::Allowed, (Verdict, String)>;
 
 /// Why a case cannot be judged on a platform.
 pub(crate) enum Unfit {
@@ -81,6 +86,7 @@ impl<'a> Subject<'a> {
             source,
             environment: Environment { seed },
             references: OnceLock::new(),
+            on_hardware: OnceLock::new(),
         })
     }
 
@@ -104,6 +110,29 @@ impl<'a> Subject<'a> {
             sm: self.platform.ptx_target().arch.sm,
             ..interp::Options::default()
         }
+    }
+
+    /// What each trial may give on a GPU, where the values that the driver picks are free.
+    pub(crate) fn on_hardware(&self) -> &[Permitted] {
+        self.on_hardware.get_or_init(|| {
+            let Some(Ir { module, .. }) = &self.ir else { return Vec::new() };
+            let options =
+                interp::Options { environment: None, trace: false, ..self.interp_options() };
+            let permitted = |trial: &case::Trial| match interp::run(module, &trial.launch, &options)
+            {
+                Ok(run) => Ok(run.allowed),
+                Err(stop @ (Stop::Undefined(_) | Stop::BadLaunch(_))) => {
+                    Err((Verdict::Invalid, stop.to_string()))
+                }
+                Err(stop) => Err((Verdict::Unchecked, stop.to_string())),
+            };
+            self.case.trials().iter().map(permitted).collect()
+        })
+    }
+
+    /// Takes from a bundle what [`Self::on_hardware`] would work out.
+    pub(crate) fn knowing(self, on_hardware: Vec<Permitted>) -> Self {
+        Self { on_hardware: on_hardware.into(), ..self }
     }
 
     /// Whether the ordering oracle has anything to judge.

@@ -63,7 +63,11 @@ impl Gpu {
         })
     }
 
-    pub fn launch(&mut self, launch: &Launch, time: Duration) -> Result<Result<Outputs, Trouble>, Error> {
+    pub fn launch(
+        &mut self,
+        launch: &Launch,
+        time: Duration,
+    ) -> Result<Result<Outputs, Trouble>, Error> {
         Ok(match self.ask(&Request::Launch(launch.clone()), time)? {
             Reply::Outputs(outputs) => Ok(outputs),
             other => Err(trouble_in(other)),

@@ -68,7 +68,10 @@ pub enum Trouble {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Request {
     /// Replaces the loaded module.
-    Load { ptx: String, jit: Jit },
+    Load {
+        ptx: String,
+        jit: Jit,
+    },
     Launch(Launch),
 }
 

@@ -60,6 +60,10 @@ impl Launch {
         Self { kernel, grid, block, cluster: None, dynamic_shared: 0, args }
     }
 
+    pub fn buffer_bytes(&self) -> usize {
+        self.args.iter().filter_map(Arg::buffer).map(<[u8]>::len).sum()
+    }
+
     pub fn check_shape(&self) -> Result<(), ShapeError> {
         let Self { grid, block, .. } = *self;
         if block.count() > 1024 || block.z > 64 {

@@ -6,11 +6,16 @@ use case::{Case, Language};
 use catalog::Platform;
 use clap::Args;
 use engine::DeviceName;
+use gpu::Trouble;
 use launch::{Arg, ArgError, Dim3, Environment, Launch, Outputs};
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 /// Instructions. A kernel that is run by hand may be far longer than a test case.
 const FUEL: u64 = 500_000_000;
+const GPU_TIME: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -49,6 +54,26 @@ pub(crate) struct Exec {
 
 fn parse_arg(text: &str) -> Result<Arg, ArgError> {
     Arg::parse(text, Path::new(""))
+}
+
+fn on_gpu(ordinal: u32, ptx: &str, module: &ptx::Module, launch: &Launch) -> Result<Ending> {
+    let mut gpu = engine::open_gpu(ordinal)?;
+    // The driver takes it on trust that the arguments fit the kernel.
+    let dry = sim::Options { fuel: 0, ..sim::Options::default() };
+    if let Err(error @ sim::Error::BadLaunch(_)) =
+        sim::Program::new(module).and_then(|it| it.run(launch, &dry))
+    {
+        return Err(error.into());
+    }
+    let log = gpu.load(ptx, gpu::Jit::Default)??;
+    log.lines().for_each(terminal::remark);
+    match gpu.launch(launch, GPU_TIME)? {
+        Ok(outputs) => Ok(Ok(outputs)),
+        Err(fault @ (Trouble::Fault(_) | Trouble::Overran { .. } | Trouble::Hung)) => {
+            Ok(Err(format!("on {}: {fault}", gpu.card().name)))
+        }
+        Err(trouble) => Err(trouble.into()),
+    }
 }
 
 /// The buffers, or what the kernel did wrong.
@@ -110,7 +135,9 @@ impl Exec {
         let launch = self.launch(case, module.kernels().collect())?;
         match self.device.unwrap_or(DeviceName::Sim) {
             DeviceName::Sim => self.simulate(&module, &launch).with_context(|| case.id.clone()),
-            gpu @ DeviceName::Gpu(_) => bail!("device {gpu} is not available"),
+            DeviceName::Gpu(ordinal) => {
+                on_gpu(ordinal, ptx, &module, &launch).with_context(|| case.id.clone())
+            }
         }
     }
 

@@ -5,6 +5,7 @@ mod doctor;
 mod exec;
 pub(crate) mod filecheck;
 mod generate;
+mod hardware;
 mod lit;
 mod litmus;
 mod lower;
@@ -39,6 +40,10 @@ pub(crate) enum Command {
     /// List the NVVM intrinsics, or import those of an LLVM release
     #[command(subcommand)]
     Catalog(catalog::Catalog),
+    /// Compare a GPU with the simulator on every suite, and archive the report and recordings
+    HardwareCheck(hardware::HardwareCheck),
+    #[command(name = gpu::WORKER_COMMAND, hide = true)]
+    GpuWorker { ordinal: u32 },
     /// List the compilers, assemblers and devices that were found
     Doctor,
     /// Print a completion script for a shell
@@ -61,6 +66,8 @@ impl Command {
             Self::Lit(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Catalog(command) => command.run(),
+            Self::HardwareCheck(command) => command.run(),
+            Self::GpuWorker { ordinal } => Ok(gpu::serve(ordinal).map(|()| Status::Clean)?),
             Self::Doctor => doctor::run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -9,8 +9,8 @@ use crate::{
 };
 use anyhow::Result;
 use clap::Args;
-use engine::{Harness, Selection};
-use std::path::PathBuf;
+use engine::{Config, Harness, Recording, Selection};
+use std::path::{Path, PathBuf};
 
 const CORPUS: &str = "corpus";
 
@@ -23,11 +23,17 @@ Examples:
   warpcheck run --compiler 'cmd:mycc --arch {sm} {in} -o {out}'")]
 pub(crate) struct Run {
     /// Case files, folders of them, or bundles [default: the suites]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
+    /// Also pack the compiled cases, to run them on a machine with a GPU
+    #[arg(long, value_name = "FILE")]
+    pub bundle: Option<PathBuf>,
+    /// Keep what a real GPU returns, to hold the simulator to it
+    #[arg(long, value_name = "DIR")]
+    pub record: Option<PathBuf>,
     #[command(flatten)]
-    select: SelectOptions,
+    pub select: SelectOptions,
     #[command(flatten)]
-    judge: JudgeOptions,
+    pub judge: JudgeOptions,
 }
 
 #[derive(Args)]
@@ -48,7 +54,11 @@ impl Run {
     pub(super) fn run(self) -> Result<Status> {
         let file = ConfigFile::load(self.judge.config.as_deref())?;
         let session = Session::start(&self.judge, &file)?;
-        let config = self.judge.engine_config(&file);
+        let config = Config {
+            packs_bundle: self.bundle.is_some(),
+            records: self.record.is_some(),
+            ..self.judge.engine_config(&file)
+        };
         let wanted = self.select.wanted(self.paths, &file.suites, config.seed);
         let harness = Harness::new(config)?;
         let selection = Selection::new(&wanted)?;
@@ -67,12 +77,30 @@ impl Run {
         let mut tally = tally?;
         let panicked_on = std::mem::take(&mut tally.panicked_on);
         let report = harness.report(tally, Some(&selection), &session.known);
-        Ok(session.finish(&folder, report, &panicked_on)?.max(least))
+        let is_whole = !report.partial;
+        let status = session.finish(&folder, report, &panicked_on)?;
+        if let Some(path) = self.bundle.filter(|_| is_whole) {
+            let (bytes, cases) = harness.bundle();
+            save("Bundle", &path, &bytes, &report::plural(cases, "compiled case"))?;
+        }
+        if let Some((folder, recording)) = self.record.zip(harness.recording()) {
+            let Recording { file_name, bytes, launches, left_out } = recording;
+            let contents = format!("{launches} launches, and no room for {left_out} more");
+            save("Recording", &folder.join(file_name), &bytes, &contents)?;
+        }
+        Ok(status.max(least))
     }
+}
+
+fn save(what: &str, path: &Path, bytes: &[u8], contents: &str) -> Result<()> {
+    report::write_atomically(path, bytes)?;
+    let mib = bytes.len() as f64 / f64::from(1 << 20);
+    terminal::print(&format!("{what}: {} ({mib:.1} MiB, {contents})\n", path.display()))
 }
 
 impl Replay {
     pub(super) fn run(self) -> Result<Status> {
-        Run { paths: self.paths, select: self.select, judge: self.judge }.run()
+        let Self { paths, select, judge } = self;
+        Run { paths, bundle: None, record: None, select, judge }.run()
     }
 }

@@ -2,7 +2,10 @@
 
 use crate::{
     attributes::DRIVER_VERSION,
-    driver::{CONTEXT_STACK, Driver, Handle, PRIMARY_CONTEXT, current_context, in_context, with_device, with_driver},
+    driver::{
+        CONTEXT_STACK, Driver, Handle, PRIMARY_CONTEXT, current_context, in_context, with_device,
+        with_driver,
+    },
     errors::{CUresult::*, Result, require},
     ffi::{Pointer, entry_points},
 };

@@ -67,7 +67,10 @@ entry_points! {
 impl Config {
     fn shape(self) -> Result<Launch> {
         let [grid, block] = [self.grid, self.block].map(|[x, y, z]| Dim3::new(x, y, z));
-        let mut shape = Launch { dynamic_shared: self.shared_bytes, ..Launch::new("", grid, block, Vec::new()) };
+        let mut shape = Launch {
+            dynamic_shared: self.shared_bytes,
+            ..Launch::new("", grid, block, Vec::new())
+        };
         for index in 0..self.attribute_count as usize {
             let Attribute { id, value: [x, y, z, ..], .. } = self.attributes.at(index)?.get()?;
             if id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION as u32 {
@@ -88,7 +91,9 @@ impl Arguments {
         let read = |(index, parameter): (usize, &sim::Parameter)| {
             let (offset, size) = (parameter.offset as usize, parameter.size as usize);
             let bytes = match packed {
-                Some(packed) => packed.get(offset..offset + size).ok_or(CUDA_ERROR_INVALID_VALUE)?,
+                Some(packed) => {
+                    packed.get(offset..offset + size).ok_or(CUDA_ERROR_INVALID_VALUE)?
+                }
                 None => self.each.at(index)?.get()?.bytes(size)?,
             };
             Ok(Arg::Scalar(bytes.to_vec()))
@@ -116,13 +121,18 @@ impl Arguments {
 
 fn launch(driver: &mut Driver, handle: Handle, shape: Launch, arguments: Arguments) -> Result<()> {
     let (function, kernel) = kernel(driver, handle)?;
-    let most_shared = function_attribute(driver, handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as u32)?;
+    let most_shared =
+        function_attribute(driver, handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as u32)?;
     require(shape.dynamic_shared <= most_shared as u32)?;
     shape.check_shape().map_err(|error| match error {
         ShapeError::Cluster { .. } => CUDA_ERROR_INVALID_CLUSTER_SIZE,
         ShapeError::Block(_) | ShapeError::Grid(_) => CUDA_ERROR_INVALID_VALUE,
     })?;
-    let launch = Launch { kernel: function.name.clone(), args: arguments.read(&kernel.parameters)?, ..shape };
+    let launch = Launch {
+        kernel: function.name.clone(),
+        args: arguments.read(&kernel.parameters)?,
+        ..shape
+    };
     let (_, module) = &driver.modules[&function.module.clone()];
     let options = sim::Options { fuel: ENDLESS_FUEL, ..sim::Options::default() };
     let Err(error) = driver.device.launch(module, &launch, &options) else { return Ok(()) };

@@ -123,7 +123,9 @@ fn free(driver: &mut Driver, address: u64) -> Result<()> {
 /// Kernels cannot reach this memory.
 fn allocate_host(driver: &mut Driver, address: Pointer<usize>, len: usize) -> Result<()> {
     let mut block = Vec::new();
-    block.try_reserve_exact(len.saturating_add(HOST_ALIGN)).map_err(|_| CUDA_ERROR_OUT_OF_MEMORY)?;
+    block
+        .try_reserve_exact(len.saturating_add(HOST_ALIGN))
+        .map_err(|_| CUDA_ERROR_OUT_OF_MEMORY)?;
     let start = (block.as_mut_ptr() as usize).next_multiple_of(HOST_ALIGN);
     address.set(start)?;
     driver.host_blocks.insert(start, block);
@@ -162,7 +164,12 @@ fn copy_within(driver: &mut Driver, to: u64, from: u64, len: usize) -> Result<()
     Ok(())
 }
 
-fn copy_anywhere(driver: &mut Driver, to: Pointer<u8>, from: Pointer<u8>, len: usize) -> Result<()> {
+fn copy_anywhere(
+    driver: &mut Driver,
+    to: Pointer<u8>,
+    from: Pointer<u8>,
+    len: usize,
+) -> Result<()> {
     let on_device = |pointer: Pointer<u8>| {
         Some(pointer.address() as u64).filter(|&address| driver.device.extent(address).is_ok())
     };

@@ -77,7 +77,12 @@ entry_points! {
     }
 }
 
-fn load(driver: &mut Driver, module: Pointer<Handle>, image: &str, options: Option<jit::Options>) -> Result<()> {
+fn load(
+    driver: &mut Driver,
+    module: Pointer<Handle>,
+    image: &str,
+    options: Option<jit::Options>,
+) -> Result<()> {
     require(!module.is_null())?;
     let program = Arc::new(jit::compile(image, options)?);
     let loaded = driver.device.load(program).map_err(|_| CUDA_ERROR_INVALID_PTX)?;
@@ -102,11 +107,15 @@ pub(super) fn function_attribute(driver: &Driver, function: Handle, attribute: u
     require(attribute < CU_FUNC_ATTRIBUTE_MAX as u32)?;
     let threads = kernel.max_threads.or(kernel.required_block.map(|block| block.count()));
     let defaults = [
-        (CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, threads.map_or(MAX_BLOCK_THREADS, |most| most as i32)),
+        (
+            CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+            threads.map_or(MAX_BLOCK_THREADS, |most| most as i32),
+        ),
         (CU_FUNC_ATTRIBUTE_PTX_VERSION, attributes::sm()),
         (CU_FUNC_ATTRIBUTE_BINARY_VERSION, attributes::sm()),
         (CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, DEFAULT_SHARED_BYTES as i32),
     ];
-    let default = defaults.into_iter().find(|(known, _)| *known as u32 == attribute).map_or(0, |it| it.1);
+    let default =
+        defaults.into_iter().find(|(known, _)| *known as u32 == attribute).map_or(0, |it| it.1);
     Ok(function.attributes.get(&attribute).copied().unwrap_or(default))
 }

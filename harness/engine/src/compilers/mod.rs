@@ -14,12 +14,17 @@ use crate::{Error, source::Source, subject::Ir};
 use case::{Case, OptLevel};
 use catalog::Platform;
 use std::time::Duration;
+use verdict::Tool;
 
 pub(crate) trait Compiler: Send + Sync {
     /// The option as given.
     fn name(&self) -> &str;
 
     fn release(&self) -> &Release;
+
+    fn tool(&self) -> Tool {
+        Tool { name: self.name().into(), version: self.release().version.clone() }
+    }
 
     /// False only on clear evidence. A compiler that misbehaves when asked is given its cases, and
     /// they tell what is wrong with it.

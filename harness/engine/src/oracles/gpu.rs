@@ -13,7 +13,6 @@ use crate::{
 use gpu::{Gpu, Jit, Trouble};
 use interp::Allowed;
 use launch::Outputs;
-use rayon::prelude::*;
 use std::time::Duration;
 use verdict::{Blame, Depth, Kind, Oracle, Verdict};
 
@@ -38,7 +37,7 @@ pub(crate) struct GpuOracle<'a> {
 
 impl GpuOracle<'_> {
     pub(crate) fn judge(&self, judgements: &mut [&mut Judgement<'_>]) -> Result<(), Error> {
-        let jobs: Vec<_> = judgements.par_iter_mut().map(|judgement| self.job(judgement)).collect();
+        let jobs: Vec<_> = judgements.iter_mut().map(|judgement| self.job(judgement)).collect();
         let (mut judgements, jobs): (Vec<_>, Vec<_>) =
             judgements.iter_mut().zip(jobs).filter_map(|(it, job)| Some((it, job?))).unzip();
         for (index, executed) in self.execute(&jobs)? {
@@ -59,7 +58,9 @@ impl GpuOracle<'_> {
         for (index, trial) in subject.case.trials().iter().enumerate() {
             match subject.on_hardware().get(index) {
                 Some(Ok(allowed)) => trials.push((index, Some(allowed))),
-                Some(Err((verdict, why))) if *verdict == Verdict::Invalid || trial.expect.is_empty() => {
+                Some(Err((verdict, why)))
+                    if *verdict == Verdict::Invalid || trial.expect.is_empty() =>
+                {
                     judgement.reserve(*verdict, why);
                 }
                 Some(Err(_)) | None => trials.push((index, None)),
@@ -76,7 +77,9 @@ impl GpuOracle<'_> {
         for group in ptx_join::groups(&pieces) {
             let (mut alone, mut together): (Vec<_>, Vec<_>) =
                 group.into_iter().partition(|&index| pieces[index].has_state());
-            if together.len() < 2 || gpu.load(&ptx_join::join(&pieces, &together).0, Jit::Default)?.is_err() {
+            if together.len() < 2
+                || gpu.load(&ptx_join::join(&pieces, &together).0, Jit::Default)?.is_err()
+            {
                 alone.append(&mut together);
             }
             for index in together {
@@ -93,7 +96,12 @@ impl GpuOracle<'_> {
     }
 
     /// With `jit`, the job's own module is loaded afresh for each launch, and its variables with it.
-    fn launch_all(&self, gpu: &mut Gpu, job: &Job<'_>, jit: Option<Jit>) -> Result<Executed, Error> {
+    fn launch_all(
+        &self,
+        gpu: &mut Gpu,
+        job: &Job<'_>,
+        jit: Option<Jit>,
+    ) -> Result<Executed, Error> {
         let mut all = Vec::new();
         for (index, _) in &job.trials {
             if let Some(Err(trouble)) = jit.map(|jit| gpu.load(&job.ptx, jit)).transpose()? {
@@ -113,18 +121,28 @@ impl GpuOracle<'_> {
         let trouble = match executed {
             Err(trouble) => trouble,
             Ok(all) => {
-                let compare = |(&(index, allowed), outputs)| values::compare(job.subject, index, allowed, outputs, &label);
+                let compare = |(&(index, allowed), outputs)| {
+                    values::compare(job.subject, index, allowed, outputs, &label)
+                };
                 return job.trials.iter().zip(all).map(compare).collect();
             }
         };
         let fault = |kind, signature: String| {
-            Finding::Differs(Box::new(Fault::new(kind, signature, format!("On {label}: {trouble}"))))
+            Finding::Differs(Box::new(Fault::new(
+                kind,
+                signature,
+                format!("On {label}: {trouble}"),
+            )))
         };
         vec![match trouble {
             Trouble::Fault(error) => fault(Kind::Fault, format!("{topic}: {}", error.name)),
-            Trouble::Overran { .. } => fault(Kind::Fault, format!("{topic} writes outside its buffers")),
+            Trouble::Overran { .. } => {
+                fault(Kind::Fault, format!("{topic} writes outside its buffers"))
+            }
             Trouble::Hung => fault(Kind::Timeout, format!("{topic} does not end")),
-            Trouble::Rejected { error, .. } if error.code != UNSUPPORTED_PTX_VERSION && self.is_native(job) => {
+            Trouble::Rejected { error, .. }
+                if error.code != UNSUPPORTED_PTX_VERSION && self.is_native(job) =>
+            {
                 fault(Kind::InvalidPtx, format!("{topic} is rejected by the driver"))
             }
             Trouble::Rejected { .. } | Trouble::Refused(_) | Trouble::Died => {
@@ -137,13 +155,20 @@ impl GpuOracle<'_> {
     /// from later cards, and a module that links to others cannot be loaded alone.
     fn is_native(&self, job: &Job<'_>) -> bool {
         let target = ptx_text::declared_target(&job.ptx);
-        target.is_none_or(|target| target.arch.sm == self.device.card.sm) && !Piece::of(&job.ptx).links()
+        target.is_none_or(|target| target.arch.sm == self.device.card.sm)
+            && !Piece::of(&job.ptx).links()
     }
 
-    fn conclude(&self, judgement: &mut Judgement<'_>, job: &Job<'_>, executed: Executed) -> Result<(), Error> {
+    fn conclude(
+        &self,
+        judgement: &mut Judgement<'_>,
+        job: &Job<'_>,
+        executed: Executed,
+    ) -> Result<(), Error> {
         let findings = self.findings(job, &executed);
         let on_simulator = judgement.simulated();
-        let is_wrong = |findings: &[Finding]| findings.iter().any(|it| matches!(it, Finding::Differs(_)));
+        let is_wrong =
+            |findings: &[Finding]| findings.iter().any(|it| matches!(it, Finding::Differs(_)));
         let mut blame = None;
         if executed.is_ok() || is_wrong(&findings) {
             let at_default = is_wrong(&findings);
@@ -175,8 +200,16 @@ impl GpuOracle<'_> {
             let case = job.subject.case;
             for (&(index, allowed), outputs) in job.trials.iter().zip(all) {
                 // Where ptxas is at fault, the simulator is right to differ from the card.
-                if let Some(allowed) = allowed.filter(|_| blame.is_none_or(|(it, _)| it == Blame::Simulator)) {
-                    recorder.add(&case.id, &job.ptx, &case.trials()[index].launch, outputs, allowed);
+                if let Some(allowed) =
+                    allowed.filter(|_| blame.is_none_or(|(it, _)| it == Blame::Simulator))
+                {
+                    recorder.add(
+                        &case.id,
+                        &job.ptx,
+                        &case.trials()[index].launch,
+                        outputs,
+                        allowed,
+                    );
                 }
             }
         }
@@ -186,7 +219,11 @@ impl GpuOracle<'_> {
 
 /// The interpreter is the yardstick. `simulator` is `None` if it did not judge the case, and
 /// otherwise how it found it wrong, if it did. The others say whether the GPU's result was wrong.
-fn assign_blame(simulator: Option<Option<Kind>>, at_default: bool, at_level_0: bool) -> (Blame, &'static str) {
+fn assign_blame(
+    simulator: Option<Option<Kind>>,
+    at_default: bool,
+    at_level_0: bool,
+) -> (Blame, &'static str) {
     match (simulator, at_default, at_level_0) {
         (Some(Some(_)), true, _) | (Some(Some(_)), _, true) => {
             (Blame::Compiler, "The simulator and the GPU both differ from the interpreter.")
@@ -205,7 +242,9 @@ fn assign_blame(simulator: Option<Option<Kind>>, at_default: bool, at_level_0: b
             Blame::Simulator,
             "The GPU differs from the interpreter, also at JIT level 0, and the simulator missed it.",
         ),
-        (None, _, true) => (Blame::Compiler, "The GPU differs from the interpreter, also at JIT level 0."),
+        (None, _, true) => {
+            (Blame::Compiler, "The GPU differs from the interpreter, also at JIT level 0.")
+        }
     }
 }
 
@@ -215,7 +254,8 @@ mod tests {
 
     #[test]
     fn the_odd_one_out_is_blamed() {
-        let (right, wrong, faulted) = (Some(None), Some(Some(Kind::WrongValue)), Some(Some(Kind::Fault)));
+        let (right, wrong, faulted) =
+            (Some(None), Some(Some(Kind::WrongValue)), Some(Some(Kind::Fault)));
         for (simulator, at_default, at_level_0, blame) in [
             (wrong, true, true, Blame::Compiler),
             (faulted, false, true, Blame::Compiler),

@@ -2,9 +2,11 @@
 
 pub(crate) mod directives;
 pub(crate) mod foreign;
+pub(crate) mod gpu;
 pub(crate) mod ordering;
 pub(crate) mod output;
 pub(crate) mod ptxas;
 pub(crate) mod simulator;
 pub(crate) mod stages;
+pub(crate) mod stress;
 pub(crate) mod values;

@@ -4,12 +4,13 @@ use crate::{
     Error,
     compilers::run_tool,
     judgement::{Fault, Judgement},
-    ptx_text::{self, Items},
+    ptx_join::{Piece, groups, join},
+    ptx_text,
 };
 use catalog::Target;
 use rayon::prelude::*;
 use regex::Regex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::{
     collections::BTreeMap,
     hash::{DefaultHasher, Hasher},
@@ -23,8 +24,6 @@ use verdict::{Depth, Kind, Oracle, Tool};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const INPUT_NAME: &str = "case.ptx";
-/// ptxas slows down on larger modules.
-const MAX_MODULE_BYTES: usize = 1 << 20;
 
 /// The ptxas on `PATH` or under `CUDA_HOME`.
 pub fn default_ptxas() -> Option<PathBuf> {
@@ -41,12 +40,6 @@ pub(crate) struct Assemblers {
     choices: Mutex<BTreeMap<Target, Option<usize>>>,
     /// Digests of code that was accepted. Many cases compile to the same, but for their names.
     accepted: Mutex<FxHashSet<u64>>,
-}
-
-/// One case's PTX.
-struct Piece<'a> {
-    ptx: &'a str,
-    items: Items<'a>,
 }
 
 enum Answer {
@@ -152,9 +145,7 @@ impl Assemblers {
                 }
             }
             drop(accepted);
-            let piece =
-                |&index: &usize| Piece { ptx: cases[index].0, items: Items::of(cases[index].0) };
-            let pieces: Vec<Piece<'_>> = open.iter().map(piece).collect();
+            let pieces: Vec<_> = open.iter().map(|&index| Piece::of(cases[index].0)).collect();
             let judge_group = |group: Vec<usize>| isolate(ptxas, target, &pieces, group);
             let found: Result<Vec<_>, _> =
                 groups(&pieces).into_par_iter().map(judge_group).collect();
@@ -197,80 +188,6 @@ fn assemble(ptxas: &Path, target: Target, ptx: &str, links: bool) -> Result<Fini
     let mut command = Command::new(ptxas);
     command.args([&format!("-arch={}", target.arch), "-O0", "-w"]).args(links.then_some("-c"));
     run_tool(&scratch, command.arg(&input).arg("-o").arg(input.with_extension("cubin")), TIMEOUT)
-}
-
-impl Piece<'_> {
-    /// Whether it uses a symbol of another module, or has functions only for other modules to use.
-    fn links(&self) -> bool {
-        let items = &self.items.items;
-        items.iter().any(|item| item.is_extern && !item.text.contains(".shared"))
-            || !self.ptx.contains(".entry")
-    }
-}
-
-/// Sets of pieces that can be joined: their headers agree, and they give no name two meanings.
-fn groups(pieces: &[Piece<'_>]) -> Vec<Vec<usize>> {
-    struct Group<'a> {
-        members: Vec<usize>,
-        bytes: usize,
-        settings: (Vec<&'a str>, bool),
-        meanings: FxHashMap<&'a str, Vec<&'a str>>,
-    }
-    let (mut groups, mut alone): (Vec<Group<'_>>, Vec<Vec<usize>>) = Default::default();
-    for (index, piece) in pieces.iter().enumerate() {
-        let Items { header, items } = &piece.items;
-        let mut meanings: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
-        for item in items {
-            meanings.entry(item.name.unwrap_or_default()).or_default().push(item.text.trim());
-        }
-        if meanings.contains_key("") {
-            alone.push(vec![index]);
-            continue;
-        }
-        let settings = (ptx_text::tokens(header).collect(), piece.links());
-        let fits = |group: &&mut Group<'_>| {
-            group.settings == settings
-                && group.bytes + piece.ptx.len() <= MAX_MODULE_BYTES
-                && meanings
-                    .iter()
-                    .all(|(name, own)| group.meanings.get(name).is_none_or(|it| it == own))
-        };
-        match groups.iter_mut().find(fits) {
-            Some(group) => {
-                group.members.push(index);
-                group.bytes += piece.ptx.len();
-                group.meanings.extend(meanings);
-            }
-            None => groups.push(Group {
-                members: vec![index],
-                bytes: piece.ptx.len(),
-                settings,
-                meanings,
-            }),
-        }
-    }
-    groups.into_iter().map(|group| group.members).chain(alone).collect()
-}
-
-/// One module of all the members, and the line at which each begins. What a piece repeats of an
-/// earlier one is blanked, so that its lines keep their numbers.
-fn join(pieces: &[Piece<'_>], members: &[usize]) -> (String, Vec<u32>) {
-    let (mut module, mut starts, mut line) = (String::new(), Vec::new(), 1);
-    let mut earlier = FxHashSet::default();
-    for &index in members {
-        let Items { header, items } = &pieces[index].items;
-        let repeats = items.iter().map(|item| (item.text, earlier.contains(&item.name)));
-        let parts: Vec<_> = [(*header, !starts.is_empty())].into_iter().chain(repeats).collect();
-        starts.push(line);
-        for (text, is_repeat) in parts.into_iter().chain([("\n", false)]) {
-            let breaks = text.bytes().filter(|&byte| byte == b'\n').count();
-            module +=
-                &if is_repeat { "\n".repeat(breaks).into() } else { std::borrow::Cow::from(text) };
-            line += breaks as u32;
-        }
-        earlier.extend(items.iter().map(|item| item.name));
-    }
-    (module, starts)
 }
 
 /// The line and message of each error in a log.

@@ -6,12 +6,22 @@ use interp::Stop;
 use launch::Random;
 use verdict::{Depth, Kind, Oracle, Verdict};
 
-pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker) {
+/// Why the simulator runs a case.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Everything,
+    /// It is not one of the run's devices, but only it can tell which memory events the PTX has.
+    OrderingOnly,
+}
+
+pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, purpose: Purpose) {
     let subject = judgement.subject;
-    if subject.case.trials().is_empty() {
+    if subject.case.trials().is_empty()
+        || (purpose == Purpose::OrderingOnly && !subject.has_atomics())
+    {
         return;
     }
-    let Some(program) = load(judgement) else { return };
+    let Some(program) = load(judgement, purpose) else { return };
     for (index, trial) in subject.case.trials().iter().enumerate() {
         let reference = match subject.references().get(index) {
             Some(Ok(run)) => Some(run),
@@ -40,12 +50,13 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker) 
         let run = match program.run(&trial.launch, &options) {
             Ok(run) => run,
             Err(error) => {
-                judge_error(judgement, &error);
+                judge_error(judgement, &error, purpose);
                 continue;
             }
         };
         let allowed = reference.map(|reference| &reference.allowed);
         match values::compare(subject, index, allowed, &run.outputs, "sim") {
+            _ if purpose == Purpose::OrderingOnly => {}
             values::Finding::Agrees => judgement.judged_by(Oracle::Sim, Depth::Simulated),
             values::Finding::Differs(fault) => {
                 let byte = fault.evidence.mismatch.as_ref().map(|at| (at.arg as usize, at.offset));
@@ -54,10 +65,7 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker) 
                 judgement.fail(fault.at_ptx(again.ok().and_then(|run| run.watched_line)));
             }
             values::Finding::NothingToCompare if reference.is_some() => {}
-            values::Finding::NothingToCompare => {
-                judgement
-                    .unchecked("it ran without a fault, but has no EXPECT line to compare with");
-            }
+            values::Finding::NothingToCompare => judgement.unchecked(values::NO_EXPECTATION),
             values::Finding::Undecided(why) => judgement.unchecked(why),
         }
         match reference {
@@ -74,16 +82,19 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker) 
     ordering::note_unreached(judgement);
 }
 
-fn load(judgement: &mut Judgement<'_>) -> Option<sim::Program> {
+fn load(judgement: &mut Judgement<'_>, purpose: Purpose) -> Option<sim::Program> {
     let program = ptx::parse(judgement.ptx.as_deref()?)
         .map_err(|ptx::ParseError { line, message, .. }| {
             sim::Error::Invalid(sim::Diagnostic { line, message })
         })
         .and_then(|module| sim::Program::new(&module));
-    program.map_err(|error| judge_error(judgement, &error)).ok()
+    program.map_err(|error| judge_error(judgement, &error, purpose)).ok()
 }
 
-fn judge_error(judgement: &mut Judgement<'_>, error: &sim::Error) {
+fn judge_error(judgement: &mut Judgement<'_>, error: &sim::Error, purpose: Purpose) {
+    if purpose == Purpose::OrderingOnly {
+        return judgement.unchecked(format!("ordering: the simulator cannot trace it: {error}"));
+    }
     let topic = judgement.subject.topic();
     let fault = |kind, signature: String| {
         Fault::new(kind, signature, format!("On the simulator: {error}")).at_ptx(error.line())

@@ -42,7 +42,11 @@ pub(crate) fn observe(report: &mut Report, device: &SharedGpu, timeout: Duration
     }
 }
 
-fn run(litmus: &str, device: &SharedGpu, timeout: Duration) -> Result<Vec<Outcome>, Box<dyn std::error::Error>> {
+fn run(
+    litmus: &str,
+    device: &SharedGpu,
+    timeout: Duration,
+) -> Result<Vec<Outcome>, Box<dyn std::error::Error>> {
     let (launches, instances) = if device.card.is_hardware() { ON_HARDWARE } else { ON_SIMULATOR };
     let stress = Stress::new(&Test::parse(litmus)?, device.card.sm, instances)?;
     let (mut gpu, mut counts) = (device.lock(), Counts::default());

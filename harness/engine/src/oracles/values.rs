@@ -9,6 +9,9 @@ use verdict::{Kind, Mismatch};
 /// How many bytes of a buffer a report shows.
 const SHOWN_BYTES: usize = 16;
 
+pub(crate) const NO_EXPECTATION: &str =
+    "it ran without a fault, but has no EXPECT line to compare with";
+
 pub(crate) enum Finding {
     Agrees,
     Differs(Box<Fault>),

@@ -37,11 +37,13 @@ impl Arena {
 
     pub(super) fn into_outputs(self) -> Result<Outputs, Trouble> {
         let mut guard_start = 0;
-        let ranges = self.buffers.iter().enumerate().filter_map(|(arg, it)| Some((arg, it.clone()?)));
+        let ranges =
+            self.buffers.iter().enumerate().filter_map(|(arg, it)| Some((arg, it.clone()?)));
         let last = ranges.clone().next_back().map(|(arg, _)| arg);
         // Each guard is split between its neighbours, and damage is put down to the nearer.
         for (arg, Range { start, end }) in ranges {
-            let guard_end = if Some(arg) == last { self.bytes.len() } else { end + GUARD_BYTES / 2 };
+            let guard_end =
+                if Some(arg) == last { self.bytes.len() } else { end + GUARD_BYTES / 2 };
             let mut guards = (guard_start..start).chain(end..guard_end);
             if let Some(at) = guards.find(|&at| self.bytes[at] != guard_byte(at)) {
                 return Err(Trouble::Overran { arg, offset: at as i64 - start as i64 });

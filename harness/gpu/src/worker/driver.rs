@@ -55,16 +55,21 @@ impl Context {
         // SAFETY: loading the driver runs its initialisers, which is what it is for. Every other
         // call of cudarc panics if it is absent.
         if !unsafe { sys::is_culib_present() } {
-            return Err("no CUDA driver (libcuda) was found: install NVIDIA's, or use --device sim".into());
+            return Err(
+                "no CUDA driver (libcuda) was found: install NVIDIA's, or use --device sim".into(),
+            );
         }
         let mut count = 0;
         cuda!(cuInit(0))
             .and_then(|()| cuda!(cuDeviceGetCount(&mut count)))
             .map_err(|error| format!("the CUDA driver has no usable GPU: {error}"))?;
         if i64::from(ordinal) >= i64::from(count) {
-            return Err(format!("there is no gpu:{ordinal}: the CUDA driver has {count}, counted from 0"));
+            return Err(format!(
+                "there is no gpu:{ordinal}: the CUDA driver has {count}, counted from 0"
+            ));
         }
-        let card = attach(ordinal as i32).map_err(|error| format!("cannot use gpu:{ordinal}: {error}"))?;
+        let card =
+            attach(ordinal as i32).map_err(|error| format!("cannot use gpu:{ordinal}: {error}"))?;
         Ok((Self { module: ptr::null_mut(), pool: (0, 0) }, card))
     }
 
@@ -84,7 +89,10 @@ impl Context {
             (CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, size),
         ]
         .into_iter()
-        .chain((jit == Jit::Level0).then_some((CUjit_option::CU_JIT_OPTIMIZATION_LEVEL, ptr::null_mut())))
+        .chain(
+            (jit == Jit::Level0)
+                .then_some((CUjit_option::CU_JIT_OPTIMIZATION_LEVEL, ptr::null_mut())),
+        )
         .unzip();
         let mut module = ptr::null_mut();
         let loaded = cuda!(cuModuleLoadDataEx(
@@ -131,10 +139,18 @@ impl Context {
         cuda!(cuModuleGetFunction(&mut function, self.module, name.as_ptr()))?;
         if launch.dynamic_shared > DEFAULT_SHARED_BYTES {
             let bytes = launch.dynamic_shared as i32;
-            cuda!(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes))?;
+            cuda!(cuFuncSetAttribute(
+                function,
+                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                bytes
+            ))?;
         }
         if launch.cluster.is_some_and(|cluster| cluster.count() > PORTABLE_CLUSTER) {
-            cuda!(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1))?;
+            cuda!(cuFuncSetAttribute(
+                function,
+                CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                1
+            ))?;
         }
         Ok(function)
     }
@@ -146,16 +162,20 @@ impl Context {
         let value = |(arg, buffer): (&Arg, &Option<std::ops::Range<usize>>)| match (arg, buffer) {
             (_, Some(range)) => (base + range.start as u64).to_le_bytes().to_vec(),
             // A parameter can be wider than its value, as a `.b32` is for an `i24`.
-            (Arg::Scalar(bytes) | Arg::Buffer(bytes), None) => [bytes, &vec![0; bytes.len()][..]].concat(),
+            (Arg::Scalar(bytes) | Arg::Buffer(bytes), None) => {
+                [bytes, &vec![0; bytes.len()][..]].concat()
+            }
         };
         let mut values: Vec<Vec<u8>> = launch.args.iter().zip(&arena.buffers).map(value).collect();
-        let mut pointers: Vec<*mut c_void> = values.iter_mut().map(|it| it.as_mut_ptr().cast()).collect();
+        let mut pointers: Vec<*mut c_void> =
+            values.iter_mut().map(|it| it.as_mut_ptr().cast()).collect();
         let params = if pointers.is_empty() { ptr::null_mut() } else { pointers.as_mut_ptr() };
         let Launch { grid, block, dynamic_shared: shared, .. } = *launch;
         let (stream, extra) = (ptr::null_mut(), ptr::null_mut());
         let Some(cluster) = launch.cluster else {
             return cuda!(cuLaunchKernel(
-                function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, params, extra
+                function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream,
+                params, extra
             ));
         };
         let mut attribute = sys::CUlaunchAttribute {
@@ -201,6 +221,7 @@ fn attach(ordinal: i32) -> Result<Card, DriverError> {
 
 fn kernel_module_version() -> Option<String> {
     let banner = std::fs::read_to_string("/proc/driver/nvidia/version").ok()?;
-    let is_version = |word: &&str| word.contains('.') && word.starts_with(|c: char| c.is_ascii_digit());
+    let is_version =
+        |word: &&str| word.contains('.') && word.starts_with(|c: char| c.is_ascii_digit());
     banner.split_whitespace().find(is_version).map(String::from)
 }

@@ -23,7 +23,8 @@ pub fn serve(ordinal: u32) -> io::Result<()> {
     };
     let (sender, requests) = mpsc::channel();
     thread::spawn(move || {
-        let mut lines = io::stdin().lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
+        let mut lines =
+            io::stdin().lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
         let _ = lines.try_for_each(|request: Request| sender.send(request));
         // SAFETY: `_exit` has no preconditions. The parent is gone, and `exit` would wait in the
         // driver's handlers for a kernel that may never end.
