@@ -5,3 +5,4 @@ mod litmus;
 mod mappings;
 mod notation;
 mod reading;
+mod stress;

@@ -1,0 +1,3 @@
+//! Tests that take cases through several crates.
+
+mod ordering_mutants;
