@@ -26,14 +26,20 @@ fn regex() -> BoxedStrategy<String> {
             one_of(&["", "", "", "", "*", "+", "?", "{2}()", "{1,2}()", "{0,2}()", "{2,}()"]);
         joined((atom, repeat).prop_map(|(atom, repeat)| atom + &repeat), 1..3)
     };
-    let body = sequence(atom.clone()).prop_recursive(2, 6, 2, move |inner| {
-        let group = vec(inner, 1..3).prop_map(|branches| format!("({})", branches.join("|")));
-        sequence(prop_oneof![group, atom.clone()].boxed())
-    });
-    // Anchors stay out of counted repetitions, where FileCheck has a bug that is not copied.
+    sequence(atom.clone())
+        .prop_recursive(2, 6, 2, move |inner| {
+            let group = vec(inner, 1..3).prop_map(|branches| format!("({})", branches.join("|")));
+            sequence(prop_oneof![group, atom.clone()].boxed())
+        })
+        .boxed()
+}
+
+/// Anchors stay out of counts and of groups that are referred back to. FileCheck can miss a match
+/// in which one anchor has to hold twice at one place, and that is not copied.
+fn anchored_regex() -> BoxedStrategy<String> {
     let before = one_of(&["", "", "", "", "", "^", "(^|b)", "(^a)*", "[[:<:]]"]);
     let after = one_of(&["", "", "", "", "", "$", "(a|$)", "(b$)?", "[[:>:]]"]);
-    (before, body, after).prop_map(|(before, body, after)| before + &body + &after).boxed()
+    (before, regex(), after).prop_map(|(before, body, after)| before + &body + &after).boxed()
 }
 
 fn numeric_block() -> BoxedStrategy<String> {
@@ -52,7 +58,7 @@ fn numeric_block() -> BoxedStrategy<String> {
 fn directive() -> BoxedStrategy<String> {
     let piece = prop_oneof![
         12 => one_of(&["a", "a", "b", "b", "1", "a b", "A"]),
-        3 => regex().prop_map(|regex| format!("{{{{{regex}}}}}")),
+        3 => anchored_regex().prop_map(|regex| format!("{{{{{regex}}}}}")),
         2 => (one_of(&["X", "$Y"]), regex()).prop_map(|(name, regex)| format!("[[{name}:{regex}]]")),
         2 => one_of(&["[[X]]", "[[$Y]]", "{{^}}", "{{$}}", "[[@LINE]]"]),
         2 => numeric_block(),
@@ -109,8 +115,10 @@ fn whole_files() -> impl Strategy<Value = Call> {
 
 /// One line of captures, then a line that holds only if they captured what this crate says they did.
 fn captures() -> impl Strategy<Value = Call> {
-    let tail = one_of(&["", "", "[[X]]", "[[Y]]b", "{{b*}}[[X]]{{a?}}"]);
-    (regex(), regex(), tail, joined(one_of(&["a", "a", "b", "1"]), 1..9)).prop_map(|(first, second, tail, line)| {
+    let tail = one_of(&["[[X]]", "[[Y]]b", "{{b*}}[[X]]{{a?}}"]);
+    let parts =
+        prop_oneof![(anchored_regex(), anchored_regex(), one_of(&[""])), (regex(), regex(), tail)];
+    (parts, joined(one_of(&["a", "a", "b", "1"]), 1..9)).prop_map(|((first, second, tail), line)| {
         let checks = format!("CHECK: [[X:{first}]][[Y:{second}]]{tail}\nCHECK: [[Z:.*]]\nCHECK: <[[X]],[[Y]],[[Z]]>\n");
         let (_, log) = Call::new(&checks, &line, "").ours();
         let values = log.lines().filter(|note| note.starts_with("  with ")).filter_map(|note| note.split('"').nth(1));
