@@ -22,7 +22,8 @@ pub struct Options {
     pub environment: Option<Environment>,
     /// 32 or 64.
     pub warp_size: u32,
-    /// The most instructions that all threads together may execute.
+    /// The most instructions that all threads together may execute. An atomic counts as several,
+    /// and so does one on a large value.
     pub fuel: u64,
     /// Whether to fill in [`Run::traces`].
     pub trace: bool,

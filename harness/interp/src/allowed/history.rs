@@ -113,7 +113,25 @@ impl History {
     /// Whether some serial order gives what was seen. `None` if the search cannot tell.
     pub(super) fn explains(&self, seen: &[(Point, Pattern)]) -> Option<bool> {
         self.is_valid(seen).then_some(())?;
+        if seen.iter().any(|&(point, value)| self.cannot_hold(point, value)) {
+            return Some(false);
+        }
         Search::new(self, seen).run()
+    }
+
+    /// Where every write names the value that it leaves, no other value can be seen.
+    fn cannot_hold(&self, point: Point, seen: Pattern) -> bool {
+        let differs = |value| seen.meet(Pattern::exact(value)).is_none();
+        let leaves_another = |step: &Step| match step.operation {
+            Operation::Load => true,
+            Operation::Update(Update::Exchange, new) | Operation::CompareSwap { new, .. } => {
+                differs(new)
+            }
+            Operation::Update(..) => false,
+        };
+        matches!(point, Point::After(_))
+            && differs(self.initial)
+            && self.steps.iter().all(leaves_another)
     }
 
     /// Guards against a stored history that was damaged.

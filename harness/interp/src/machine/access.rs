@@ -11,6 +11,9 @@ use crate::{
 use ir::{BinaryOp, Flags, IntPredicate, Metadata, Op, Ordering, Type};
 use launch::trace::{self, Action, CmpxchgOrders, Event, Order, Scope};
 
+/// Each atomic is kept until the end of the run, so its fuel also bounds memory.
+const ATOMIC_COST: u64 = 16;
+
 /// How memory is accessed.
 #[derive(Clone, Copy)]
 pub(crate) struct Access<'a> {
@@ -235,6 +238,7 @@ impl<'a> Current<'a, '_> {
         request: &Request,
         action: Action,
     ) -> Result<[Scalar; 2]> {
+        self.machine.spend(ATOMIC_COST)?;
         let memory = &mut self.machine.memory;
         let (alone, witness) = (memory.is_private(place.object), (&self.agent.view, &memory.order));
         let outcome = memory.atomics.perform((place, old), request, witness, alone);
@@ -273,7 +277,7 @@ impl<'a> Current<'a, '_> {
             memory.order.read(view, place, access.scope, acquires(order));
         }
         let touch = Touch { offset: place.offset, size, strength, writes, idle, line };
-        memory.check_race(place.object, touch, view)?;
+        let compared = memory.check_race(place.object, touch, view)?;
         if synchronises && writes {
             memory.order.write(view, place, access.scope, releases(order), reads);
         }
@@ -296,7 +300,7 @@ impl<'a> Current<'a, '_> {
                 access: Some(trace::Access { object, offset: place.offset, size: size as u32 }),
             });
         }
-        Ok(())
+        self.machine.spend(size / 64 + compared / 16)
     }
 
     pub(crate) fn fence(&mut self, order: Order, scope: Scope) -> Value {

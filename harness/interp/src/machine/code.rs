@@ -34,6 +34,8 @@ pub(super) struct Step<'m> {
     /// With those that the function's attributes imply.
     pub flags: Flags,
     pub plan: Plan,
+    /// The fuel that it takes, which is more for a large value.
+    pub cost: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -80,7 +82,9 @@ impl<'m> Machine<'m> {
                 let plan = plan.unwrap_or_else(|stop| Plan::Refused(Box::new(stop)));
                 let flags = instruction.flags
                     | if is_arithmetic(instruction, ty) { implied } else { Flags::NONE };
-                code.steps.push(Step { instruction, operands, ty, flags, plan });
+                let widest = operands.iter().map(|(_, ty)| weight(ty)).fold(weight(ty), u64::max);
+                let cost = 1 + widest.min(MAX_SCALARS) / 16;
+                code.steps.push(Step { instruction, operands, ty, flags, plan, cost });
             }
         }
         Ok(self.code.entry(id).or_insert(Rc::new(code)).clone())
@@ -154,17 +158,20 @@ pub(super) fn refusal(construct: &ir::Unsupported) -> Stop {
     Stop::Unsupported(Reason { ir_line: Some(construct.line), ..Reason::new(&construct.what) })
 }
 
-fn check_size(ty: &Type) -> Result<()> {
-    fn weight(ty: &Type) -> u64 {
-        match ty {
-            Type::Int(bits) if *bits > MAX_INT_BITS => u64::MAX,
-            Type::Struct(ty) => ty.fields.iter().map(weight).fold(1, u64::saturating_add),
-            Type::Array(_, element) | Type::Vector(_, element) => {
-                weight(element).saturating_mul(ty.member_count().max(1))
-            }
-            _ => 1,
+/// About how many scalars of ordinary size a value has.
+fn weight(ty: &Type) -> u64 {
+    match ty {
+        Type::Int(bits) if *bits > MAX_INT_BITS => u64::MAX,
+        Type::Struct(ty) => ty.fields.iter().map(weight).fold(1, u64::saturating_add),
+        Type::Array(_, element) | Type::Vector(_, element) => {
+            weight(element).saturating_mul(ty.member_count().max(1))
         }
+        Type::Int(bits) => bits.div_ceil(128).into(),
+        _ => 1,
     }
+}
+
+fn check_size(ty: &Type) -> Result<()> {
     if weight(ty) > MAX_SCALARS { unsupported("a value of so large a type") } else { Ok(()) }
 }
 

@@ -263,6 +263,7 @@ impl<'a, 'm> Current<'a, 'm> {
     ) -> Result<Value> {
         let kind = Kind::Stack { thread: self.agent.view.seat.thread };
         let object = self.machine.memory.allocate(kind, shape, contents)?;
+        self.machine.spend(shape.0 / 256)?;
         self.agent.stack.push(object);
         self.machine.pointer(object, space)
     }

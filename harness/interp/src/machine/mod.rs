@@ -17,7 +17,7 @@ pub(crate) use schedule::{Barrier, Lanes, Meeting, Party};
 pub(crate) use thread::{Agent, Pause};
 
 use crate::{
-    Allowed, Options, Run, Stop,
+    Allowed, Options, Reason, Run, Stop,
     intrinsics::nvvm::Mbarriers,
     memory::{Atomics, Kind, Memory, ObjectId, Place, State},
     stop::{Result, unsupported},
@@ -40,6 +40,7 @@ pub(crate) struct Machine<'m> {
     pub mbarriers: Mbarriers,
     /// Counts the events that may let a spinning thread go on.
     pub progress: u64,
+    steps: u64,
     fuel: u64,
     traces: Vec<ThreadTrace>,
     code: FxHashMap<FunctionId, Rc<Code<'m>>>,
@@ -71,6 +72,7 @@ pub(crate) fn execute(
         memory: Memory::new(nvptx, geometry.threads(), atomics),
         mbarriers: Mbarriers::default(),
         progress: 0,
+        steps: 0,
         fuel: options.fuel,
         traces: Vec::new(),
         code: FxHashMap::default(),
@@ -94,8 +96,8 @@ pub(crate) fn execute(
 
     let allowed = Allowed::new(&machine.memory, machine.layout, &buffers)?;
     machine.traces.sort_by_key(|trace| (trace.block, trace.thread));
-    let steps = options.fuel - machine.fuel;
-    Ok((Run { allowed, traces: machine.traces, steps }, machine.memory.atomics))
+
+    Ok((Run { allowed, traces: machine.traces, steps: machine.steps }, machine.memory.atomics))
 }
 
 impl Machine<'_> {
@@ -139,6 +141,13 @@ impl Machine<'_> {
                 Ok((self.pointer(id, space)?, None))
             }
         }
+    }
+
+    #[inline]
+    fn spend(&mut self, fuel: u64) -> Result<()> {
+        let empty = || Stop::OutOfFuel(Reason::new(format!("after {} instructions", self.steps)));
+        self.fuel = self.fuel.checked_sub(fuel).ok_or_else(empty)?;
+        Ok(())
     }
 
     /// A pointer to the start of an object.

@@ -6,7 +6,7 @@ use super::{
     pointer_space,
 };
 use crate::{
-    Reason, Stop,
+    Stop,
     intrinsics::nvvm::Copies,
     memory::{Kind, ObjectId, Seat, View},
     stop::{Result, undefined, unsupported},
@@ -117,11 +117,8 @@ impl<'m> Frame<'m> {
 
     fn run(&mut self, machine: &mut Machine<'m>, agent: &mut Agent) -> Result<Transfer<'m>> {
         loop {
-            let Some(fuel) = machine.fuel.checked_sub(1) else {
-                let what = format!("after {} instructions", machine.options.fuel);
-                return Err(Stop::OutOfFuel(Reason::new(what)));
-            };
-            machine.fuel = fuel;
+            machine.steps += 1;
+            machine.spend(self.code.steps[self.next].cost)?;
             let mut now = self.current(machine, agent);
             let step = now.step;
             let value = match (&step.instruction.op, &step.plan) {

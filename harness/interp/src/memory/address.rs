@@ -91,9 +91,10 @@ impl Memory {
     pub(crate) fn resize(&self, x: &Scalar, width: u32) -> Scalar {
         match x.origin() {
             Some(origin)
-                if width <= 64
-                    && !is_same_window(origin.space, space::GENERIC)
-                    && self.points_into(x, |object| object.size + 1) =>
+                if width <= x.width()
+                    || width <= 64
+                        && !is_same_window(origin.space, space::GENERIC)
+                        && self.points_into(x, |object| object.size + 1) =>
             {
                 Scalar::address(x.example().resize(width, false), origin)
             }

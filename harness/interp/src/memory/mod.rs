@@ -265,16 +265,16 @@ impl Memory {
         self.alone || self[id].kind.owner().is_some() || self[id].state == State::ReadOnly
     }
 
-    /// Checks an access against those of other threads.
-    pub(crate) fn check_race(&mut self, id: ObjectId, touch: Touch, view: &View) -> Result<()> {
+    /// Checks an access against those of other threads, and says with how many it was compared.
+    pub(crate) fn check_race(&mut self, id: ObjectId, touch: Touch, view: &View) -> Result<u64> {
         if self.is_private(id) {
-            return Ok(());
+            return Ok(0);
         }
         let object = &mut self.objects[id.0 as usize];
         let shadow = object.shadow.get_or_insert_default();
-        let Some(conflict) = shadow.touch(object.size, touch, view, &self.order) else {
-            return Ok(());
-        };
+        let conflict = shadow.touch(object.size, touch, view, &self.order);
+        let compared = std::mem::take(&mut shadow.compared);
+        let Some(conflict) = conflict else { return Ok(compared) };
         let with = format!(
             "on {}+{} with thread {} on IR line {}",
             object.kind, touch.offset, conflict.thread, conflict.line
@@ -286,7 +286,7 @@ impl Memory {
             }
             ConflictKind::Unmodelled => {
                 self.steer(Cause::Schedule, "what an access sees", touch.line);
-                Ok(())
+                Ok(compared)
             }
         }
     }

@@ -78,6 +78,8 @@ pub(crate) struct Shadow {
     records: Vec<Record>,
     /// Records that are in no list.
     spare: Vec<u32>,
+    /// Counts the records that have been looked at.
+    pub compared: u64,
 }
 
 impl Strength {
@@ -170,6 +172,9 @@ impl Shadow {
         };
         match new.next.checked_sub(1).map(|at| &mut self.records[at as usize]) {
             Some(head) if repeats(head) => *head = Record { next: head.next, ..new },
+            Some(head) if own == READS && (head.seat, head.time) == (new.seat, new.time) => {
+                head.mask |= new.mask
+            }
             _ => {
                 let at = self.spare.pop().unwrap_or_else(|| {
                     self.records.push(new);
@@ -193,6 +198,7 @@ impl Shadow {
     ) {
         let (mut before, mut at) = (0, self.heads[granule][list]);
         while at != 0 {
+            self.compared += 1;
             let old = &mut self.records[at as usize - 1];
             if old.mask & new.mask != 0
                 && (old.writes || new.writes)

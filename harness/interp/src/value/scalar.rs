@@ -97,8 +97,8 @@ impl Scalar {
         let (spans, width) = (join(spans), example.width());
         let doubt = match &spans[..] {
             [] => Doubt::None,
-            &[Span { len, source: Source::Address { origin, .. }, from: 0, .. }]
-                if len == width.into() =>
+            &[Span { len, source: Source::Address { origin, width: whole, .. }, .. }]
+                if len == width.into() && width == whole =>
             {
                 Doubt::Address(origin)
             }
@@ -152,7 +152,9 @@ impl Scalar {
             Doubt::None => return Spans::new(),
             Doubt::Spans(spans) => return (**spans).clone(),
             Doubt::Poison => Source::Poison,
-            &Doubt::Address(origin) => Source::Address { origin, example: self.bits() as u64 },
+            &Doubt::Address(origin) => {
+                Source::Address { origin, example: self.bits() as u64, width: self.width() }
+            }
         };
         smallvec![Span::new(0, self.width().into(), source)]
     }
@@ -332,9 +334,9 @@ fn free_spans(start: u64, end: u64, cause: Cause) -> impl Iterator<Item = Span> 
     })
 }
 
-/// The cause of the doubt about the first of `operands` that has one.
+/// Why what is computed from `operands` is in doubt. The cause is stable only if all are.
 pub(crate) fn cause_of(operands: &[&Scalar]) -> Option<Cause> {
-    operands.iter().find_map(|operand| operand.cause())
+    operands.iter().filter_map(|operand| operand.cause()).min_by_key(|cause| cause.is_stable())
 }
 
 /// Applies a function of bits, which gives `None` for poison, to all that the operands may be.

@@ -29,6 +29,7 @@ pub(crate) enum Source {
     Address {
         origin: Origin,
         example: u64,
+        width: u32,
     },
     /// What the order of a location's atomic operations makes it.
     Atomic(Point),
@@ -130,9 +131,10 @@ impl PartialEq for Source {
         match (self, other) {
             (Poison, Poison) | (Undef, Undef) => true,
             (Unknown(a), Unknown(b)) => a == b,
-            (Address { origin: a, example: x }, Address { origin: b, example: y }) => {
-                (a, x) == (b, y)
-            }
+            (
+                Address { origin: a, example: x, width: m },
+                Address { origin: b, example: y, width: n },
+            ) => (a, x, m) == (b, y, n),
             (Atomic(a), Atomic(b)) => a == b,
             (Choice(a), Choice(b)) => Rc::ptr_eq(a, b),
             _ => false,
