@@ -47,6 +47,15 @@ define void @store_release(ptr addrspace(1) %p) {
   ret void
 }
 
+; Before sm_70, an atom on shared memory could lose a concurrent st.
+; CHECK-LABEL: store_shared(
+; SM90:        st.relaxed.cta.shared.b32
+; SM60:        atom.cta.shared.exch.b32
+define void @store_shared(ptr addrspace(3) %p) {
+  store atomic i32 1, ptr addrspace(3) %p syncscope("block") monotonic, align 4
+  ret void
+}
+
 ; CHECK-LABEL: update_seq_cst(
 ; SM90:        fence.sc.sys;
 ; SM90-NEXT:   atom.acq_rel.sys.global.add.u32

@@ -75,15 +75,16 @@ pub(crate) fn word_count(layout: &Layout, ty: &Type) -> u64 {
     }
 }
 
-/// Refuses a type whose values are too large for registers.
-pub(crate) fn check_size(e: &Emitter, layout: &Layout, ty: &Type) -> Result<()> {
+/// How many words a value of this type has, unless that is too many.
+pub(crate) fn check_size(e: &Emitter, layout: &Layout, ty: &Type) -> Result<u64> {
     if ty.any(&mut |ty| ty.is_int() && layout.bits(ty) > MAX_INTEGER_BITS) {
         return Err(e.unsupported(format_args!("integers of more than {MAX_INTEGER_BITS} bits")));
     }
-    if word_count(layout, ty) > MAX_WORDS {
+    let words = word_count(layout, ty);
+    if words > MAX_WORDS {
         return Err(e.unsupported(format_args!("values of more than {MAX_WORDS} registers")));
     }
-    Ok(())
+    Ok(words)
 }
 
 /// The class of each word of a value whose size has been checked.

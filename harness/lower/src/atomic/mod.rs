@@ -6,8 +6,8 @@ mod cell;
 mod order;
 mod update;
 
-use catalog::{Feature, Gate};
-use ir::{Atomic, Layout, Ordering, Type};
+use catalog::{Feature, Gate, Target};
+use ir::{Atomic, Layout, Ordering, RmwOp, Type};
 
 use crate::{
     emit::{Class, Emitter, Relation, Word},
@@ -19,6 +19,11 @@ use cell::Cell;
 pub(crate) use order::fence;
 use order::{Kind, Order};
 pub(crate) use update::Update;
+
+/// Before sm_70, `atom` on shared memory is not atomic with respect to `st`.
+pub(crate) fn stores_by_exchange(target: Target) -> bool {
+    target.arch.sm < 70
+}
 
 /// One atomic access of the IR.
 #[derive(Clone, Copy)]
@@ -42,7 +47,13 @@ impl Access<'_> {
             nothing()
         };
         let atomic = |e: &mut Emitter, order| {
-            self.exact(order).store(e, value);
+            if stores_by_exchange(e.target) && self.origin != Origin::Global {
+                let exchange = Update { op: RmwOp::Xchg, operand: value.clone(), format: None };
+                let cell = Cell::swappable(e, self.place, order, self.bits);
+                exchange.perform(e, &cell, self.origin);
+            } else {
+                self.exact(order).store(e, value);
+            }
             nothing()
         };
         self.perform(e, Kind::Store, plain, atomic).map(drop)

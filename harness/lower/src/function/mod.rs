@@ -21,6 +21,9 @@ use crate::{
 pub(crate) use call::is_builtin;
 use control::Blocks;
 
+/// In all of a function's values. A chain of large aggregates would otherwise take quadratic memory.
+const MAX_WORDS: u64 = 1 << 23;
+
 /// What is known of an SSA value.
 #[derive(Clone)]
 enum Lowered<'a> {
@@ -63,10 +66,16 @@ pub(crate) fn write_body(text: &mut String, unit: &Unit<'_>, id: ir::FunctionId)
         varargs: None,
     };
     body.receive_arguments(unit.name(ir::Symbol::Function(id)))?;
+    let mut words = 0;
     while let Some(block) = body.blocks.begin_next(&mut body.e) {
         for instruction in &function[block].instructions {
             body.e.line = instruction.line;
-            check_size(&body.e, body.layout, function.result_type(instruction))?;
+            words += check_size(&body.e, body.layout, function.result_type(instruction))?;
+            if words > MAX_WORDS {
+                return Err(body
+                    .e
+                    .unsupported(format_args!("a function of over {MAX_WORDS} registers")));
+            }
             match &instruction.op {
                 Op::Phi(_) => {}
                 op if op.is_terminator() => body.terminator(block, op)?,

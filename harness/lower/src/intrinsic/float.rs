@@ -171,6 +171,9 @@ fn approximation(e: &mut Emitter, name: &str, format: Format, operands: &[Word])
     let (before, instruction, after) = match name {
         "sin" => (None, "sin.approx", None),
         "cos" => (None, "cos.approx", None),
+        "tanh" if e.has(catalog::Gate::new(75, 70)) && !format.uses_ftz() => {
+            (None, "tanh.approx", None)
+        }
         "exp2" => (None, "ex2.approx", None),
         "exp" => (Some(LOG2_E), "ex2.approx", None),
         "exp10" => (Some(LOG2_10), "ex2.approx", None),

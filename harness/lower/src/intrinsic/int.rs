@@ -62,6 +62,10 @@ pub(super) fn scalar(e: &mut Emitter, name: &str, args: &[Int], result_bits: u32
             pointer.and(e, &mask)
         }
         (_, [a, b, ..]) if a.bits != b.bits => return None,
+        ("clmul", [a, b]) if a.bits <= 128 => (0..a.bits).fold(a.like(0), |sum, bit| {
+            let set = b.and(e, &b.like(1 << bit)).is_nonzero(e);
+            a.shl(e, Word::u32(bit)).select(e, set, &a.like(0)).xor(e, &sum)
+        }),
         ("fshl", [a, b, amount]) => a.funnel(e, Direction::Left, b, amount),
         ("fshr", [a, b, amount]) => a.funnel(e, Direction::Right, b, amount),
         _ => {

@@ -7,6 +7,7 @@ use crate::{
     emit::{Word, Words},
     error::Result,
     function::Body,
+    int::Int,
     memory::{self, Place},
     value::{IntrinsicCall, Value},
 };
@@ -20,46 +21,17 @@ impl<'a> Body<'a> {
         if let Some(operation) = name.strip_prefix("vector.reduce.") {
             return self.reduce(operation, call);
         }
-        let lanes: Vec<_> = call
-            .args
-            .iter()
-            .filter(|arg| arg.ty.lanes().is_some())
-            .flat_map(Value::lanes)
-            .collect();
-        let own = call.args.first().and_then(|arg| arg.ty.lanes()).unwrap_or(0) as usize;
-        let at = call.args.last().and_then(|arg| arg.word().signed_constant()).unwrap_or(0);
-        let ways = |prefix| {
-            name.strip_prefix(prefix)?.parse::<usize>().ok().filter(|n| (2..=8).contains(n))
-        };
-        let order: Vec<usize> = match (name, ways("vector.interleave"), ways("vector.deinterleave"))
-        {
-            ("vector.reverse", ..) => (0..own).rev().collect(),
-            ("vector.extract", ..) => {
-                (at as usize..lanes.len()).take(call.result.member_count() as usize).collect()
-            }
-            ("vector.insert", ..) => {
-                let inserted = |lane: usize| {
-                    lane.checked_sub(at as usize)
-                        .map(|index| own + index)
-                        .filter(|&i| i < lanes.len())
-                };
-                (0..own).map(|lane| inserted(lane).unwrap_or(lane)).collect()
-            }
-            ("vector.splice", ..) => {
-                (at.rem_euclid(own.max(1) as i64) as usize..).take(own).collect()
-            }
-            (_, Some(ways), _) => (0..lanes.len()).map(|i| i % ways * own + i / ways).collect(),
-            (.., Some(ways)) => (0..ways).flat_map(|first| (first..own).step_by(ways)).collect(),
-            _ => return Ok(None),
-        };
-        Ok(Some(
-            order
-                .into_iter()
-                .filter_map(|index| lanes.get(index))
-                .flat_map(|lane| *lane)
-                .copied()
-                .collect(),
-        ))
+        if let ("stepvector", &Type::Int(bits)) = (name, call.result.scalar()) {
+            let step = |this: &mut Self, lane| {
+                Ok(Int::constant(bits, lane as u128).into_value(&mut this.e))
+            };
+            return self.each_lane(call.result, step).map(Some);
+        }
+        let vectors = call.args.iter().filter(|arg| arg.ty.lanes().is_some());
+        let lanes: Vec<_> = vectors.flat_map(Value::lanes).collect();
+        let pick = |index: usize| lanes.get(index).copied().unwrap_or_default();
+        let order = rearrangement(name, call, lanes.len());
+        Ok(order.map(|order| order.into_iter().flat_map(pick).copied().collect()))
     }
 
     /// Folds from the left, which is the order that `fadd` and `fmul` need.
@@ -144,4 +116,24 @@ impl<'a> Body<'a> {
         })?;
         Ok(Some(words))
     }
+}
+
+/// For each lane of the result, which of the `count` lanes of the vector arguments it is.
+fn rearrangement(name: &str, call: &IntrinsicCall<'_>, count: usize) -> Option<Vec<usize>> {
+    let name = name.strip_prefix("vector.")?;
+    let first = call.args.first()?.ty.lanes()? as usize;
+    let at = call.args.last()?.word().signed_constant().unwrap_or(0);
+    let ways =
+        |prefix| name.strip_prefix(prefix)?.parse().ok().filter(|n| (2..=8usize).contains(n));
+    let inserted =
+        |lane: usize| Some(first + lane.checked_sub(at as usize)?).filter(|&i| i < count);
+    Some(match (name, ways("interleave"), ways("deinterleave")) {
+        ("reverse", ..) => (0..first).rev().collect(),
+        ("extract", ..) => (at as usize..count).take(call.result.lanes()? as usize).collect(),
+        ("insert", ..) => (0..first).map(|lane| inserted(lane).unwrap_or(lane)).collect(),
+        ("splice", ..) => (at.rem_euclid(first as i64) as usize..).take(first).collect(),
+        (_, Some(ways), _) => (0..count).map(|lane| lane % ways * first + lane / ways).collect(),
+        (.., Some(ways)) => (0..ways).flat_map(|start| (start..first).step_by(ways)).collect(),
+        _ => return None,
+    })
 }

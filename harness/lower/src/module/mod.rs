@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     Options,
+    atomic::stores_by_exchange,
     emit::{Emitter, append},
     error::{Error, Result},
     function::{is_builtin, write_body},
@@ -130,11 +131,14 @@ impl<'a> Unit<'a> {
                 instruction.op.visit_operands(|operand| {
                     operand.as_constant().into_iter().for_each(&mut note)
                 });
-                if let Op::AtomicRmw { value, .. } | Op::CmpXchg { new: value, .. } =
-                    &instruction.op
-                {
-                    uses.whole_words |= self.layout.bits(function.type_of(value)) < 32;
-                }
+                let swapped = match &instruction.op {
+                    Op::AtomicRmw { value, .. } | Op::CmpXchg { new: value, .. } => value,
+                    Op::Store { value, atomic: Some(_), .. } if stores_by_exchange(self.target) => {
+                        value
+                    }
+                    _ => continue,
+                };
+                uses.whole_words |= self.layout.bits(function.type_of(swapped)) < 32;
             }
         }
         uses
