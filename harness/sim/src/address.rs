@@ -32,7 +32,7 @@ pub(crate) const LOCAL: Range<u32> = 0x4000_0000..0x6000_0000;
 pub(crate) const GLOBAL: Range<u32> = 0x6000_0000..u32::MAX;
 const FIRST_SLOT: u64 = 0x1000;
 /// Unmapped bytes between neighbours in one space.
-const GAP: u64 = 1024;
+const GAP: u64 = 512;
 
 impl Space {
     /// What `cvta` adds.
@@ -49,7 +49,7 @@ impl Space {
 
     /// The space that an address in this one really means, and the address there. As the manual
     /// says, an address wider than its space is truncated.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn resolve(self, address: u64) -> (Self, u64) {
         let (space, address) = match (self, address >> 31) {
             (Self::Generic, 0x201) => (Self::Cluster, address - Self::Cluster.window()),

@@ -185,6 +185,11 @@ pub(crate) enum Rare {
         size: u32,
         valid: Reg,
     },
+    /// `st.bulk`
+    Clear {
+        address: Address,
+        size: Value,
+    },
     CommitCopies,
     /// Leaves at most this many groups pending.
     AwaitCopies(usize),
@@ -234,6 +239,8 @@ pub(crate) struct Local {
     pub(crate) name: Arc<str>,
     /// From the frame's base; see [`crate::address::Cells`].
     pub(crate) cell: u32,
+    /// The bytes in each element.
+    pub(crate) stride: u32,
     pub(crate) align: u32,
     pub(crate) slot: Slot,
 }
@@ -285,6 +292,8 @@ pub(crate) struct Variable {
     pub(crate) line: u32,
     pub(crate) space: Space,
     pub(crate) len: u32,
+    /// The bytes in each element.
+    pub(crate) stride: u32,
     pub(crate) align: u32,
     /// For a shared variable, this makes it the dynamic shared memory.
     pub(crate) is_extern: bool,

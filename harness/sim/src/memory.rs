@@ -1,6 +1,6 @@
 //! Global, constant, shared and kernel parameter memory: separate objects, each with its bounds.
 //!
-//! The words are relaxed atomics so that several host threads can run one grid without `unsafe`.
+//! The words are relaxed atomics, so that several host threads can run one grid.
 
 use crate::address;
 use std::{

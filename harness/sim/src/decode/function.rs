@@ -139,7 +139,8 @@ impl<'m> Builder<'m, '_> {
         };
         let slot = Slot { reg: self.rows(bytes.div_ceil(4)), bytes, flexible };
         self.code.stack_align = self.code.stack_align.max(Cells::alignment(align));
-        self.code.locals.push(Local { name: variable.name.as_str().into(), cell, align, slot });
+        let (name, stride) = (variable.name.as_str().into(), variable::stride(variable));
+        self.code.locals.push(Local { name, cell, stride, align, slot });
         Ok(Symbol::Local(self.code.locals.len() - 1))
     }
 

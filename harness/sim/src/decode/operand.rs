@@ -105,8 +105,7 @@ impl<'m> Builder<'m, '_> {
     }
 
     pub(crate) fn symbol(&mut self, operand: &'m Operand) -> Option<Symbol> {
-        let (Operand::Name(name) | Operand::Offset(name, _) | Operand::Element(name, _)) = operand
-        else {
+        let Operand::Name(name) = operand else {
             return None;
         };
         match self.find(name)? {
@@ -115,7 +114,7 @@ impl<'m> Builder<'m, '_> {
         }
     }
 
-    pub(crate) fn space_of(&self, symbol: Symbol) -> Space {
+    fn space_of(&self, symbol: Symbol) -> Space {
         match symbol {
             Symbol::Function(_) => Space::Generic,
             Symbol::Variable(index) => self.globals.variables[index].space,
@@ -164,7 +163,10 @@ impl<'m> Builder<'m, '_> {
                 self.op(if base.bits > 32 { Op::Add64 } else { Op::Add }, sum, &[base.reg, offset]);
                 Value { reg: sum, bits: base.bits }
             }
-            Place::Written(operand @ (Operand::Element(..) | Operand::Constant(_))) => {
+            Place::Written(Operand::Element(name, index)) if matches!(bits, 32 | 64) => {
+                Value { reg: self.element(name, index)?.1, bits }
+            }
+            Place::Written(operand @ Operand::Constant(_)) => {
                 return unsupported(format_args!("the operand {operand}"));
             }
             Place::Written(operand) => return invalid(format!("{operand} is not a value")),
@@ -252,6 +254,24 @@ impl<'m> Builder<'m, '_> {
         invalid(format!("{operand} does not have {count} elements"))
     }
 
+    /// An array, and two rows with the address of `array[index]`.
+    fn element(&mut self, array: &'m str, index: &'m Operand) -> Decoded<(Symbol, Reg)> {
+        let (symbol, stride) = match self.find(array) {
+            Some(Binding::Symbol(symbol @ Symbol::Variable(i))) => {
+                (symbol, self.globals.variables[i].stride)
+            }
+            Some(Binding::Symbol(symbol @ Symbol::Local(i))) => {
+                (symbol, self.code.locals[i].stride)
+            }
+            _ => return unsupported(format_args!("indexing {array}")),
+        };
+        let (index, stride) = (self.chopped(index, Type::S32)?, self.word(stride));
+        let (base, address) = (self.address_of(symbol), self.scratch(64));
+        self.op(Op::MulWideSigned, address, &[index.reg, stride]);
+        self.op(Op::Add64, address, &[address, base]);
+        Ok((symbol, address))
+    }
+
     /// The base, if any, and the offset in `[base+offset]`.
     pub(crate) fn address_parts(
         &mut self,
@@ -265,19 +285,26 @@ impl<'m> Builder<'m, '_> {
                 [Operand::Constant(Constant::Int(address))] => Ok((None, *address)),
                 _ => invalid(format!("{operand} is not an address")),
             },
-            Operand::Element(..) => unsupported(format_args!("the array element {operand}")),
             _ => invalid(format!("{operand} is not an address")),
         }
     }
 
     pub(crate) fn address(&mut self, operand: &'m Operand, space: Space) -> Decoded<Address> {
+        let window = |own: Space| if space == Space::Generic { own.window() as i64 } else { 0 };
+        if let Operand::Element(name, index) = operand {
+            let (symbol, low) = self.element(name, index)?;
+            return Ok(Address {
+                space,
+                low,
+                high: low + 1,
+                offset: window(self.space_of(symbol)),
+            });
+        }
         let (base, mut offset) = self.address_parts(operand)?;
         let base = match base.map(|name| (name, self.find(name))) {
             None => Value { reg: self.word(0), bits: 32 },
             Some((_, Some(Binding::Symbol(symbol)))) => {
-                if space == Space::Generic {
-                    offset = offset.wrapping_add_unsigned(self.space_of(symbol).window());
-                }
+                offset = offset.wrapping_add(window(self.space_of(symbol)));
                 Value { reg: self.address_of(symbol), bits: 64 }
             }
             Some((name, _)) => self.register(name)?,

@@ -31,6 +31,10 @@ fn shape(variable: &ptx::Variable) -> impl Iterator<Item = u64> {
     variable.dimensions.iter().map(move |size| size.unwrap_or(given)).chain(vector)
 }
 
+pub(super) fn stride(variable: &ptx::Variable) -> u32 {
+    variable.ty.bits() / 8 * variable.vector
+}
+
 /// Size and alignment in bytes.
 pub(super) fn extent(variable: &ptx::Variable) -> Decoded<(u32, u32)> {
     let name = &variable.name;
@@ -41,7 +45,7 @@ pub(super) fn extent(variable: &ptx::Variable) -> Decoded<(u32, u32)> {
     let size = shape(variable).try_fold(u64::from(element), |size, count| {
         size.checked_mul(count).filter(|&size| size <= MAX_BYTES)
     });
-    let align = variable.align.unwrap_or(1).max(element * variable.vector);
+    let align = variable.align.unwrap_or(stride(variable));
     match size {
         Some(size) if align <= MAX_ALIGN => Ok((size as u32, align)),
         Some(_) => unsupported(format_args!("an alignment over 8 MiB, as {name} has")),
@@ -58,6 +62,7 @@ pub(super) fn decode(variable: &ptx::Variable, look_up: LookUp<'_>) -> Variable 
         line: variable.line,
         space: space(variable),
         len,
+        stride: stride(variable),
         align,
         is_extern: variable.linkage == Some(Linkage::Extern),
         contents: contents.map_err(|refusal| refusal.within(&variable.name).at(variable.line)),

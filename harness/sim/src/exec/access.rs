@@ -27,7 +27,7 @@ impl Turn<'_, '_> {
         let (mut seen, mut changed, mut is_visible) = (0u64, false, false);
         let (results, operands) = (&access.results[..], &access.operands[..]);
         // The results may be the operands' registers in any order, so they are written last.
-        let mut olds = [0; 32];
+        let mut olds = [0; 8];
         let olds = &mut olds[..results.len().max(operands.len())];
         for lane in lanes(mask.rotate_right(first as u32)).map(|lane| (lane + first) % 32) {
             let address = self.frame().address(&access.address, lane);

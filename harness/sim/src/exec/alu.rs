@@ -45,8 +45,8 @@ pub(super) fn each(value: impl Fn(usize) -> u32) -> Lanes {
     values
 }
 
-/// Low and high.
-type Halves = [u32; 2];
+/// Low and high. An array would be passed as one 64-bit integer, and vectorised as that.
+type Halves = (u32, u32);
 
 /// The rows of one operation.
 struct Operands<'a> {
@@ -82,7 +82,7 @@ impl Operands<'_> {
         );
         let (mut low, mut high) = ([0; LANES], [0; LANES]);
         for i in 0..LANES {
-            [low[i], high[i]] = function([a[i], x[i]], [b[i], y[i]], [c[i], z[i]]);
+            (low[i], high[i]) = function((a[i], x[i]), (b[i], y[i]), (c[i], z[i]));
         }
         self.active.write(&mut self.rows[r.d as usize], low);
         if WIDE >> 3 == 1 {
@@ -113,18 +113,18 @@ impl Operands<'_> {
 
     #[inline(always)]
     fn test64(&mut self, r: &Abc, holds: impl Fn(Halves, Halves) -> bool) {
-        self.halves::<0b0110>(r, |a, b, c| [truth(holds(a, b)) ^ c[0], 0]);
+        self.halves::<0b0110>(r, |a, b, c| (truth(holds(a, b)) ^ c.0, 0));
     }
 }
 
 #[inline(always)]
-fn join([low, high]: Halves) -> u64 {
+fn join((low, high): Halves) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 
 #[inline(always)]
 fn split(bits: u64) -> Halves {
-    [bits as u32, (bits >> 32) as u32]
+    (bits as u32, (bits >> 32) as u32)
 }
 
 #[inline(always)]
@@ -139,27 +139,27 @@ fn double(halves: Halves) -> f64 {
 
 #[inline(always)]
 fn add64(a: Halves, b: Halves) -> Halves {
-    let low = a[0].wrapping_add(b[0]);
-    [low, a[1].wrapping_add(b[1]).wrapping_add((low < a[0]).into())]
+    let low = a.0.wrapping_add(b.0);
+    (low, a.1.wrapping_add(b.1).wrapping_add((low < a.0).into()))
 }
 
 #[inline(always)]
 fn mul_high(a: u32, b: u32) -> u32 {
-    split(u64::from(a) * u64::from(b))[1]
+    split(u64::from(a) * u64::from(b)).1
 }
 
 #[inline(always)]
-fn shift_left64([low, high]: Halves, amount: u32) -> Halves {
+fn shift_left64((low, high): Halves, amount: u32) -> Halves {
     let carried =
         low.unbounded_shr(32u32.wrapping_sub(amount)) | low.unbounded_shl(amount.wrapping_sub(32));
-    [low.unbounded_shl(amount), high.unbounded_shl(amount) | carried]
+    (low.unbounded_shl(amount), high.unbounded_shl(amount) | carried)
 }
 
 #[inline(always)]
-fn shift_right64([low, high]: Halves, amount: u32) -> Halves {
+fn shift_right64((low, high): Halves, amount: u32) -> Halves {
     let carried = high.unbounded_shl(32u32.wrapping_sub(amount))
         | high.unbounded_shr(amount.wrapping_sub(32));
-    [low.unbounded_shr(amount) | carried, high.unbounded_shr(amount)]
+    (low.unbounded_shr(amount) | carried, high.unbounded_shr(amount))
 }
 
 #[inline(always)]
@@ -167,9 +167,9 @@ fn select(a: u32, b: u32, predicate: u32) -> u32 {
     if (predicate as i32) < 0 { a } else { b }
 }
 
-/// Performs an operation that has an [`Abc`].
+/// Performs an operation if it has an [`Abc`], and says whether it did.
 #[inline(always)]
-pub(super) fn compute(op: &Op, rows: &mut [Row], active: &Active) {
+pub(super) fn compute(op: &Op, rows: &mut [Row], active: &Active) -> bool {
     let mut x = Operands { rows, active };
     match op {
         Op::Move(r) => x.words(r, |a, _, _| a),
@@ -178,11 +178,11 @@ pub(super) fn compute(op: &Op, rows: &mut [Row], active: &Active) {
         Op::MulAdd(r) => x.words(r, |a, b, c| a.wrapping_mul(b).wrapping_add(c)),
         Op::MulHighUnsigned(r) => x.words(r, |a, b, _| mul_high(a, b)),
         Op::MulWideUnsigned(r) => {
-            x.halves::<0b1000>(r, |a, b, _| split(u64::from(a[0]) * u64::from(b[0])))
+            x.halves::<0b1000>(r, |a, b, _| split(u64::from(a.0) * u64::from(b.0)))
         }
         Op::MulWideSigned(r) => {
             x.halves::<0b1000>(r, |a, b, _| {
-                split((i64::from(a[0] as i32) * i64::from(b[0] as i32)) as u64)
+                split((i64::from(a.0 as i32) * i64::from(b.0 as i32)) as u64)
             });
         }
         Op::MinUnsigned(r) => x.words(r, |a, b, _| a.min(b)),
@@ -195,39 +195,39 @@ pub(super) fn compute(op: &Op, rows: &mut [Row], active: &Active) {
         Op::ShiftLeft(r) => x.words(r, |a, b, _| a.unbounded_shl(b)),
         Op::ShiftRightUnsigned(r) => x.words(r, |a, b, _| a.unbounded_shr(b)),
         Op::ShiftRightSigned(r) => x.words(r, |a, b, _| (a as i32 >> b.min(31)) as u32),
-        Op::FunnelLeft(r) => x.words(r, |a, b, c| shift_left64([a, b], c.min(32))[1]),
-        Op::FunnelRight(r) => x.words(r, |a, b, c| shift_right64([a, b], c.min(32))[0]),
+        Op::FunnelLeft(r) => x.words(r, |a, b, c| shift_left64((a, b), c.min(32)).1),
+        Op::FunnelRight(r) => x.words(r, |a, b, c| shift_right64((a, b), c.min(32)).0),
         Op::Select(r) => x.words(r, select),
         Op::Equal(r) => x.words(r, |a, b, c| truth(a == b) ^ c),
         Op::LessUnsigned(r) => x.words(r, |a, b, c| truth(a < b) ^ c),
         Op::LessSigned(r) => x.words(r, |a, b, c| truth((a as i32) < b as i32) ^ c),
 
-        Op::Join(r) => x.halves::<0b1000>(r, |a, b, _| [a[0], b[0]]),
+        Op::Join(r) => x.halves::<0b1000>(r, |a, b, _| (a.0, b.0)),
         Op::Add64(r) => x.halves::<0b1110>(r, |a, b, _| add64(a, b)),
         Op::Sub64(r) => x.halves::<0b1110>(r, |a, b, _| {
-            [a[0].wrapping_sub(b[0]), a[1].wrapping_sub(b[1]).wrapping_sub((a[0] < b[0]).into())]
+            (a.0.wrapping_sub(b.0), a.1.wrapping_sub(b.1).wrapping_sub((a.0 < b.0).into()))
         }),
         Op::MulAdd64(r) => x.halves::<0b1111>(r, |a, b, c| {
-            let cross = a[0].wrapping_mul(b[1]).wrapping_add(a[1].wrapping_mul(b[0]));
-            add64([a[0].wrapping_mul(b[0]), mul_high(a[0], b[0]).wrapping_add(cross)], c)
+            let cross = a.0.wrapping_mul(b.1).wrapping_add(a.1.wrapping_mul(b.0));
+            add64((a.0.wrapping_mul(b.0), mul_high(a.0, b.0).wrapping_add(cross)), c)
         }),
-        Op::And64(r) => x.halves::<0b1110>(r, |a, b, _| [a[0] & b[0], a[1] & b[1]]),
-        Op::Or64(r) => x.halves::<0b1110>(r, |a, b, _| [a[0] | b[0], a[1] | b[1]]),
-        Op::Xor64(r) => x.halves::<0b1110>(r, |a, b, _| [a[0] ^ b[0], a[1] ^ b[1]]),
-        Op::ShiftLeft64(r) => x.halves::<0b1100>(r, |a, b, _| shift_left64(a, b[0])),
-        Op::ShiftRightUnsigned64(r) => x.halves::<0b1100>(r, |a, b, _| shift_right64(a, b[0])),
+        Op::And64(r) => x.halves::<0b1110>(r, |a, b, _| (a.0 & b.0, a.1 & b.1)),
+        Op::Or64(r) => x.halves::<0b1110>(r, |a, b, _| (a.0 | b.0, a.1 | b.1)),
+        Op::Xor64(r) => x.halves::<0b1110>(r, |a, b, _| (a.0 ^ b.0, a.1 ^ b.1)),
+        Op::ShiftLeft64(r) => x.halves::<0b1100>(r, |a, b, _| shift_left64(a, b.0)),
+        Op::ShiftRightUnsigned64(r) => x.halves::<0b1100>(r, |a, b, _| shift_right64(a, b.0)),
         Op::ShiftRightSigned64(r) => x.halves::<0b1100>(r, |a, b, _| {
-            let sign = truth((a[1] as i32) < 0);
-            let [low, high] = shift_right64([a[0] ^ sign, a[1] ^ sign], b[0]);
-            [low ^ sign, high ^ sign]
+            let sign = truth((a.1 as i32) < 0);
+            let (low, high) = shift_right64((a.0 ^ sign, a.1 ^ sign), b.0);
+            (low ^ sign, high ^ sign)
         }),
         Op::Select64(r) => {
-            x.halves::<0b1110>(r, |a, b, c| [select(a[0], b[0], c[0]), select(a[1], b[1], c[0])]);
+            x.halves::<0b1110>(r, |a, b, c| (select(a.0, b.0, c.0), select(a.1, b.1, c.0)));
         }
-        Op::Equal64(r) => x.test64(r, |a, b| (a[0] ^ b[0]) | (a[1] ^ b[1]) == 0),
-        Op::LessUnsigned64(r) => x.test64(r, |a, b| (a[1] < b[1]) | (a[1] == b[1]) & (a[0] < b[0])),
+        Op::Equal64(r) => x.test64(r, |a, b| (a.0 ^ b.0) | (a.1 ^ b.1) == 0),
+        Op::LessUnsigned64(r) => x.test64(r, |a, b| (a.1 < b.1) | (a.1 == b.1) & (a.0 < b.0)),
         Op::LessSigned64(r) => {
-            x.test64(r, |a, b| ((a[1] as i32) < b[1] as i32) | (a[1] == b[1]) & (a[0] < b[0]));
+            x.test64(r, |a, b| ((a.1 as i32) < b.1 as i32) | (a.1 == b.1) & (a.0 < b.0));
         }
 
         Op::AddF32(r) => x.singles(r, |a, b, _| a + b),
@@ -252,6 +252,9 @@ pub(super) fn compute(op: &Op, rows: &mut [Row], active: &Active) {
         Op::LessF64(r) => x.test64(r, |a, b| double(a) < double(b)),
         Op::LessEqualF64(r) => x.test64(r, |a, b| double(a) <= double(b)),
 
-        Op::Lanewise(_) | Op::Jump(_) | Op::Branch { .. } | Op::Access(_) | Op::Rare(_) => {}
+        Op::Lanewise(_) | Op::Jump(_) | Op::Branch { .. } | Op::Access(_) | Op::Rare(_) => {
+            return false;
+        }
     }
+    true
 }

@@ -1,4 +1,5 @@
-//! `cp.async` and mbarrier objects. A copy lands as late as it may, so a missing wait shows.
+//! `cp.async`, `st.bulk` and mbarrier objects. A copy lands as late as it may, so a missing wait
+//! shows.
 
 use super::{
     frame::{LANES, lanes},
@@ -8,7 +9,7 @@ use super::{
 use crate::{
     Error, FaultKind,
     address::Space,
-    code::{Address, Reg},
+    code::{Address, Reg, Value},
     isa::mbarrier::{Action, Mbarrier},
 };
 
@@ -72,6 +73,27 @@ impl Turn<'_, '_> {
                 self.await_copies(1 << lane, None)?;
             }
             self.warp.copies[lane].push(PendingCopy { to, bits, commits: 0 });
+        }
+        Ok(())
+    }
+
+    pub(super) fn clear(&mut self, address: &Address, size: Value, mask: u32) -> Result<(), Error> {
+        for lane in lanes(mask) {
+            let (first, size) =
+                (self.request(address, 8, Use::Store, lane), self.frame().get(size, lane));
+            if !size.is_multiple_of(8) {
+                return Err(self.refuse(
+                    FaultKind::Misaligned,
+                    &first,
+                    format!("st.bulk of {size} bytes"),
+                ));
+            }
+            for offset in (0..size).step_by(8) {
+                let request = Request { address: first.address.wrapping_add(offset), ..first };
+                let (object, at) = self.locate_in(Space::Shared, &request)?;
+                object.flip(at, object.load(at, 8), false);
+            }
+            self.warp.pace.work += size / 2;
         }
         Ok(())
     }

@@ -11,7 +11,9 @@ use crate::{
     error::unsupported,
 };
 
-const MAX_DEPTH: u32 = 10_000;
+const MAX_DEPTH: u32 = 1 << 14;
+/// A GPU's stack is long gone by this depth, so running out of room there is the kernel's fault.
+const RUNAWAY_DEPTH: u32 = 1 << 10;
 /// In one frame.
 const MAX_ALLOCAS: usize = 1 << 14;
 /// The most local memory that hardware gives a thread.
@@ -116,6 +118,11 @@ impl<'p> Turn<'_, 'p> {
             || !self.host.reserve(code.rows as usize)
         {
             let name = &self.host.grid.program.functions[function].name;
+            if depth < RUNAWAY_DEPTH {
+                let refusal =
+                    unsupported(format_args!("stacks as large as this call of {name} needs"));
+                return refusal.map_err(|refusal| refusal.at(self.line));
+            }
             let what = format!("no room for a call of {name} at depth {depth}");
             return Err(self.fault(FaultKind::StackOverflow, leader, what));
         }

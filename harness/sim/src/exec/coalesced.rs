@@ -13,55 +13,71 @@ use crate::{
 };
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-/// How the active lanes' addresses relate.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Pattern {
-    Uniform,
-    /// Consecutive words, in a full warp.
-    Consecutive,
-    Scattered,
+/// The active lanes' addresses, seen from the first of them.
+struct Addresses<'a> {
+    low: &'a Lanes,
+    high: &'a Lanes,
+    active: &'a Active,
+    leader_low: u32,
+    leader_high: u32,
+    size: u32,
 }
 
-/// Each lane's offset in an object. An inactive lane has that of the first active one.
-struct Offsets {
-    bytes: Lanes,
-    pattern: Pattern,
+/// An object's addresses.
+#[derive(Clone, Copy)]
+struct Bounds {
+    start: u32,
+    len: u32,
 }
 
-impl Offsets {
-    /// `None` unless all are inside the object and aligned. `address` is the first active lane's.
+impl Addresses<'_> {
+    /// Whether the active lanes' addresses go up by this much from each lane to the next.
     #[inline(always)]
-    fn new(
-        frame: &Frame<'_>,
-        access: &Access,
-        active: &Active,
-        address: u32,
-        start: u32,
-        len: u32,
-    ) -> Option<Self> {
-        let (low, high) = (frame.row(access.address.low), frame.row(access.address.high));
-        let leader = active.mask.trailing_zeros() as usize % LANES;
-        let (leader_low, leader_high) = (low[leader], high[leader]);
-        let (first, last) = (address.wrapping_sub(start), len.checked_sub(access.size)?);
-        let mut bytes = [0; LANES];
-        let (mut stray, mut spread, mut gaps) = (0, 0, 0);
+    fn have_stride(&self, stride: u32) -> bool {
+        let mut differences = 0;
         for lane in 0..LANES {
-            let ones = active.ones.0[lane];
-            let distance = low[lane].wrapping_sub(leader_low) & ones;
-            let offset = first.wrapping_add(distance);
-            // With equal top bits, a distance cannot wrap.
-            stray |= ((high[lane] ^ leader_high) | (low[lane] ^ leader_low) >> 31) & ones;
-            stray |= offset ^ offset.min(last);
-            spread |= distance;
-            gaps |= distance ^ (4 * lane as u32);
-            bytes[lane] = offset;
+            let expected = self.leader_low.wrapping_add(stride * lane as u32);
+            differences |= (self.low[lane] ^ expected | self.high[lane] ^ self.leader_high)
+                & self.active.ones.0[lane];
         }
-        let pattern = match (spread, gaps) {
-            (0, _) => Pattern::Uniform,
-            (_, 0) => Pattern::Consecutive,
-            _ => Pattern::Scattered,
-        };
-        (stray | (address | spread) & (access.size - 1) == 0).then_some(Self { bytes, pattern })
+        differences == 0
+    }
+
+    /// Whether a whole warp has consecutive words.
+    #[inline(always)]
+    fn are_consecutive(&self) -> bool {
+        self.size == 4
+            && self.active.mask == u32::MAX
+            && self.leader_low < u32::MAX - 128
+            && self.have_stride(4)
+    }
+
+    /// Each lane's offset, if all are in bounds and aligned. `first` is the leader's, which
+    /// inactive lanes get too.
+    #[inline(always)]
+    fn offsets(&self, first: u32, bounds: Bounds) -> Option<Lanes> {
+        let ones = &self.active.ones.0;
+        let offsets = each(|lane| {
+            first.wrapping_add(self.low[lane].wrapping_sub(self.leader_low) & ones[lane])
+        });
+        let (mut stray, last) = (0, bounds.len - self.size);
+        for (lane, offset) in offsets.into_iter().enumerate() {
+            // With equal top bits, the distance between two addresses cannot wrap.
+            stray |= (self.high[lane] ^ self.leader_high
+                | (self.low[lane] ^ self.leader_low) >> 31)
+                & ones[lane];
+            stray |= offset ^ offset.min(last) | (offset ^ first) & (self.size - 1);
+        }
+        (stray == 0).then_some(offsets)
+    }
+}
+
+impl Bounds {
+    /// The offset of an aligned access that is wholly inside.
+    #[inline(always)]
+    fn offset(self, address: u32, size: u32) -> Option<u32> {
+        let offset = address.wrapping_sub(self.start);
+        (offset <= self.len.checked_sub(size)? && address & (size - 1) == 0).then_some(offset)
     }
 }
 
@@ -89,122 +105,124 @@ pub(super) fn access(
         Effect::Store if access.is_weak() => false,
         _ => return None,
     };
+    let (low, high, size) =
+        (frame.row(access.address.low), frame.row(access.address.high), access.size);
     let leader = active.mask.trailing_zeros() as usize % LANES;
+    let addresses =
+        Addresses { low, high, active, leader_low: low[leader], leader_high: high[leader], size };
     let (space, address) = access.address.space.resolve(frame.address(&access.address, leader));
+
     if space == Space::Local {
-        return on_stack(frame, view, access, active, address as u32).map(|()| false);
+        let (extent, _) = frame.variable_near(address as u32, view.grid.options.alignment)?;
+        let bounds = Bounds { start: extent.start, len: extent.len };
+        let first = bounds
+            .offset(address as u32, size)
+            .filter(|first| (first | access.element).is_multiple_of(4))?;
+        if addresses.have_stride(0) {
+            for (byte, reg) in data_rows(access) {
+                let memory = extent.row + (first + byte) / 4;
+                let (to, from) = if is_load { (reg, memory) } else { (memory, reg) };
+                let values = *frame.row(from);
+                active.write(&mut frame.rows[to as usize], values);
+            }
+        } else {
+            let offsets = addresses.offsets(first, bounds)?;
+            scattered_on_stack(frame, access, extent.row, &offsets, active.mask);
+        }
+        return Some(false);
     }
+
     let object = view.near(space, address)?;
     let is_visible = !object.is_read_only();
     if if is_visible { view.grid.is_observed } else { !is_load } {
         return None;
     }
-    let offsets = Offsets::new(frame, access, active, address as u32, object.start, object.len)?;
-    for (byte, reg) in data_rows(access) {
-        let part =
-            Part { object, offsets: &offsets, skew: object.start % 4 + byte, size: access.element };
-        let row = &mut frame.rows[reg as usize];
-        if is_load {
-            active.write(row, part.load());
-        } else {
-            part.store(&row.0, active.mask, view.grid.lock.is_some());
+    let bounds = Bounds { start: object.start, len: object.len };
+    let first = bounds.offset(address as u32, size)?;
+    let (skew, contended) = (object.start % 4, view.grid.lock.is_some());
+    if is_load && addresses.have_stride(0) {
+        for (byte, reg) in data_rows(access) {
+            let value = element(object, first + skew + byte, access.element);
+            active.write(&mut frame.rows[reg as usize], [value; LANES]);
         }
+    } else if access.element == 4 && addresses.are_consecutive() {
+        let words = object.words.get((first + skew) as usize / 4..)?.first_chunk();
+        let words = words.filter(|_| bounds.len - first >= 4 * LANES as u32)?;
+        if is_load {
+            frame.rows[access.results[0] as usize].0 = load_row(words, contended);
+        } else {
+            words
+                .iter()
+                .zip(frame.row(access.operands[0]))
+                .for_each(|(word, &value)| word.store(value, Relaxed));
+        }
+    } else {
+        let offsets = addresses.offsets(first, bounds)?;
+        scattered(frame, access, object, &offsets, active.mask, contended);
     }
     Some(is_visible)
 }
 
-/// One word or narrow element for each lane.
-struct Part<'a> {
-    object: &'a Object,
-    offsets: &'a Offsets,
-    /// What turns an offset into a position in the object's words.
-    skew: u32,
-    size: u32,
-}
-
-impl Part<'_> {
-    #[inline(always)]
-    fn position(&self, lane: usize) -> u32 {
-        self.offsets.bytes[lane] + self.skew
-    }
-
-    #[inline(always)]
-    fn word(&self, lane: usize) -> &AtomicU32 {
-        &self.object.words[self.position(lane) as usize / 4]
-    }
-
-    #[inline(always)]
-    fn consecutive(&self) -> &[AtomicU32] {
-        &self.object.words[self.position(0) as usize / 4..][..LANES]
-    }
-
-    #[inline(always)]
-    fn load(&self) -> Lanes {
-        let words = match self.offsets.pattern {
-            Pattern::Uniform => [self.word(0).load(Relaxed); LANES],
-            Pattern::Consecutive => {
-                let words = self.consecutive();
-                each(|lane| words[lane].load(Relaxed))
-            }
-            Pattern::Scattered => each(|lane| self.word(lane).load(Relaxed)),
-        };
-        if self.size >= 4 {
-            return words;
-        }
-        let mask = low_bits(8 * self.size) as u32;
-        each(|lane| words[lane] >> (self.position(lane) % 4 * 8) & mask)
-    }
-
-    #[inline(never)]
-    fn store(&self, values: &Lanes, mask: u32, contended: bool) {
-        if self.size < 4 {
-            for lane in lanes(mask) {
-                let address = self.object.start / 4 * 4 + self.position(lane);
-                let new = u128::from(u64::from(values[lane]) & low_bits(8 * self.size));
-                self.object.flip(address, self.object.load(address, self.size) ^ new, contended);
-            }
-        } else if self.offsets.pattern == Pattern::Consecutive {
-            self.consecutive()
-                .iter()
-                .zip(values)
-                .for_each(|(word, &value)| word.store(value, Relaxed));
-        } else {
-            lanes(mask).for_each(|lane| self.word(lane).store(values[lane], Relaxed));
-        }
-    }
-}
-
-/// Whole words of a variable in the running function's own frame.
+/// A word or narrow element, by its position in an object's words.
 #[inline(always)]
-fn on_stack(
-    frame: &mut Frame<'_>,
-    view: &View<'_>,
-    access: &Access,
-    active: &Active,
-    address: u32,
-) -> Option<()> {
-    let (extent, _) = frame.variable_near(address, view.grid.options.alignment)?;
-    if access.element < 4 || !extent.start.is_multiple_of(4) {
-        return None;
+fn element(object: &Object, position: u32, size: u32) -> u32 {
+    let word = object.words[position as usize / 4].load(Relaxed);
+    if size >= 4 { word } else { word >> (position % 4 * 8) & low_bits(8 * size) as u32 }
+}
+
+#[inline(always)]
+fn load_row(words: &[AtomicU32; LANES], contended: bool) -> Lanes {
+    if contended {
+        return each(|lane| words[lane].load(Relaxed));
     }
-    let offsets = Offsets::new(frame, access, active, address, extent.start, extent.len)?;
-    let is_load = !access.results.is_empty();
+    // SAFETY: `AtomicU32` has the layout of `u32`. A launch has its memory to itself, and this is
+    // its only host thread, so nothing writes meanwhile. Atomic loads are never vectorised.
+    unsafe { words.as_ptr().cast::<Lanes>().read() }
+}
+
+#[inline(never)]
+fn scattered(
+    frame: &mut Frame<'_>,
+    access: &Access,
+    object: &Object,
+    offsets: &Lanes,
+    mask: u32,
+    contended: bool,
+) {
+    let size = access.element;
     for (byte, reg) in data_rows(access) {
-        let rows = |lane: usize| {
-            let (memory, register) =
-                ((extent.row + (offsets.bytes[lane] + byte) / 4) as usize, reg as usize);
-            if is_load { (register, memory) } else { (memory, register) }
-        };
-        if offsets.pattern == Pattern::Uniform {
-            let (to, from) = rows(0);
-            let values = frame.rows[from].0;
-            active.write(&mut frame.rows[to], values);
+        let row = &mut frame.rows[reg as usize].0;
+        let positions = lanes(mask).map(|lane| (lane, offsets[lane] + object.start % 4 + byte));
+        if !access.results.is_empty() {
+            positions.for_each(|(lane, position)| row[lane] = element(object, position, size));
+        } else if size >= 4 {
+            positions.for_each(|(lane, position)| {
+                object.words[position as usize / 4].store(row[lane], Relaxed)
+            });
         } else {
-            for lane in lanes(active.mask) {
-                let (to, from) = rows(lane);
-                frame.rows[to].0[lane] = frame.rows[from].0[lane];
+            for (lane, position) in positions {
+                let flipped =
+                    element(object, position, size) ^ row[lane] & low_bits(8 * size) as u32;
+                object.flip(object.start / 4 * 4 + position, flipped.into(), contended);
             }
         }
     }
-    Some(())
+}
+
+/// Whole words of a variable in the running function's own frame, from this row on.
+#[inline(never)]
+fn scattered_on_stack(
+    frame: &mut Frame<'_>,
+    access: &Access,
+    variable: Reg,
+    offsets: &Lanes,
+    mask: u32,
+) {
+    for (byte, reg) in data_rows(access) {
+        for lane in lanes(mask) {
+            let memory = variable + (offsets[lane] + byte) / 4;
+            let (to, from) = if access.results.is_empty() { (memory, reg) } else { (reg, memory) };
+            frame.rows[to as usize].0[lane] = frame.row(from)[lane];
+        }
+    }
 }

@@ -36,6 +36,25 @@ pub(super) fn ballot(holds: impl Fn(usize) -> bool) -> u32 {
     mask
 }
 
+/// The lanes in which a predicate holds. The compiler does not find `movemask` for the portable
+/// form, whose latency every branch then waits for.
+#[inline(always)]
+pub(super) fn signs(row: &Row) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE2, and a row is 128 bytes of plain integers.
+    unsafe {
+        use std::arch::x86_64::{__m128i, _mm_movemask_epi8, _mm_packs_epi16, _mm_packs_epi32};
+        let quads = std::mem::transmute::<Lanes, [__m128i; 8]>(row.0);
+        let half = |q: &[__m128i]| {
+            let bytes = _mm_packs_epi16(_mm_packs_epi32(q[0], q[1]), _mm_packs_epi32(q[2], q[3]));
+            _mm_movemask_epi8(bytes) as u32
+        };
+        half(&quads[..4]) | half(&quads[4..]) << 16
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    ballot(|lane| (row.0[lane] as i32) < 0)
+}
+
 /// A predicate's word in a row.
 #[inline(always)]
 pub(super) fn truth(holds: bool) -> u32 {
@@ -75,6 +94,17 @@ impl Strands {
         let strand = self.next()?;
         self.len -= 1;
         Some(strand)
+    }
+
+    /// The strand to run once a running one has reached or passed the next.
+    #[inline(always)]
+    pub(super) fn trade(&mut self, running: Strand) -> Strand {
+        let Some(next) = self.pop() else { return running };
+        if next.pc == running.pc {
+            return Strand { mask: next.mask | running.mask, ..next };
+        }
+        self.insert(running);
+        next
     }
 
     /// Lanes that come to the same operation run together from then on.

@@ -138,6 +138,7 @@ impl<'p> Turn<'_, 'p> {
                 Rare::StartCopy { to, from, size, valid } => {
                     self.start_copy(to, from, *size, *valid, mask)?
                 }
+                Rare::Clear { address, size } => self.clear(address, *size, mask)?,
                 Rare::CommitCopies => self.commit_copies(mask),
                 Rare::AwaitCopies(pending) => self.await_copies(mask, Some(*pending))?,
                 Rare::Alloca { destination, size, align } => {

@@ -3,7 +3,7 @@
 use super::{
     alu::{self, Active},
     coalesced,
-    frame::{Frame, Strand, ballot, lanes},
+    frame::{Frame, Strand, lanes, signs},
     view::View,
 };
 use crate::code::{Lanewise, Op};
@@ -43,77 +43,67 @@ fn lanewise(frame: &mut Frame<'_>, op: &Lanewise, mask: u32) {
 #[multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+popcnt"))]
 pub(super) fn run(frame: &mut Frame, view: &View, pace: &mut Pace) -> Pause {
     let ops = &frame.code.ops[..];
+    let Some(Strand { mut pc, mut mask }) = frame.strands.pop() else { return Pause::Preempted };
     let mut work = pace.work;
     let pause = 'strands: loop {
-        let Some(Strand { mut pc, mask }) = frame.strands.pop() else { break Pause::Preempted };
-        let rival = frame.strands.next().map_or(u32::MAX, |strand| strand.pc);
+        let mut rival = frame.strands.next().map_or(u32::MAX, |strand| strand.pc);
+        if pc >= rival {
+            Strand { pc, mask } = frame.strands.trade(Strand { pc, mask });
+            rival = frame.strands.next().map_or(u32::MAX, |strand| strand.pc);
+        }
         let active = &Active::new(mask, frame.lanes);
-        let pause = loop {
-            if pc >= rival {
-                break None;
-            }
-            let op = &ops[pc as usize];
+        // Short of the rival, the bounds check is also the check for having caught up with it.
+        let (ops, mut rows) = (&ops[..ops.len().min(rival as usize)], &mut frame.rows[..]);
+        while let Some(op) = ops.get(pc as usize) {
             (pc, work) = (pc + 1, work + 1);
-            let target = match op {
-                Op::Jump(target) => *target,
+            if alu::compute(op, rows, active) {
+                continue;
+            }
+            let (from, together) = (pc, mask);
+            match op {
+                Op::Jump(target) => pc = *target,
                 &Op::Branch { predicate, yes, no } => {
-                    let row = frame.row(predicate);
-                    let taken = ballot(|lane| (row[lane] as i32) < 0) & mask;
-                    if taken == mask {
-                        yes
+                    let taken = signs(&rows[predicate as usize]) & mask;
+                    if taken == mask || yes == no {
+                        pc = yes;
                     } else if taken == 0 {
-                        no
+                        pc = no;
                     } else {
-                        let (yes, no) = (
-                            Strand { pc: yes, mask: taken },
-                            Strand { pc: no, mask: mask & !taken },
-                        );
-                        let (behind, ahead) = if yes.pc < no.pc { (yes, no) } else { (no, yes) };
-                        frame.strands.insert(ahead);
-                        frame.strands.insert(behind);
-                        if behind.pc < pc && work >= pace.pause_at {
-                            break 'strands Pause::Lap;
-                        }
-                        continue 'strands;
+                        (pc, mask) = if yes < no { (yes, taken) } else { (no, mask & !taken) };
+                        frame.strands.insert(Strand { pc: yes.max(no), mask: together & !mask });
                     }
                 }
                 Op::Lanewise(op) => {
                     lanewise(frame, op, mask);
                     work += 2 * u64::from(mask.count_ones());
-                    continue;
+                    rows = &mut frame.rows;
                 }
                 Op::Access(access) => {
                     let Some(is_visible) = coalesced::access(frame, view, access, active) else {
                         pc -= 1;
-                        break Some(Pause::Rare);
+                        break 'strands Pause::Rare;
                     };
-                    work += 8;
+                    work += 4;
                     pace.accesses_left = pace.accesses_left.saturating_sub(is_visible.into());
                     if pace.accesses_left == 0 {
-                        break Some(Pause::Preempted);
+                        break 'strands Pause::Preempted;
                     }
-                    continue;
-                }
-                Op::Rare(_) => {
-                    pc -= 1;
-                    break Some(Pause::Rare);
+                    rows = &mut frame.rows;
                 }
                 _ => {
-                    alu::compute(op, &mut frame.rows, active);
-                    continue;
+                    pc -= 1;
+                    break 'strands Pause::Rare;
                 }
-            };
-            let is_lap = target < pc;
-            pc = target;
-            if is_lap && work >= pace.pause_at {
-                break Some(Pause::Lap);
             }
-        };
-        frame.strands.insert(Strand { pc, mask });
-        if let Some(pause) = pause {
-            break pause;
+            if pc < from && work >= pace.pause_at {
+                break 'strands Pause::Lap;
+            }
+            if mask != together {
+                break;
+            }
         }
     };
+    frame.strands.insert(Strand { pc, mask });
     pace.work = work;
     pause
 }

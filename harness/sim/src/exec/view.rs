@@ -20,7 +20,7 @@ impl<'a> View<'a> {
     }
 
     /// The object that a resolved address is in or beside. A block's shared memory ends with it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn near(&self, space: Space, address: u64) -> Option<&'a Object> {
         let Grid { memory, linked, parameters, .. } = self.grid;
         let (short, rank) = (address as u32, (address >> RANK_SHIFT) as usize);

@@ -173,13 +173,16 @@ fn element(mut conversion: Conversion, operands: [u64; 4], index: u32, extra: u6
         let unused = if to.format() == Some(Format::F16) { 3 } else { 0 };
         *random = ((extra >> (16 * index)) as u16) << unused;
     }
-    let scale = || scale_value(extra >> (8 * index) & 0xff);
+    let scale = extra >> (8 * index) & 0xff;
     match number {
         Number::Nan if to == Type::F64 && from == Type::F64 && !conversion.saturate => {
             double_nan(&[bits])
         }
-        _ if to.kind == Kind::Fixed => conversion.write(number.quotient(scale())),
-        _ if from.kind == Kind::Fixed => conversion.write(number.product(scale())),
+        _ if to.kind == Kind::Fixed => {
+            // Opposite exponents are mirrored about 127, and NaN stays NaN.
+            conversion.write(number.product(scale_value(0xfe_u64.wrapping_sub(scale) & 0xff)))
+        }
+        _ if from.kind == Kind::Fixed => conversion.write(number.product(scale_value(scale))),
         _ => conversion.write(number),
     }
 }

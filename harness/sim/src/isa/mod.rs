@@ -20,7 +20,7 @@ pub(crate) mod warp;
 
 use crate::{
     address::Space,
-    code::{Abc, Op, Value},
+    code::{Abc, Op, Regs, Value},
     decode::Builder,
     error::{Decoded, invalid, unsupported},
     softfloat::Rounding,
@@ -210,7 +210,7 @@ impl<'m> Form<'m> {
         sources: &[Type],
     ) -> Decoded {
         let (d, sources) = self.values(b, result, sources)?;
-        b.op(op, d.reg, &sources.iter().map(|value| value.reg).collect::<crate::code::Regs>());
+        b.op(op, d.reg, &sources.iter().map(|value| value.reg).collect::<Regs>());
         Ok(())
     }
 

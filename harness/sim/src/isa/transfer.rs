@@ -9,7 +9,7 @@ use super::{
 use crate::{
     address::Space,
     code::{Access, Effect, Op, Rare, Reg, Regs, Symbol, Update, Value},
-    decode::{Binding, Builder},
+    decode::{Binding, Builder, Place},
     error::{Decoded, invalid, unsupported},
     softfloat::{Format, Rounding},
 };
@@ -112,14 +112,17 @@ pub(super) fn load<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
 }
 
 pub(super) fn store<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
-    if f.flag("async") || f.flag("bulk") {
-        return f.unknown();
+    if f.flag("async") {
+        return asynchronous(b, f, store);
+    }
+    if f.flag("bulk") {
+        return clear(b, f);
     }
     drop_cache_hints(f, 2);
     let [address, x] = f.operands()?;
     let (mut access, ty) = access(b, f, Effect::Store, address)?;
     for place in b.vector(x, access.size / access.element)? {
-        if matches!(place, crate::decode::Place::Written(Operand::Name(name)) if name == "_") {
+        if matches!(place, Place::Written(Operand::Name(name)) if name == "_") {
             return unsupported("a store with a sink element");
         }
         access.operands.push(b.chopped(place, ty)?.reg);
@@ -134,11 +137,48 @@ pub(super) fn store<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     Ok(())
 }
 
+/// `st.bulk`
+fn clear<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
+    f.ignore(&["weak"]);
+    let [address, size, value] = f.operands()?;
+    if immediate(value)? != 0 {
+        return invalid("st.bulk stores only zeros");
+    }
+    let size = b.source(size, Type::B64).or_else(|_| b.source(size, Type::B32))?;
+    let address = b.address(address, f.space())?;
+    b.rare(Rare::Clear { address, size });
+    Ok(())
+}
+
+/// `st.async` and `red.async`, which here complete at once.
+fn asynchronous<'m>(
+    b: &mut Builder<'m, '_>,
+    f: &mut Form<'m>,
+    plain: fn(&mut Builder<'m, '_>, &mut Form<'m>) -> Decoded,
+) -> Decoded {
+    f.ignore(&["mbarrier::complete_tx::bytes"]);
+    let [_, _, mbarrier] = f.operands else { return plain(b, f) };
+    f.operands = &f.operands[..2];
+    if f.name == "st" {
+        f.ignore(&["cluster"]);
+    }
+    plain(b, f)?;
+    let Some(Op::Access(access)) = b.code.ops.last() else { return f.unknown() };
+    let (space, bytes) = (access.address.space, access.size);
+    let (address, operand) = (b.address(mbarrier, space)?, Value { reg: b.word(bytes), bits: 32 });
+    let action = mbarrier::Action::CompleteTransfers;
+    b.rare(Rare::Mbarrier(mbarrier::Mbarrier { action, address, operand, result: None }));
+    Ok(())
+}
+
 pub(super) fn atomic<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
+    if f.name == "red" && f.flag("async") {
+        return asynchronous(b, f, atomic);
+    }
     const OPERATIONS: [&str; 10] =
         ["and", "or", "xor", "cas", "exch", "add", "inc", "dec", "min", "max"];
     let operation = f.take(|modifier| OPERATIONS.contains(&modifier).then_some(modifier));
-    let Some(operation) = operation.filter(|_| !f.flag("async")) else { return f.unknown() };
+    let Some(operation) = operation else { return f.unknown() };
     let returns = f.name == "atom";
     drop_cache_hints(f, 2 + usize::from(returns) + usize::from(operation == "cas"));
     let (d, address, expected, x) = match (f.operands, returns, operation) {
@@ -153,6 +193,7 @@ pub(super) fn atomic<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
         return invalid("no atomic has this state space or type");
     }
     access.effect = match expected {
+        Some(_) if access.size > access.element => return invalid("cas has no vector form"),
         Some(expected) => Effect::CompareSwap(b.source(expected, ty)?.reg),
         None => Effect::Update(update(f, operation, ty)?),
     };

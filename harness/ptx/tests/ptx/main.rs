@@ -1,0 +1,4 @@
+//! The parser and the printer.
+
+mod round_trip;
+mod syntax;
