@@ -189,3 +189,49 @@ fn replay(take: &Take) -> Result<(), Box<dyn std::error::Error>> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use launch::Arg;
+
+    const IR: &str = "define ptx_kernel void @k(ptr %out) {
+  %now = call i32 @llvm.nvvm.read.ptx.sreg.clock()
+  %both = insertvalue { i32, i32 } { i32 7, i32 0 }, i32 %now, 1
+  store { i32, i32 } %both, ptr %out
+  ret void
+}";
+
+    /// A recording of a made-up result, from a device that says it is no hardware.
+    fn recording_of(output: [u8; 8]) -> Recording {
+        let (module, launch) = (ir::parse(IR).unwrap(), Launch::new("k", 1, 1, vec![Arg::zeros(8)]));
+        let options = interp::Options { environment: None, ..Default::default() };
+        let allowed = interp::run(&module, &launch, &options).unwrap().allowed;
+        let ptx = lower::lower(&module, catalog::Target::DEFAULT).unwrap();
+        let recorder = Recorder::default();
+        for id in ["registers/clock/b", "registers/clock/a"] {
+            recorder.add(id, &ptx, &launch, &vec![Some(output.into())], &allowed);
+        }
+        recorder.finish(&Card { name: "warpcheck simulator".into(), sm: 90, cuda: "13.1".into(), driver: None })
+    }
+
+    fn disagreements(file: &[u8]) -> Vec<String> {
+        let stored = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&stored, file).unwrap();
+        let agreement = check_recording(stored.path()).unwrap();
+        assert_eq!(agreement.launches, 1);
+        agreement.disagreements
+    }
+
+    #[test]
+    fn only_bytes_that_are_not_free_must_agree() {
+        assert_eq!(disagreements(&recording_of([7, 0, 0, 0, 1, 2, 3, 4]).bytes), [""; 0]);
+        let expected = "registers/clock/a: byte 0 of arg0: the card gave 08, the simulator 07";
+        assert_eq!(disagreements(&recording_of([8, 0, 0, 0, 1, 2, 3, 4]).bytes), [expected]);
+    }
+
+    #[test]
+    fn version_1_opens() {
+        assert_eq!(disagreements(include_bytes!("../tests/recording-1")), [""; 0]);
+    }
+}

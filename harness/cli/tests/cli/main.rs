@@ -1,0 +1,15 @@
+//! The `warpcheck` binary, as its users run it.
+
+mod bad_input;
+mod browser;
+mod commands;
+mod driver_library;
+mod formats;
+mod gpu;
+mod llvm;
+mod misbehaving_compilers;
+mod nightly;
+mod output_folder;
+mod planted_faults;
+mod sandbox;
+mod suites;

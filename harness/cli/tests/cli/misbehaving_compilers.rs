@@ -1,0 +1,79 @@
+//! A compiler that misbehaves on one case costs only that case, and leaves nothing behind.
+
+use crate::sandbox::{BINARY, Ran, Sandbox};
+use std::{process::Stdio, thread, time::Duration};
+
+fn on_envreg7(misbehaviour: &str) -> String {
+    format!("cmd:if grep -q envreg7 {{in}}; then {misbehaviour}; else '{BINARY}' lower \"{{in}}\" > '{{out}}'; fi")
+}
+
+#[track_caller]
+fn check(misbehaviour: &str, options: &str, kind: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let words = format!("--filter ^registers/envreg[5-8]$ {options} --compiler");
+    sandbox.run(&words, &[&on_envreg7(misbehaviour)]).ended(1);
+    let outcome = |n| format!("registers/envreg{n} {}", if n == 7 { kind } else { "pass" });
+    assert_eq!(sandbox.verdicts(), [5, 6, 7, 8].map(outcome));
+    assert_eq!(sandbox.temporary_files(), 0);
+    sandbox
+}
+
+fn wait_until(mut condition: impl FnMut() -> bool) {
+    let waits = (0..2400).take_while(|_| !condition()).map(|_| thread::sleep(Duration::from_millis(50)));
+    assert!(waits.count() < 2400, "it never happened");
+}
+
+fn has_ended(pid: &str) -> bool {
+    !std::fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|it| !it.contains(") Z "))
+}
+
+#[test]
+fn it_hangs() {
+    let sandbox = check("mktemp; sleep 900 & echo $! > child; wait", "--timeout 3s", "timeout");
+    wait_until(|| has_ended(&sandbox.read("child")));
+}
+
+#[test]
+fn it_dies_by_a_signal() {
+    check("kill -SEGV $$", "", "crash");
+}
+
+#[test]
+fn it_claims_that_the_case_is_unsupported() {
+    check("echo 'error: unsupported on this target' >&2; exit 1", "", "crash");
+}
+
+#[test]
+fn it_floods_its_output() {
+    check("yes", "--timeout 10m", "crash");
+}
+
+#[test]
+fn it_prints_nothing() {
+    check("true", "", "invalid-ptx");
+}
+
+#[test]
+fn it_prints_junk() {
+    check("head -c 3000 /bin/sh > {out}", "", "invalid-ptx");
+}
+
+#[test]
+fn an_interrupted_run_leaves_a_partial_report() {
+    let sandbox = Sandbox::new();
+    let hang = "cmd:echo $$ > child.new; mv child.new child; sleep 900 # {in} {out}";
+    let words = "run --ptxas none --out out -j 1 --timeout 10m --filter ^registers/tid --compiler builtin --compiler";
+    let mut command = sandbox.command(BINARY);
+    let child = command.args(words.split(' ')).arg(hang).stdout(Stdio::piped()).spawn().unwrap();
+    wait_until(|| sandbox.path("child").exists());
+
+    sandbox.run("--filter ^registers/tid", &[]).ended(2).said("another warpcheck is writing there");
+
+    let interrupt = format!("kill -INT {}", child.id());
+    assert!(sandbox.command("sh").args(["-c", &interrupt]).status().unwrap().success());
+    Ran::from(child.wait_with_output().unwrap()).ended(2).said("partial");
+    assert_eq!(sandbox.report("out")["partial"], true);
+    assert_eq!(sandbox.verdicts().len(), 5);
+    assert_eq!(sandbox.temporary_files(), 0);
+    wait_until(|| has_ended(&sandbox.read("child")));
+}
