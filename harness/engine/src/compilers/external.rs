@@ -87,10 +87,19 @@ impl External {
         ir: &str,
         commands: impl FnOnce(&Path, &Path) -> Result<Vec<Command>, Error>,
     ) -> Result<Product, Error> {
+        Ok(self.convert_with_log(ir, commands)?.map(|(bytes, _)| bytes))
+    }
+
+    fn convert_with_log(
+        &self,
+        ir: &str,
+        commands: impl FnOnce(&Path, &Path) -> Result<Vec<Command>, Error>,
+    ) -> Result<Result<(Vec<u8>, String), Complaint>, Error> {
         let scratch = Scratch::new().map_err(Error::io("cannot make a temporary folder"))?;
         let [input, output] = [batch::INPUT_NAME, "case.ptx"].map(|name| scratch.path().join(name));
         fs::write(&input, ir).map_err(Error::io(format!("cannot write {}", input.display())))?;
         let extra = Duration::from_secs((ir.len() / BYTES_PER_EXTRA_SECOND) as u64);
+        let mut log = String::new();
         for mut command in commands(&input, &output)? {
             let finished = run(&scratch, &mut command, self.timeout.saturating_add(extra))?;
             if let (Driver::Template(_), End::Exit(126 | 127)) = (&self.driver, finished.end) {
@@ -100,8 +109,9 @@ impl External {
             if !finished.succeeded() {
                 return Ok(Err(Complaint::from(finished)));
             }
+            log = finished.log;
         }
-        Ok(Ok(fs::read(output).unwrap_or_default()))
+        Ok(Ok((fs::read(output).unwrap_or_default(), log)))
     }
 
     fn compile_ir(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
@@ -118,11 +128,14 @@ impl External {
         })
     }
 
-    /// An old llc only warns of a target or version that it lacks, and then prints another.
+    /// An old llc only warns of a target or version that it lacks, and goes on without it.
     fn probe(&self, platform: Platform) -> Result<bool, Error> {
         let flags = Flags { platform, opt: OptLevel::O2 };
-        let attempt =
-            self.attempt("define void @probe() {\n  ret void\n}\n", platform.triple(), flags)?;
+        let commands = |input: &Path, output: &Path| self.driver.commands(input, output, platform.triple(), flags);
+        let attempt = match self.convert_with_log("define void @probe() {\n  ret void\n}\n", commands)? {
+            Ok((_, log)) if log.contains("is not a recognized") => return Ok(false),
+            other => other.map(|(text, _)| String::from_utf8_lossy(&text).into_owned()),
+        };
         let target = match platform {
             Platform::Nvptx(target) => target,
             Platform::Amdgpu(gfx) => {
