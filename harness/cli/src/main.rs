@@ -10,6 +10,10 @@ mod terminal;
 use clap::Parser;
 use std::process::ExitCode;
 
+/// A quarter of a run goes to the system allocator otherwise.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 #[command(name = "warpcheck", version, about, after_help = EXAMPLES)]
 struct Cli {

@@ -19,7 +19,7 @@ use verdict::{Report, Timings};
 
 const DEFAULT_OUT: &str = "reports/latest";
 /// The parsers recurse on nested input, up to their limits.
-const STACK_BYTES: usize = 64 << 20;
+const STACK_BYTES: usize = 16 << 20;
 
 pub(crate) struct Session {
     pub known: KnownIssues,

@@ -204,7 +204,8 @@ mod tests {
 
     /// A recording of a made-up result, from a device that says it is no hardware.
     fn recording_of(output: [u8; 8]) -> Recording {
-        let (module, launch) = (ir::parse(IR).unwrap(), Launch::new("k", 1, 1, vec![Arg::zeros(8)]));
+        let (module, launch) =
+            (ir::parse(IR).unwrap(), Launch::new("k", 1, 1, vec![Arg::zeros(8)]));
         let options = interp::Options { environment: None, ..Default::default() };
         let allowed = interp::run(&module, &launch, &options).unwrap().allowed;
         let ptx = lower::lower(&module, catalog::Target::DEFAULT).unwrap();
@@ -212,7 +213,12 @@ mod tests {
         for id in ["registers/clock/b", "registers/clock/a"] {
             recorder.add(id, &ptx, &launch, &vec![Some(output.into())], &allowed);
         }
-        recorder.finish(&Card { name: "warpcheck simulator".into(), sm: 90, cuda: "13.1".into(), driver: None })
+        recorder.finish(&Card {
+            name: "warpcheck simulator".into(),
+            sm: 90,
+            cuda: "13.1".into(),
+            driver: None,
+        })
     }
 
     fn disagreements(file: &[u8]) -> Vec<String> {

@@ -27,14 +27,18 @@ fn rendered(page: &str, fragment: &str) -> String {
 fn links_open_a_finding_a_cell_and_a_search() {
     let sandbox = Sandbox::new();
     let compiler = edited(r"s/max\.u32/max.s32/");
-    sandbox.run("--filter ^atomics/rmw/u(max|min)/i32/.*/device/ --compiler", &[&compiler]).ended(1);
+    sandbox
+        .run("--filter ^atomics/rmw/u(max|min)/i32/.*/device/ --compiler", &[&compiler])
+        .ended(1);
     let page = sandbox.read("out/index.html").replace(" open>", ">");
     let finding = text(&sandbox.report("out")["findings"][0]["id"]).to_owned();
 
     let dom = rendered(&page, &finding);
     assert!(dom.contains("data-kind=\"wrong-value\" open=\"\"") && dom.contains("<mark>"));
     assert!(dom.contains("title=\"15 fail\"") && dom.contains("title=\"15 pass\""));
-    assert!(rendered(&page, "cell=rmw/umax/i32").contains("<caption>rmw/umax/i32: ordering by scope"));
+    assert!(
+        rendered(&page, "cell=rmw/umax/i32").contains("<caption>rmw/umax/i32: ordering by scope")
+    );
     assert!(rendered(&page, "q=acquire/&verdict=fail").contains("3 of 30 cases"));
 }
 
@@ -42,12 +46,20 @@ fn links_open_a_finding_a_cell_and_a_search() {
 #[ignore = "needs chromium"]
 fn a_hundred_thousand_cases_fit_in_ten_megabytes() {
     let case = |n: u64| {
-        let id = format!("<img src=x>/{:040x}", u128::from(launch::Random::new(n).u64()) * u128::from(u64::MAX));
+        let id = format!(
+            "<img src=x>/{:040x}",
+            u128::from(launch::Random::new(n).u64()) * u128::from(u64::MAX)
+        );
         let case = CaseResult::new(&id, "llc-22", "sm_90:ptx87", "2", Verdict::Unchecked);
         CaseResult { reason: Some(format!("reason {n} {}", "x".repeat(200))), ..case }
     };
-    let page = report::html(&Report { cases: (0..100_000).map(case).collect(), ..Report::default() }, &[]);
+    let page =
+        report::html(&Report { cases: (0..100_000).map(case).collect(), ..Report::default() }, &[]);
     assert!(page.len() < 10_000_000, "{}", page.len());
     let dom = rendered(&page, "");
-    assert!(dom.contains("100000 of 100000 cases") && dom.contains("&lt;img src=x&gt;/") && !dom.contains("<img"));
+    assert!(
+        dom.contains("100000 of 100000 cases")
+            && dom.contains("&lt;img src=x&gt;/")
+            && !dom.contains("<img")
+    );
 }

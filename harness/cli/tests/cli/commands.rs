@@ -19,7 +19,11 @@ fn exec_interprets_ir_and_simulates_its_lowering_alike() {
 fn lower_names_the_least_target_that_can() {
     let sandbox = Sandbox::new();
     let ir = "define i128 @f(ptr %p) {\n  %x = atomicrmw xchg ptr %p, i128 1 monotonic\n  ret i128 %x\n}\n";
-    sandbox.write("wide.ll", ir).warpcheck("lower wide.ll --target sm_80", &[]).ended(2).said("sm_90");
+    sandbox
+        .write("wide.ll", ir)
+        .warpcheck("lower wide.ll --target sm_80", &[])
+        .ended(2)
+        .said("sm_90");
 }
 
 #[test]
@@ -40,15 +44,25 @@ fn verdicts_say_why_a_case_did_not_pass() {
         .write("cases/text.ll", format!("{ADD}; CHECK: mul.lo\n"))
         .write("cases/undefined.ll", ADD.replace("add i32 %x, 3", "udiv i32 %x, 0"));
     sandbox.run("cases", &[]).ended(1).said("the EXPECT line may be wrong");
-    let expected = ["endless.ll unchecked", "expect.ll wrong-value", "text.ll directive", "undefined.ll invalid"];
+    let expected = [
+        "endless.ll unchecked",
+        "expect.ll wrong-value",
+        "text.ll directive",
+        "undefined.ll invalid",
+    ];
     assert_eq!(sandbox.verdicts(), expected.map(|line| format!("cases/{line}")));
 }
 
 #[test]
 fn doctor_says_how_to_get_what_is_missing() {
     let sandbox = Sandbox::new();
-    let bare = sandbox.command(BINARY).arg("doctor").env("PATH", "").env_remove("CUDA_HOME").output();
-    Ran::from(bare.unwrap()).ended(0).said("builtin").said("no llc or clang: install").said("no ptxas: install");
+    let bare =
+        sandbox.command(BINARY).arg("doctor").env("PATH", "").env_remove("CUDA_HOME").output();
+    Ran::from(bare.unwrap())
+        .ended(0)
+        .said("builtin")
+        .said("no llc or clang: install")
+        .said("no ptxas: install");
 }
 
 #[test]

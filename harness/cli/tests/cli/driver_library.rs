@@ -7,8 +7,12 @@ fn a_c_program_runs_on_it() {
     let sandbox = Sandbox::with_driver();
     sandbox.write("client.c", include_str!("driver_client.c"));
     // Rust links with cc, so it is there wherever these tests were built.
-    let built = sandbox.command("cc").args(["client.c", "-Llib", "-lcuda", "-o", "client"]).output();
+    let built =
+        sandbox.command("cc").args(["client.c", "-Llib", "-lcuda", "-o", "client"]).output();
     Ran::from(built.unwrap()).ended(0);
     let ran = sandbox.command("sh").args(["-c", "./client"]).output();
-    Ran::from(ran.unwrap()).ended(0).said("all calls held").said("PTX line 14: out-of-bounds access");
+    Ran::from(ran.unwrap())
+        .ended(0)
+        .said("all calls held")
+        .said("PTX line 14: out-of-bounds access");
 }

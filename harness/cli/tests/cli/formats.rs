@@ -5,18 +5,28 @@ use crate::sandbox::{Sandbox, repository};
 use std::path::PathBuf;
 
 fn sample(name: &str) -> String {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/cli/formats").join(name).display().to_string()
+    PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/cli/formats")
+        .join(name)
+        .display()
+        .to_string()
 }
 
 #[test]
 fn report_schema_1() {
     let stored = std::fs::read_to_string(sample("report-1.json")).unwrap();
     let read = report::read(sample("report-1.json").as_ref()).unwrap();
-    assert_eq!(serde_json::to_value(&read).unwrap(), serde_json::from_str::<serde_json::Value>(&stored).unwrap());
+    assert_eq!(
+        serde_json::to_value(&read).unwrap(),
+        serde_json::from_str::<serde_json::Value>(&stored).unwrap()
+    );
 
     let sandbox = Sandbox::new();
     sandbox.write("newer.json", stored.replacen("\"schema\":1", "\"schema\":2", 1));
-    sandbox.warpcheck("report html newer.json", &[]).ended(2).said("schema 2 is newer than schema 1");
+    sandbox
+        .warpcheck("report html newer.json", &[])
+        .ended(2)
+        .said("schema 2 is newer than schema 1");
 }
 
 #[test]
@@ -28,12 +38,19 @@ fn bundle_version_1() {
 #[test]
 fn case_file_known_issues_and_configuration_version_1() {
     let sandbox = Sandbox::new();
-    let ran = sandbox.warpcheck("run --out out --filter case-1 --config", &[&sample("config-1.toml"), &sample("case-1.ll")]);
+    let ran = sandbox.warpcheck(
+        "run --out out --filter case-1 --config",
+        &[&sample("config-1.toml"), &sample("case-1.ll")],
+    );
     ran.ended(0).said("1 known finding");
 }
 
 #[test]
 fn the_published_schema_is_current() {
-    let published = std::fs::read_to_string(repository().join("reports/report.schema.json")).unwrap();
-    assert!(published == report::schema(), "run: warpcheck report schema > reports/report.schema.json");
+    let published =
+        std::fs::read_to_string(repository().join("reports/report.schema.json")).unwrap();
+    assert!(
+        published == report::schema(),
+        "run: warpcheck report schema > reports/report.schema.json"
+    );
 }

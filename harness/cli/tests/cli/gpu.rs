@@ -21,13 +21,17 @@ fn a_device_that_is_not_there_is_one_line_and_status_2() {
 #[test]
 fn the_simulator_is_never_counted_as_hardware() {
     let sandbox = Sandbox::with_driver();
-    let filter = "^(atomics/(rmw/fadd|cmpxchg)/(f16|i8)/.*seq_cst/cluster/|registers/(tid|clusterid))";
+    let filter =
+        "^(atomics/(rmw/fadd|cmpxchg)/(f16|i8)/.*seq_cst/cluster/|registers/(tid|clusterid))";
     sandbox.run("--device sim --device gpu --filter", &[filter]).ended(0);
     let report = sandbox.report("out");
     assert!(text(&report["devices"][1]["description"]).starts_with("warpcheck simulator"));
     assert_eq!(report["devices"][1]["hardware"], false);
     for case in list(&report["cases"]) {
-        assert!(case["verdict"] == "pass" && list(&case["oracles"]).contains(&"gpu".into()), "{case}");
+        assert!(
+            case["verdict"] == "pass" && list(&case["oracles"]).contains(&"gpu".into()),
+            "{case}"
+        );
         assert_eq!(case["depth"], "simulated");
     }
     sandbox.run("--device gpu --record kept", &[]).ended(2).said("only a real GPU");
@@ -48,15 +52,24 @@ fn a_fault_or_a_hang_costs_one_case() {
         sandbox.write(&format!("cases/{name}.ptx"), ptx_case(name, body));
     }
     sandbox.write("cases/g.ptx", ptx_case("g", "").replace("sm_90", "sm_100"));
-    sandbox.run("cases --device gpu --timeout 2s", &[]).ended(1).said("MISALIGNED_ADDRESS").said("cannot run sm_100");
+    sandbox
+        .run("cases --device gpu --timeout 2s", &[])
+        .ended(1)
+        .said("MISALIGNED_ADDRESS")
+        .said("cannot run sm_100");
     let expected = ["a pass", "b fault", "c pass", "d timeout", "e fault", "f pass", "g unchecked"];
-    assert_eq!(sandbox.verdicts(), expected.map(|line| format!("cases/{}", line.replace(' ', ".ptx "))));
+    assert_eq!(
+        sandbox.verdicts(),
+        expected.map(|line| format!("cases/{}", line.replace(' ', ".ptx ")))
+    );
 }
 
 #[test]
 fn a_wrong_value_on_both_devices_points_at_the_compiler() {
     let sandbox = Sandbox::with_driver();
-    let ran = sandbox.write("add.ll", ADD).run("add.ll --device sim --device gpu --compiler", &[&edited("s/add\\./sub./")]);
+    let ran = sandbox
+        .write("add.ll", ADD)
+        .run("add.ll --device sim --device gpu --compiler", &[&edited("s/add\\./sub./")]);
     ran.ended(1).said("The evidence points at the compiler");
     assert_eq!(sandbox.verdicts(), ["add.ll wrong-value"]);
 }
@@ -67,19 +80,24 @@ fn witnesses_are_run_under_stress() {
     let words = "--device gpu --filter ^atomics/rmw/add/i32/acquire/device/global --compiler";
     sandbox.run(words, &[&edited("s/acquire/relaxed/")]).ended(1);
     let observed = &sandbox.report("out")["findings"][0]["evidence"]["witness"]["observed"];
-    assert!(text(observed).contains("(warpcheck simulator) showed this outcome in 0 of"), "{observed}");
+    assert!(
+        text(observed).contains("(warpcheck simulator) showed this outcome in 0 of"),
+        "{observed}"
+    );
 }
 
 #[test]
 fn a_bundle_carries_its_compilers_faults_to_a_bare_machine() {
     let builder = Sandbox::new();
-    let words = "--bundle packed --filter ^atomics/rmw/u?max/i32/monotonic/device/global --compiler";
+    let words =
+        "--bundle packed --filter ^atomics/rmw/u?max/i32/monotonic/device/global --compiler";
     builder.run(words, &[&edited(r"s/max\.u32/max.s32/")]).ended(1).said("2 compiled cases");
     let bundle = std::fs::read(builder.path("packed")).unwrap();
 
     let bare = Sandbox::with_driver();
     let mut command = bare.write("packed", &bundle).command(crate::sandbox::BINARY);
-    let output = command.env("PATH", "").args("run packed --device gpu --out out".split(' ')).output();
+    let output =
+        command.env("PATH", "").args("run packed --device gpu --out out".split(' ')).output();
     crate::sandbox::Ran::from(output.unwrap()).ended(1);
     assert_eq!(bare.verdicts(), builder.verdicts());
     assert_eq!(bare.report("out")["compilers"], builder.report("out")["compilers"]);
@@ -92,23 +110,42 @@ fn a_bundle_carries_its_compilers_faults_to_a_bare_machine() {
 #[test]
 fn exec_runs_on_the_gpu() {
     let sandbox = Sandbox::with_driver();
-    sandbox.write("k.ptx", ptx_case("k", "")).warpcheck("exec k.ptx --device gpu", &[]).ended(0).said("arg0=hex:07000000");
-    sandbox.warpcheck("exec k.ptx --device gpu --arg zeros:4 --arg u32:1", &[]).ended(2).said("takes 1 argument");
-    sandbox.write("k.ptx", ptx_case("k", "trap;")).warpcheck("exec k.ptx --device gpu", &[]).ended(1).said("LAUNCH_FAILED");
+    sandbox
+        .write("k.ptx", ptx_case("k", ""))
+        .warpcheck("exec k.ptx --device gpu", &[])
+        .ended(0)
+        .said("arg0=hex:07000000");
+    sandbox
+        .warpcheck("exec k.ptx --device gpu --arg zeros:4 --arg u32:1", &[])
+        .ended(2)
+        .said("takes 1 argument");
+    sandbox
+        .write("k.ptx", ptx_case("k", "trap;"))
+        .warpcheck("exec k.ptx --device gpu", &[])
+        .ended(1)
+        .said("LAUNCH_FAILED");
 }
 
 #[test]
 fn the_hardware_check_archives_its_report() {
     let sandbox = Sandbox::with_driver();
-    sandbox.warpcheck("hardware-check --filter ^registers/lane --out check", &[]).ended(0).said("nothing was recorded");
-    assert!(sandbox.path("check/report.tar.gz").exists() && !sandbox.path("check/recordings").exists());
+    sandbox
+        .warpcheck("hardware-check --filter ^registers/lane --out check", &[])
+        .ended(0)
+        .said("nothing was recorded");
+    assert!(
+        sandbox.path("check/report.tar.gz").exists() && !sandbox.path("check/recordings").exists()
+    );
 }
 
 /// Until there is a recording, this holds the README to saying so.
 #[test]
 fn the_simulator_agrees_with_the_recorded_hardware() {
-    let files = std::fs::read_dir(repository().join("corpus/hardware")).unwrap().map(|entry| entry.unwrap().path());
-    let recordings: Vec<_> = files.filter(|path| path.extension().is_some_and(|it| it == "recording")).collect();
+    let files = std::fs::read_dir(repository().join("corpus/hardware"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let recordings: Vec<_> =
+        files.filter(|path| path.extension().is_some_and(|it| it == "recording")).collect();
     for path in &recordings {
         let agreement = engine::check_recording(path).unwrap();
         assert!(agreement.card.is_hardware() && agreement.launches > 0, "{agreement:?}");

@@ -24,11 +24,24 @@ fn llc_22_has_its_known_faults_and_no_others() {
 #[ignore = "needs llc-15"]
 fn a_default_is_lowered_for_an_old_llc_and_a_choice_is_not() {
     let sandbox = Sandbox::new();
-    sandbox.write("add.ll", ADD).run("add.ll --compiler llc-15", &[]).ended(0).said("sm_86:ptx75 was used");
-    sandbox.run("add.ll --compiler llc-15 --target sm_80", &[]).ended(0).said("sm_80:ptx75 was used");
-    sandbox.run("add.ll --compiler llc-15 --target sm_90", &[]).ended(2).said("llc-15 has no target sm_90");
+    sandbox
+        .write("add.ll", ADD)
+        .run("add.ll --compiler llc-15", &[])
+        .ended(0)
+        .said("sm_86:ptx75 was used");
+    sandbox
+        .run("add.ll --compiler llc-15 --target sm_80", &[])
+        .ended(0)
+        .said("sm_80:ptx75 was used");
+    sandbox
+        .run("add.ll --compiler llc-15 --target sm_90", &[])
+        .ended(2)
+        .said("llc-15 has no target sm_90");
     sandbox.run("add.ll --compiler llc-15 --target sm_80:ptx87", &[]).ended(2);
-    sandbox.run("--compiler llc-15 --filter ^atomics/rmw/usub_sat/i32/monotonic/device/global", &[]).ended(0).said("1 unsupported");
+    sandbox
+        .run("--compiler llc-15 --filter ^atomics/rmw/usub_sat/i32/monotonic/device/global", &[])
+        .ended(0)
+        .said("1 unsupported");
 }
 
 #[test]
@@ -44,8 +57,16 @@ fn every_optimisation_level_works_with_llc_and_clang() {
 fn ptxas_rejects_only_the_guilty_case_of_a_batch() {
     let sandbox = Sandbox::new();
     let compiler = crate::sandbox::edited(r"/envreg7/s/mov\.b32/mov.ftz.b32/");
-    sandbox.warpcheck("run --out out --ptxas ptxas --filter ^registers/envreg[6-8]$ --compiler", &[&compiler]).ended(1);
-    assert_eq!(sandbox.verdicts(), ["registers/envreg6 pass", "registers/envreg7 invalid-ptx", "registers/envreg8 pass"]);
+    sandbox
+        .warpcheck(
+            "run --out out --ptxas ptxas --filter ^registers/envreg[6-8]$ --compiler",
+            &[&compiler],
+        )
+        .ended(1);
+    assert_eq!(
+        sandbox.verdicts(),
+        ["registers/envreg6 pass", "registers/envreg7 invalid-ptx", "registers/envreg8 pass"]
+    );
 }
 
 #[test]
@@ -56,6 +77,10 @@ fn the_builtin_lowering_passes_every_suite() {
     for case in list(&sandbox.report("out")["cases"]) {
         assert!(case["verdict"] != "invalid", "{case}");
         let is_matrix = crate::sandbox::text(&case["id"]).starts_with("atomics/");
-        assert!(!is_matrix || case["verdict"] == "pass" && list(&case["oracles"]).contains(&"ptxas".into()), "{case}");
+        assert!(
+            !is_matrix
+                || case["verdict"] == "pass" && list(&case["oracles"]).contains(&"ptxas".into()),
+            "{case}"
+        );
     }
 }

@@ -4,7 +4,9 @@ use crate::sandbox::{BINARY, Ran, Sandbox};
 use std::{process::Stdio, thread, time::Duration};
 
 fn on_envreg7(misbehaviour: &str) -> String {
-    format!("cmd:if grep -q envreg7 {{in}}; then {misbehaviour}; else '{BINARY}' lower \"{{in}}\" > '{{out}}'; fi")
+    format!(
+        "cmd:if grep -q envreg7 {{in}}; then {misbehaviour}; else '{BINARY}' lower \"{{in}}\" > '{{out}}'; fi"
+    )
 }
 
 #[track_caller]
@@ -19,12 +21,14 @@ fn check(misbehaviour: &str, options: &str, kind: &str) -> Sandbox {
 }
 
 fn wait_until(mut condition: impl FnMut() -> bool) {
-    let waits = (0..2400).take_while(|_| !condition()).map(|_| thread::sleep(Duration::from_millis(50)));
+    let waits =
+        (0..2400).take_while(|_| !condition()).map(|_| thread::sleep(Duration::from_millis(50)));
     assert!(waits.count() < 2400, "it never happened");
 }
 
 fn has_ended(pid: &str) -> bool {
-    !std::fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|it| !it.contains(") Z "))
+    !std::fs::read_to_string(format!("/proc/{}/stat", pid.trim()))
+        .is_ok_and(|it| !it.contains(") Z "))
 }
 
 #[test]

@@ -29,7 +29,10 @@ fn a_stored_name_cannot_lead_out_of_the_folder() {
     let reproducer = failing_run(&sandbox);
     let stored = sandbox.read("out/report.json").replace(&reproducer[4..], "findings/../../add.ll");
     sandbox.write("out/report.json", stored);
-    sandbox.warpcheck("report merge -o merged out", &[]).ended(2).said("is not a file in findings/");
+    sandbox
+        .warpcheck("report merge -o merged out", &[])
+        .ended(2)
+        .said("is not a file in findings/");
     sandbox.run("add.ll", &[]).ended(0);
     assert!(sandbox.path("add.ll").exists());
 }
@@ -38,7 +41,8 @@ fn a_stored_name_cannot_lead_out_of_the_folder() {
 fn a_write_that_fails_leaves_the_earlier_report_whole() {
     let sandbox = Sandbox::new();
     let reproducer = failing_run(&sandbox);
-    let files = || ["out/report.json", "out/index.html", &reproducer].map(|name| sandbox.read(name));
+    let files =
+        || ["out/report.json", "out/index.html", &reproducer].map(|name| sandbox.read(name));
     let before = files();
     // A limit on the size of files stands in for a full disk.
     let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" run add.ll --ptxas none --out out";
@@ -50,19 +54,29 @@ fn a_write_that_fails_leaves_the_earlier_report_whole() {
 #[test]
 fn a_folder_that_cannot_be_made_is_refused() {
     let sandbox = Sandbox::new();
-    sandbox.write("add.ll", ADD).warpcheck("run add.ll --out add.ll/out", &[]).ended(2).said("cannot make the folder");
+    sandbox
+        .write("add.ll", ADD)
+        .warpcheck("run add.ll --out add.ll/out", &[])
+        .ended(2)
+        .said("cannot make the folder");
 }
 
 #[test]
 fn text_from_outside_stays_text_in_every_form() {
     let sandbox = Sandbox::new();
-    let compiler = r"cmd:printf 'error: </script><img src=x> ]]> | **b** \001\033[31m'; exit 1 # {in} {out}";
+    let compiler =
+        r"cmd:printf 'error: </script><img src=x> ]]> | **b** \001\033[31m'; exit 1 # {in} {out}";
     let ran = sandbox.write("<b>&.ll", ADD).run("<b>&.ll --compiler", &[compiler]).ended(1);
     assert!(!ran.stdout.contains('\x1b'));
-    assert!(text(&sandbox.report("out")["findings"][0]["title"]).starts_with("</script><img src=x>"));
+    assert!(
+        text(&sandbox.report("out")["findings"][0]["title"]).starts_with("</script><img src=x>")
+    );
     for name in ["index.html", "junit.xml", "summary.md"] {
         let page = sandbox.read(&format!("out/{name}"));
-        assert!(page.contains("img src") && !page.contains("<img") && !page.contains("<b>"), "{name}");
+        assert!(
+            page.contains("img src") && !page.contains("<img") && !page.contains("<b>"),
+            "{name}"
+        );
     }
     assert!(!sandbox.read("out/junit.xml").contains('\x01'));
     assert!(!sandbox.read("out/summary.md").contains("**b**"));

@@ -12,7 +12,10 @@ fn check(filter: &str, sed: &str, kind: &str) {
     assert_eq!(finding["cases"], list(&report["cases"]).len(), "{:?}", sandbox.verdicts());
 
     let reproducer = format!("out/{}", text(&finding["reproducer"]));
-    sandbox.warpcheck("run --ptxas none --out again", &[&reproducer, "--compiler", &compiler]).ended(1).said(kind);
+    sandbox
+        .warpcheck("run --ptxas none --out again", &[&reproducer, "--compiler", &compiler])
+        .ended(1)
+        .said(kind);
     sandbox.run(&reproducer, &[]).ended(0);
     assert!(sandbox.path(&reproducer).exists(), "a run deleted its own input");
 }

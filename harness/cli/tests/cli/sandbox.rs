@@ -44,7 +44,8 @@ pub(crate) struct Ran {
 
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         Self { status: output.status.code().expect("no signal"), stdout, stderr }
     }
 }
@@ -120,8 +121,10 @@ impl Sandbox {
     /// Each case of the report in `out`, as its id and its verdict or kinds of failure.
     pub(crate) fn verdicts(&self) -> Vec<String> {
         let describe = |case: &Value| {
-            let kinds: Vec<_> = list(&case["failures"]).iter().map(|it| text(&it["kind"])).collect();
-            let outcome = if kinds.is_empty() { text(&case["verdict"]).into() } else { kinds.join("+") };
+            let kinds: Vec<_> =
+                list(&case["failures"]).iter().map(|it| text(&it["kind"])).collect();
+            let outcome =
+                if kinds.is_empty() { text(&case["verdict"]).into() } else { kinds.join("+") };
             format!("{} {outcome}", text(&case["id"]))
         };
         list(&self.report("out")["cases"]).iter().map(describe).collect()

@@ -12,12 +12,15 @@ fn the_matrix_is_the_full_product() {
 fn the_builtin_lowering_passes_a_spread_of_cells_on_every_generation() {
     let sandbox = Sandbox::new();
     for (index, target) in ["sm_60", "sm_70", "sm_80", "sm_90", "sm_121"].into_iter().enumerate() {
-        let words = format!("--suite atomics --suite registers --shard {index}/47 --target {target}");
+        let words =
+            format!("--suite atomics --suite registers --shard {index}/47 --target {target}");
         sandbox.run(&words, &[]).ended(0);
         for case in list(&sandbox.report("out")["cases"]) {
-            let is_executed = case["verdict"] == "pass" && list(&case["oracles"]).contains(&"sim".into());
+            let is_executed =
+                case["verdict"] == "pass" && list(&case["oracles"]).contains(&"sim".into());
             let id = text(&case["id"]);
-            let is_beyond = index < 3 && (id.contains("i128") || id.starts_with("registers/") && id.contains("cluster"));
+            let is_beyond = index < 3
+                && (id.contains("i128") || id.starts_with("registers/") && id.contains("cluster"));
             assert!(is_executed || is_beyond && case["verdict"] == "unsupported", "{case}");
         }
     }
@@ -28,7 +31,9 @@ fn results_do_not_depend_on_the_number_of_cores() {
     let sandbox = Sandbox::new();
     let compiler = edited("s/max\\.u32/max.s32/");
     let results = ["1", "3"].map(|jobs| {
-        sandbox.run("--filter ^atomics/rmw/u?max/i(32|64)/ -j", &[jobs, "--compiler", &compiler]).ended(1);
+        sandbox
+            .run("--filter ^atomics/rmw/u?max/i(32|64)/ -j", &[jobs, "--compiler", &compiler])
+            .ended(1);
         ["cases", "findings"].map(|field| sandbox.report("out")[field].clone())
     });
     assert_eq!(results[0], results[1]);

@@ -111,8 +111,8 @@ struct Isolation<'a> {
     queue: VecDeque<Vec<usize>>,
     /// What each unit that has failed was asked to do.
     failures: Vec<Traits<'a>>,
-    /// What the units that compiled alone were asked to do.
-    successes: Vec<Traits<'a>>,
+    /// Words by which a unit that compiled differs from a relative that failed.
+    telling: Traits<'a>,
 }
 
 /// What a unit is made of; see [`traits`].
@@ -120,8 +120,8 @@ type Traits<'a> = FxHashSet<&'a str>;
 
 impl<'a> Isolation<'a> {
     fn new(units: &'a [Unit<'a>], compile: &'a Compile<'a>) -> Self {
-        let (outputs, queue, failures, successes) = Default::default();
-        Self { units, compile, outputs, queue, failures, successes }
+        let (outputs, queue, failures, telling) = Default::default();
+        Self { units, compile, outputs, queue, failures, telling }
     }
 
     fn finish(mut self, group: Vec<usize>) -> Result<Vec<(usize, Output)>, Error> {
@@ -168,35 +168,33 @@ impl<'a> Isolation<'a> {
             self.queue.extend(rest.chunks(size).map(Vec::from));
             return Ok(());
         }
-        suspects.into_iter().try_for_each(|index| self.learn_from(index))?;
+        for index in suspects {
+            if !self.alone(index)? {
+                self.failures.push(traits(&self.units[index]));
+            }
+        }
         let rest = self.without_relatives(rest)?;
         self.queue.push_back(rest);
         Ok(())
     }
 
-    fn learn_from(&mut self, index: usize) -> Result<(), Error> {
-        let traits = traits(&self.units[index]);
-        let list = if self.alone(index)? { &mut self.successes } else { &mut self.failures };
-        list.push(traits);
-        Ok(())
-    }
-
-    /// Compiles alone those that are more like a failure than like any success, and returns the
-    /// others. Left in the batch, each would cost a failed batch as well as its own attempt.
+    /// Compiles alone those that differ from a failure only a little, and in no way that has
+    /// mattered so far, and returns the others. Left in the batch, each that fails would cost a
+    /// failed batch as well as its own attempt.
     fn without_relatives(&mut self, members: Vec<usize>) -> Result<Vec<usize>, Error> {
         const RELATED: usize = 4;
         let mut unrelated = Vec::new();
         for index in members {
             let own = traits(&self.units[index]);
-            let nearest = |others: &[Traits<'a>]| {
-                let distances = others.iter().map(|other| other.symmetric_difference(&own).count());
-                distances.min().unwrap_or(usize::MAX)
-            };
-            let to_failure = nearest(&self.failures);
-            if to_failure <= RELATED && to_failure <= nearest(&self.successes) {
-                self.learn_from(index)?;
-            } else {
-                unrelated.push(index);
+            let differences = self.failures.iter().map(|failure| failure ^ &own);
+            let nearest = differences
+                .filter(|words| words.len() <= RELATED && words.is_disjoint(&self.telling))
+                .min_by_key(|words| words.len());
+            match nearest {
+                None => unrelated.push(index),
+                Some(words) if self.alone(index)? => self.telling.extend(words),
+                Some(_) if self.failures.contains(&own) => {}
+                Some(_) => self.failures.push(own),
             }
         }
         Ok(unrelated)
@@ -207,9 +205,18 @@ impl<'a> Isolation<'a> {
 fn traits<'a>(unit: &Unit<'a>) -> Traits<'a> {
     let is_plumbing = |line: &str| {
         !line.contains("atomic")
-            && [" load ", " store ", " getelementptr ", "barrier0", ".sreg.", "addrspacecast"]
-                .iter()
-                .any(|word| line.contains(word))
+            && [
+                " load ",
+                " store ",
+                " getelementptr ",
+                "barrier0",
+                ".sreg.",
+                "addrspacecast",
+                " select ",
+                " icmp ",
+            ]
+            .iter()
+            .any(|word| line.contains(word))
     };
     let body = unit.ir.text.lines().filter(|line| line.starts_with("  ") && !is_plumbing(line));
     let words = body.flat_map(|line| line.split([' ', ',', '(', ')', '.']));

@@ -131,11 +131,14 @@ impl External {
     /// An old llc only warns of a target or version that it lacks, and goes on without it.
     fn probe(&self, platform: Platform) -> Result<bool, Error> {
         let flags = Flags { platform, opt: OptLevel::O2 };
-        let commands = |input: &Path, output: &Path| self.driver.commands(input, output, platform.triple(), flags);
-        let attempt = match self.convert_with_log("define void @probe() {\n  ret void\n}\n", commands)? {
-            Ok((_, log)) if log.contains("is not a recognized") => return Ok(false),
-            other => other.map(|(text, _)| String::from_utf8_lossy(&text).into_owned()),
+        let commands = |input: &Path, output: &Path| {
+            self.driver.commands(input, output, platform.triple(), flags)
         };
+        let attempt =
+            match self.convert_with_log("define void @probe() {\n  ret void\n}\n", commands)? {
+                Ok((_, log)) if log.contains("is not a recognized") => return Ok(false),
+                other => other.map(|(text, _)| String::from_utf8_lossy(&text).into_owned()),
+            };
         let target = match platform {
             Platform::Nvptx(target) => target,
             Platform::Amdgpu(gfx) => {

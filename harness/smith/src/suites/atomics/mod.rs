@@ -7,7 +7,7 @@ mod kernel;
 use super::Recipe;
 use case::Case;
 use catalog::{Feature, Platform};
-use cell::Cell;
+use cell::{Cell, Order};
 use launch::Random;
 
 pub(super) fn recipes() -> Vec<Recipe> {
@@ -15,7 +15,9 @@ pub(super) fn recipes() -> Vec<Recipe> {
         Recipe::new(cell.id(), move |id, setting| {
             let name = case::symbol(id);
             let target = setting.target.unwrap_or(Platform::DEFAULT).ptx_target();
-            let random = Random::named(setting.seed, id);
+            // Cells that differ only in ordering get the same inputs, which keeps bundles small.
+            let random =
+                Random::named(setting.seed, &Cell { order: Order::Monotonic, ..cell }.id());
             let launch = inputs::launch(cell, &name, target.has(Feature::Clusters), random);
             Case::llvm(id, kernel::source(cell, &name), [launch])
         })
