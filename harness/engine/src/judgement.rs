@@ -226,7 +226,7 @@ impl<'a> Judgement<'a> {
             ..fault.evidence
         };
         let pinned = Case { target: Some(*platform), opt: Some(self.opt), ..(*case).clone() };
-        let quoted = shlex::try_quote(compiler).unwrap_or_default();
+        let quoted = from_any_folder(compiler);
         let heading = format!("{} with {compiler}: {}", fault.kind, fault.title).replace('\n', " ");
         Finding {
             command: format!("warpcheck run {reproducer} --compiler {quoted}{replay}"),
@@ -244,7 +244,15 @@ impl<'a> Judgement<'a> {
     }
 }
 
-pub(crate) fn family(id: &str) -> Option<String> {
+pub(crate) /// A `--compiler` as one word of a command that is run from the report's folder.
+fn from_any_folder(compiler: &str) -> String {
+    let is_path = compiler.contains('/') && !compiler.starts_with("cmd:");
+    let absolute = std::path::absolute(compiler).ok().filter(|_| is_path);
+    let word = absolute.map_or(compiler.into(), |path| path.to_string_lossy().into_owned());
+    shlex::try_quote(&word).unwrap_or_default().into_owned()
+}
+
+fn family(id: &str) -> Option<String> {
     let name = id.strip_prefix("intrinsics/")?.split('/').next()?;
     catalog::intrinsic(name).map(|intrinsic| intrinsic.family.to_string())
 }

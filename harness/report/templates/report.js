@@ -23,7 +23,7 @@
 const MARKS = new Map([["fail", "✗"], ["invalid", "!"], ["unchecked", "?"], ["pass", "✓"], ["unsupported", "–"]]);
 const DEPTHS = ["none", "text", "assembled", "simulated", "hardware"];
 const SUITES = ["atomics", "registers", "builtins", "operations", "intrinsics", "fuzz"];
-const AXIS_ORDER = `i8 i16 i32 i64 i128 f16 bf16 f32 f64 v2f16 v2bf16 ptr monotonic acquire release acq_rel
+const AXIS_ORDER = `i8 i16 i32 i64 i128 f16 bf16 f32 f64 v2f16 v2bf16 ptr untyped monotonic acquire release acq_rel
   seq_cst singlethread block cluster device system generic global shared`.split(/\s+/);
 const PAGE = 200;
 

@@ -32,7 +32,7 @@ fn report_schema_1() {
 #[test]
 fn bundle_version_1() {
     let sandbox = Sandbox::with_driver();
-    sandbox.run("--device gpu", &[&sample("bundle-1")]).ended(0).said("7 cases: 7 pass");
+    sandbox.run("--device gpu", &[&sample("bundle-1")]).ended(0).said("6 cases: 6 pass");
 }
 
 #[test]

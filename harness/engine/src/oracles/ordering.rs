@@ -137,14 +137,12 @@ fn fault(violation: Violation) -> Fault {
         witness.context, witness.outcome
     );
     let ordering::Graph { threads, nodes, edges } = &witness.graph;
-    let node = |node: &ordering::Node| Node {
-        thread: node.thread.unwrap_or(threads.len()) as u32,
-        label: node.label.clone(),
-    };
-    let edge = |edge: &ordering::Edge| Edge {
-        from: edge.from as u32,
-        to: edge.to as u32,
-        relation: edge.kind.to_string(),
+    // The initial values come first. Each read shows its value, and their arrows would hide the cycle.
+    let initial = nodes.iter().take_while(|node| node.thread.is_none()).count();
+    let node = |node: &ordering::Node| Some(Node { thread: node.thread? as u32, label: node.label.clone() });
+    let edge = |edge: &ordering::Edge| {
+        let [from, to] = [edge.from, edge.to].map(|node| node.checked_sub(initial));
+        Some(Edge { from: from? as u32, to: to? as u32, relation: edge.kind.to_string() })
     };
     let mut fault = Fault::new(Kind::WeakOrdering, cause.to_string(), detail).at_ptx(ptx_line);
     fault.ir_lines.push(ir_line);
@@ -153,9 +151,9 @@ fn fault(violation: Violation) -> Fault {
         emitted,
         litmus: witness.litmus.clone(),
         outcome: witness.outcome.clone(),
-        threads: threads.iter().cloned().chain(["initial values".into()]).collect(),
-        nodes: nodes.iter().map(node).collect(),
-        edges: edges.iter().map(edge).collect(),
+        threads: threads.clone(),
+        nodes: nodes.iter().filter_map(node).collect(),
+        edges: edges.iter().filter_map(edge).collect(),
         observed: None,
     });
     fault

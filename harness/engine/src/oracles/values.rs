@@ -3,7 +3,7 @@
 use crate::{judgement::Fault, subject::Subject};
 use case::Trial;
 use interp::{Allowed, Comparison};
-use launch::{Arg, Outputs};
+use launch::{Arg, Launch, Outputs};
 use verdict::{Kind, Mismatch};
 
 /// How many bytes of a buffer a report shows.
@@ -42,9 +42,10 @@ pub(crate) fn compare(
         }
         (_, None) => return Finding::Agrees,
     };
+    let nearby = summarise(&trial.launch, &found);
     let interp::Mismatch { arg, offset, ty, expected, actual, ir_line, thread, .. } = found;
     let inputs = thread.and_then(|thread| drivers::describe_inputs(subject.case, index, thread));
-    let inputs = inputs.unwrap_or_else(|| summarise(&trial.launch.args));
+    let inputs = inputs.unwrap_or(nearby);
     let by = thread.map(|thread| format!(", stored by thread {thread}")).unwrap_or_default();
     let topic = subject.topic();
     let title = format!("{topic}: {ty} {actual} instead of {expected}");
@@ -80,11 +81,21 @@ fn unexpected(trial: &Trial, outputs: &Outputs) -> Option<interp::Mismatch> {
     })
 }
 
-fn summarise(args: &[Arg]) -> String {
-    let shown = args.iter().enumerate().map(|(index, arg)| match arg {
+/// Small arguments whole. Of a large buffer, what the wrong bytes held before, or the thread's own
+/// element if there is one for each thread.
+fn summarise(launch: &Launch, found: &interp::Mismatch) -> String {
+    let threads = launch.grid.count().saturating_mul(launch.block.count()) as usize;
+    let shown = launch.args.iter().enumerate().map(|(index, arg)| match arg {
         Arg::Buffer(bytes) if bytes.len() > 2 * SHOWN_BYTES => {
-            let start = hex::encode(&bytes[..SHOWN_BYTES]);
-            format!("arg{index}=hex:{start}… ({} bytes)", bytes.len())
+            let each = Some(bytes.len() / threads).filter(|each| each * threads == bytes.len());
+            let (start, len) = match each.zip(found.thread) {
+                _ if index == found.arg => (found.offset as usize, found.len as usize),
+                Some((each, thread)) => (each * thread as usize, each),
+                None => (0, SHOWN_BYTES),
+            };
+            let range = start..bytes.len().min(start + len.min(SHOWN_BYTES));
+            let part = hex::encode(bytes.get(range.clone()).unwrap_or_default());
+            format!("arg{index}[{range:?}]=hex:{part}")
         }
         _ => format!("arg{index}={arg}"),
     });
