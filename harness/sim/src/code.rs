@@ -8,6 +8,7 @@
 use crate::{
     Error,
     address::Space,
+    alu::{Abc, Loop},
     isa::{
         mbarrier::Mbarrier,
         special::Special,
@@ -22,86 +23,11 @@ use std::{ops::Range, sync::Arc};
 pub(crate) type Reg = u32;
 pub(crate) type Regs = SmallVec<[Reg; 4]>;
 
-/// A destination and up to three sources.
-#[derive(Clone, Copy)]
-pub(crate) struct Abc {
-    pub(crate) d: Reg,
-    pub(crate) a: Reg,
-    pub(crate) b: Reg,
-    pub(crate) c: Reg,
-}
-
-/// Those with an [`Abc`] are common enough to have a vectorised loop of their own. Shift amounts
-/// are 32 bits wide and clamp. A comparison's result is XORed with `c`.
 pub(crate) enum Op {
-    Move(Abc),
-    Add(Abc),
-    Sub(Abc),
-    MulAdd(Abc),
-    MulHighUnsigned(Abc),
-    MulWideUnsigned(Abc),
-    MulWideSigned(Abc),
-    MinUnsigned(Abc),
-    MinSigned(Abc),
-    MaxUnsigned(Abc),
-    MaxSigned(Abc),
-    And(Abc),
-    Or(Abc),
-    Xor(Abc),
-    ShiftLeft(Abc),
-    ShiftRightUnsigned(Abc),
-    ShiftRightSigned(Abc),
-    /// The upper half of `b:a << c`.
-    FunnelLeft(Abc),
-    /// The lower half of `b:a >> c`.
-    FunnelRight(Abc),
-    /// `c ? a : b`
-    Select(Abc),
-    Equal(Abc),
-    LessUnsigned(Abc),
-    LessSigned(Abc),
-    /// Two rows from any two: `b:a`.
-    Join(Abc),
-    Add64(Abc),
-    Sub64(Abc),
-    MulAdd64(Abc),
-    And64(Abc),
-    Or64(Abc),
-    Xor64(Abc),
-    ShiftLeft64(Abc),
-    ShiftRightUnsigned64(Abc),
-    ShiftRightSigned64(Abc),
-    Select64(Abc),
-    Equal64(Abc),
-    LessUnsigned64(Abc),
-    LessSigned64(Abc),
-    AddF32(Abc),
-    SubF32(Abc),
-    MulF32(Abc),
-    DivF32(Abc),
-    FmaF32(Abc),
-    SqrtF32(Abc),
-    EqualF32(Abc),
-    LessF32(Abc),
-    LessEqualF32(Abc),
-    SignedToF32(Abc),
-    UnsignedToF32(Abc),
-    F32ToSigned(Abc),
-    F32ToUnsigned(Abc),
-    AddF64(Abc),
-    SubF64(Abc),
-    MulF64(Abc),
-    DivF64(Abc),
-    FmaF64(Abc),
-    LessF64(Abc),
-    LessEqualF64(Abc),
+    Vector(Loop, Abc),
     Lanewise(Box<Lanewise>),
     Jump(u32),
-    Branch {
-        predicate: Reg,
-        yes: u32,
-        no: u32,
-    },
+    Branch { predicate: Reg, yes: u32, no: u32 },
     Access(Box<Access>),
     Rare(Box<Rare>),
 }

@@ -4,9 +4,10 @@
 //! own; a [`Device`] keeps memory from launch to launch, as a driver does.
 //!
 //! `decode` resolves names and lays out control flow, `isa` says what each instruction means in
-//! terms of the operations in `code`, and `exec` runs those.
+//! terms of the operations in `code` and `alu`, and `exec` runs those.
 
 mod address;
+mod alu;
 mod code;
 mod decode;
 mod device;
@@ -17,6 +18,7 @@ mod link;
 mod memory;
 mod options;
 mod program;
+mod row;
 mod softfloat;
 
 pub use device::{Device, DeviceError, LoadedModule};

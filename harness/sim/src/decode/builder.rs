@@ -7,7 +7,8 @@ use super::{
 };
 use crate::{
     address::Cells,
-    code::{Abc, Code, Lanewise, Op, Rare, Reg, Symbol, Value},
+    alu::{self, Abc, Alu},
+    code::{Code, Lanewise, Op, Rare, Reg, Symbol, Value},
 };
 use rustc_hash::FxHashMap;
 
@@ -103,13 +104,16 @@ impl<'m, 'g> Builder<'m, 'g> {
         self.emit(Op::Rare(Box::new(rare)));
     }
 
-    pub(crate) fn op(&mut self, op: fn(Abc) -> Op, d: Reg, sources: &[Reg]) {
+    pub(crate) fn op(&mut self, op: Alu, d: Reg, sources: &[Reg]) {
         let source = |index| sources.get(index).copied().unwrap_or(d);
-        self.emit(op(Abc { d, a: source(0), b: source(1), c: source(2) }));
+        self.emit(Op::Vector(
+            alu::implement(op),
+            Abc { d, a: source(0), b: source(1), c: source(2) },
+        ));
     }
 
     /// An operation into a scratch row.
-    pub(crate) fn compute(&mut self, op: fn(Abc) -> Op, sources: &[Reg]) -> Reg {
+    pub(crate) fn compute(&mut self, op: Alu, sources: &[Reg]) -> Reg {
         let d = self.scratch(32);
         self.op(op, d, sources);
         d
@@ -129,9 +133,9 @@ impl<'m, 'g> Builder<'m, 'g> {
     pub(crate) fn copy(&mut self, d: Reg, a: Reg, bits: u32) {
         match bits {
             _ if d == a => {}
-            ..=32 => self.op(Op::Move, d, &[a]),
+            ..=32 => self.op(Alu::Move, d, &[a]),
             _ => (0..bits / 64)
-                .for_each(|i| self.op(Op::Join, d + 2 * i, &[a + 2 * i, a + 2 * i + 1])),
+                .for_each(|i| self.op(Alu::Join, d + 2 * i, &[a + 2 * i, a + 2 * i + 1])),
         }
     }
 
@@ -145,11 +149,11 @@ impl<'m, 'g> Builder<'m, 'g> {
             low = to.reg;
             if signed {
                 let unused = self.word(32 - from.bits);
-                self.op(Op::ShiftLeft, low, &[from.reg, unused]);
-                self.op(Op::ShiftRightSigned, low, &[low, unused]);
+                self.op(Alu::ShiftLeft, low, &[from.reg, unused]);
+                self.op(Alu::ShiftRightSigned, low, &[low, unused]);
             } else {
                 let mask = self.word((1 << from.bits) - 1);
-                self.op(Op::And, low, &[from.reg, mask]);
+                self.op(Alu::And, low, &[from.reg, mask]);
             }
         }
         if to.bits <= 32 {
@@ -157,13 +161,13 @@ impl<'m, 'g> Builder<'m, 'g> {
         }
         let fill = if signed {
             let shift = self.word(31);
-            self.compute(Op::ShiftRightSigned, &[low + from.bits / 64, shift])
+            self.compute(Alu::ShiftRightSigned, &[low + from.bits / 64, shift])
         } else {
             self.word(0)
         };
-        self.op(Op::Join, to.reg, &[low, if from.bits == 64 { low + 1 } else { fill }]);
+        self.op(Alu::Join, to.reg, &[low, if from.bits == 64 { low + 1 } else { fill }]);
         if to.bits == 128 {
-            self.op(Op::Join, to.reg + 2, &[fill, fill]);
+            self.op(Alu::Join, to.reg + 2, &[fill, fill]);
         }
     }
 

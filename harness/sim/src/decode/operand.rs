@@ -3,7 +3,8 @@
 use super::{Binding, Builder};
 use crate::{
     address::Space,
-    code::{Address, Op, Rare, Reg, Slot, Symbol, Value},
+    alu::Alu,
+    code::{Address, Rare, Reg, Slot, Symbol, Value},
     error::{Decoded, invalid, unsupported},
     isa::{
         special::Special,
@@ -155,12 +156,16 @@ impl<'m> Builder<'m, '_> {
             }
             Place::Written(Operand::Not(name)) => {
                 let (predicate, ones) = (self.named_predicate(name)?, self.word(u32::MAX));
-                Value { reg: self.compute(Op::Xor, &[predicate, ones]), bits: 1 }
+                Value { reg: self.compute(Alu::Xor, &[predicate, ones]), bits: 1 }
             }
             Place::Written(Operand::Offset(name, offset)) if (8..=64).contains(&bits) => {
                 let base = self.named(name, bits)?;
                 let (sum, offset) = (self.scratch(64), self.constant(*offset as u64, base.bits));
-                self.op(if base.bits > 32 { Op::Add64 } else { Op::Add }, sum, &[base.reg, offset]);
+                self.op(
+                    if base.bits > 32 { Alu::Add64 } else { Alu::Add },
+                    sum,
+                    &[base.reg, offset],
+                );
                 Value { reg: sum, bits: base.bits }
             }
             Place::Written(Operand::Element(name, index)) if matches!(bits, 32 | 64) => {
@@ -267,8 +272,8 @@ impl<'m> Builder<'m, '_> {
         };
         let (index, stride) = (self.chopped(index, Type::S32)?, self.word(stride));
         let (base, address) = (self.address_of(symbol), self.scratch(64));
-        self.op(Op::MulWideSigned, address, &[index.reg, stride]);
-        self.op(Op::Add64, address, &[address, base]);
+        self.op(Alu::MulWideSigned, address, &[index.reg, stride]);
+        self.op(Alu::Add64, address, &[address, base]);
         Ok((symbol, address))
     }
 

@@ -39,11 +39,13 @@ enum Entry<'m> {
     },
 }
 
+/// Each with its position in `declared`; the innermost is last.
+type Declarations<'m> = smallvec::SmallVec<[(usize, Entry<'m>); 1]>;
+
 #[derive(Default)]
 pub(super) struct Scopes<'m> {
-    /// A name's declarations, each with its position in `declared`; the innermost is last. The
-    /// flag in the key says whether the name is a family's prefix.
-    entries: FxHashMap<(&'m str, bool), smallvec::SmallVec<[(usize, Entry<'m>); 1]>>,
+    /// The flag in the key says whether the name is a family's prefix.
+    entries: FxHashMap<(&'m str, bool), Declarations<'m>>,
     declared: Vec<(&'m str, bool)>,
     families: usize,
     members: FxHashMap<(usize, u32), Reg>,

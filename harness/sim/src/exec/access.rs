@@ -1,7 +1,6 @@
 //! Loads, stores and atomics lane by lane, with every check and every trace event.
 
 use super::{
-    frame::lanes,
     locate::{Place, Request, Use},
     turn::Turn,
 };
@@ -9,6 +8,7 @@ use crate::{
     Error, FaultKind,
     code::{Access, Effect},
     memory::{Identity, Object},
+    row::lanes,
 };
 use launch::trace::{self, Action, Event};
 use std::sync::PoisonError;

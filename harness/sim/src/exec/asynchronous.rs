@@ -2,7 +2,6 @@
 //! shows.
 
 use super::{
-    frame::{LANES, lanes},
     locate::{Request, Use},
     turn::Turn,
 };
@@ -11,6 +10,7 @@ use crate::{
     address::Space,
     code::{Address, Reg, Value},
     isa::mbarrier::{Action, Mbarrier},
+    row::{LANES, lanes},
 };
 
 /// When a thread has this many pending, they land.

@@ -1,7 +1,7 @@
 //! Calls, returns and the stack.
 
 use super::{
-    frame::{Alloca, Frame, LANES, Row, Strand, ballot, lanes},
+    frame::{Alloca, Frame, Strand},
     turn::Turn,
 };
 use crate::{
@@ -9,6 +9,7 @@ use crate::{
     address::{self, Cells, LOCAL},
     code::{Call, Callee, Code, Op, Rare, Slot, Value},
     error::unsupported,
+    row::{LANES, Row, ballot, lanes},
 };
 
 const MAX_DEPTH: u32 = 1 << 14;

@@ -2,7 +2,6 @@
 
 use super::{
     Host,
-    frame::{LANES, truth},
     turn::{Outcome, Turn},
     view::View,
     warp::Warp,
@@ -13,6 +12,7 @@ use crate::{
     error::unsupported,
     isa::warp::Barrier,
     memory::{Identity, JUNK, Object, low_bits},
+    row::{LANES, truth},
 };
 use launch::Dim3;
 use std::collections::BTreeMap;

@@ -1,23 +1,21 @@
 //! The fast path for a plain load or store whose lanes all stay inside one object. Anything else,
 //! and every fault, is left to [`access`](super::access).
 
-use super::{
-    alu::{Active, each},
-    frame::{Frame, LANES, Lanes, lanes},
-    view::View,
-};
+use super::{frame::Frame, view::View};
 use crate::{
     address::Space,
     code::{Access, Effect, Reg},
     memory::{Object, low_bits},
+    row::{Active, GROUP, LANES, Lanes, Row, group, lanes},
 };
+use multiversion::multiversion;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// The active lanes' addresses, seen from the first of them.
 struct Addresses<'a> {
-    low: &'a Lanes,
-    high: &'a Lanes,
-    active: &'a Active,
+    low: &'a Row,
+    high: &'a Row,
+    active: Active,
     leader_low: u32,
     leader_high: u32,
     size: u32,
@@ -34,13 +32,17 @@ impl Addresses<'_> {
     /// Whether the active lanes' addresses go up by this much from each lane to the next.
     #[inline(always)]
     fn have_stride(&self, stride: u32) -> bool {
-        let mut differences = 0;
-        for lane in 0..LANES {
-            let expected = self.leader_low.wrapping_add(stride * lane as u32);
-            differences |= (self.low[lane] ^ expected | self.high[lane] ^ self.leader_high)
-                & self.active.ones.0[lane];
+        let mut differences = [0; GROUP];
+        for index in 0..LANES / GROUP {
+            let (low, high, ones) =
+                (self.low.group(index), self.high.group(index), self.active.ones(index));
+            let expected =
+                group(|i| self.leader_low.wrapping_add(stride * (GROUP * index + i) as u32));
+            differences = group(|i| {
+                differences[i] | (low[i] ^ expected[i] | high[i] ^ self.leader_high) & ones[i]
+            });
         }
-        differences == 0
+        differences.into_iter().fold(0, |all, bits| all | bits) == 0
     }
 
     /// Whether a whole warp has consecutive words.
@@ -56,19 +58,22 @@ impl Addresses<'_> {
     /// inactive lanes get too.
     #[inline(always)]
     fn offsets(&self, first: u32, bounds: Bounds) -> Option<Lanes> {
-        let ones = &self.active.ones.0;
-        let offsets = each(|lane| {
-            first.wrapping_add(self.low[lane].wrapping_sub(self.leader_low) & ones[lane])
-        });
-        let (mut stray, last) = (0, bounds.len - self.size);
-        for (lane, offset) in offsets.into_iter().enumerate() {
+        let (mut offsets, mut strays, last) = (Row::JUNK, [0; GROUP], bounds.len - self.size);
+        for index in 0..LANES / GROUP {
+            let (low, high, ones) =
+                (self.low.group(index), self.high.group(index), self.active.ones(index));
+            let offset =
+                group(|i| first.wrapping_add(low[i].wrapping_sub(self.leader_low) & ones[i]));
             // With equal top bits, the distance between two addresses cannot wrap.
-            stray |= (self.high[lane] ^ self.leader_high
-                | (self.low[lane] ^ self.leader_low) >> 31)
-                & ones[lane];
-            stray |= offset ^ offset.min(last) | (offset ^ first) & (self.size - 1);
+            let far = group(|i| {
+                (high[i] ^ self.leader_high | (low[i] ^ self.leader_low) >> 31) & ones[i]
+            });
+            let misaligned = group(|i| (offset[i] ^ first) & (self.size - 1));
+            strays =
+                group(|i| strays[i] | far[i] | misaligned[i] | offset[i] ^ offset[i].min(last));
+            offsets.set_group(index, offset);
         }
-        (stray == 0).then_some(offsets)
+        (strays.into_iter().fold(0, |all, bits| all | bits) == 0).then_some(offsets.0)
     }
 }
 
@@ -93,23 +98,32 @@ fn data_rows(access: &Access) -> impl Iterator<Item = (u32, Reg)> {
 }
 
 /// Whether other warps can see the memory, or `None` if nothing was done.
-#[inline(always)]
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
 pub(super) fn access(
-    frame: &mut Frame<'_>,
-    view: &View<'_>,
+    frame: &mut Frame,
+    view: &View,
     access: &Access,
-    active: &Active,
+    active: Active,
 ) -> Option<bool> {
     let is_load = match access.effect {
         Effect::Load if access.is_weak() => true,
         Effect::Store if access.is_weak() => false,
         _ => return None,
     };
-    let (low, high, size) =
-        (frame.row(access.address.low), frame.row(access.address.high), access.size);
+    let (low, high, size) = (
+        &frame.rows[access.address.low as usize],
+        &frame.rows[access.address.high as usize],
+        access.size,
+    );
     let leader = active.mask.trailing_zeros() as usize % LANES;
-    let addresses =
-        Addresses { low, high, active, leader_low: low[leader], leader_high: high[leader], size };
+    let addresses = Addresses {
+        low,
+        high,
+        active,
+        leader_low: low.0[leader],
+        leader_high: high.0[leader],
+        size,
+    };
     let (space, address) = access.address.space.resolve(frame.address(&access.address, leader));
 
     if space == Space::Local {
@@ -122,7 +136,7 @@ pub(super) fn access(
             for (byte, reg) in data_rows(access) {
                 let memory = extent.row + (first + byte) / 4;
                 let (to, from) = if is_load { (reg, memory) } else { (memory, reg) };
-                let values = *frame.row(from);
+                let values = frame.rows[from as usize];
                 active.write(&mut frame.rows[to as usize], values);
             }
         } else {
@@ -140,10 +154,12 @@ pub(super) fn access(
     let bounds = Bounds { start: object.start, len: object.len };
     let first = bounds.offset(address as u32, size)?;
     let (skew, contended) = (object.start % 4, view.grid.lock.is_some());
-    if is_load && addresses.have_stride(0) {
+    let is_uniform =
+        is_load && (active.mask & 3 != 3 || low.0[0] == low.0[1]) && addresses.have_stride(0);
+    if is_uniform {
         for (byte, reg) in data_rows(access) {
             let value = element(object, first + skew + byte, access.element);
-            active.write(&mut frame.rows[reg as usize], [value; LANES]);
+            active.write(&mut frame.rows[reg as usize], Row([value; LANES]));
         }
     } else if access.element == 4 && addresses.are_consecutive() {
         let words = object.words.get((first + skew) as usize / 4..)?.first_chunk();
@@ -173,7 +189,7 @@ fn element(object: &Object, position: u32, size: u32) -> u32 {
 #[inline(always)]
 fn load_row(words: &[AtomicU32; LANES], contended: bool) -> Lanes {
     if contended {
-        return each(|lane| words[lane].load(Relaxed));
+        return words.each_ref().map(|word| word.load(Relaxed));
     }
     // SAFETY: `AtomicU32` has the layout of `u32`. A launch has its memory to itself, and this is
     // its only host thread, so nothing writes meanwhile. Atomic loads are never vectorised.

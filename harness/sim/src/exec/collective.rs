@@ -3,7 +3,7 @@
 use super::{
     cluster::Arrival,
     exchange,
-    frame::{LANES, Lanes, Strand, ballot, lanes},
+    frame::Strand,
     locate::{Request, Use},
     turn::{Outcome, Turn},
     warp::Parked,
@@ -15,6 +15,7 @@ use crate::{
         matrix::Tiles,
         warp::{Barrier, Collective, Kind, Members},
     },
+    row::{LANES, Lanes, ballot, lanes},
 };
 use launch::trace::{Action, Order, Scope};
 use smallvec::{SmallVec, smallvec};

@@ -1,9 +1,9 @@
 //! What the lanes of a warp get from one another.
 
-use super::frame::{Lanes, ballot, lanes, truth};
 use crate::{
     isa::warp::{Exchange, Reduction, Shuffle, Vote},
     memory::JUNK,
+    row::{Lanes, ballot, lanes, truth},
     softfloat::Format,
 };
 

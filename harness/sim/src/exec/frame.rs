@@ -4,62 +4,8 @@ use crate::{
     Alignment,
     code::{Address, Code, Reg, Value},
     memory::{JUNK, low_bits, nearest},
+    row::{LANES, Lanes, Row, lanes},
 };
-
-pub(super) const LANES: usize = 32;
-pub(super) type Lanes<T = u32> = [T; LANES];
-
-#[derive(Clone, Copy)]
-#[repr(align(32))]
-pub(super) struct Row(pub(super) Lanes);
-
-impl Row {
-    pub(super) const JUNK: Self = Self([JUNK; LANES]);
-}
-
-/// The lanes in a mask, lowest first.
-pub(super) fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES)?;
-        mask &= mask - 1;
-        Some(lane)
-    })
-}
-
-/// The lanes for which something holds, as a mask.
-#[inline(always)]
-pub(super) fn ballot(holds: impl Fn(usize) -> bool) -> u32 {
-    let mut mask = 0;
-    for lane in 0..LANES {
-        mask |= if holds(lane) { 1 << lane } else { 0 };
-    }
-    mask
-}
-
-/// The lanes in which a predicate holds. The compiler does not find `movemask` for the portable
-/// form, whose latency every branch then waits for.
-#[inline(always)]
-pub(super) fn signs(row: &Row) -> u32 {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has SSE2, and a row is 128 bytes of plain integers.
-    unsafe {
-        use std::arch::x86_64::{__m128i, _mm_movemask_epi8, _mm_packs_epi16, _mm_packs_epi32};
-        let quads = std::mem::transmute::<Lanes, [__m128i; 8]>(row.0);
-        let half = |q: &[__m128i]| {
-            let bytes = _mm_packs_epi16(_mm_packs_epi32(q[0], q[1]), _mm_packs_epi32(q[2], q[3]));
-            _mm_movemask_epi8(bytes) as u32
-        };
-        half(&quads[..4]) | half(&quads[4..]) << 16
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    ballot(|lane| (row.0[lane] as i32) < 0)
-}
-
-/// A predicate's word in a row.
-#[inline(always)]
-pub(super) fn truth(holds: bool) -> u32 {
-    u32::from(holds).wrapping_neg()
-}
 
 /// Lanes that are at the same operation.
 #[derive(Clone, Copy)]

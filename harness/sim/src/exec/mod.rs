@@ -4,7 +4,6 @@
 //! `cluster`s. A turn spends its time in the `vector` loop, and handles the rest itself.
 
 mod access;
-mod alu;
 mod asynchronous;
 mod call;
 mod cluster;
@@ -26,8 +25,9 @@ use crate::{
     code::{Code, Symbol},
     link::{Linked, SharedLayout},
     memory::{Memory, Object},
+    row::{LANES, Row},
 };
-use frame::{Frame, LANES, Row, Strand, Strands};
+use frame::{Frame, Strand, Strands};
 use launch::{
     Dim3, Random,
     trace::{Event, MAX_EVENTS, ThreadTrace},

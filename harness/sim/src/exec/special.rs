@@ -1,13 +1,11 @@
 //! The values of the special registers.
 
-use super::{
-    frame::{LANES, lanes, truth},
-    turn::Turn,
-};
+use super::turn::Turn;
 use crate::{
     code::{Reg, Value},
     isa::special::{Special, Triple},
     memory::low_bits,
+    row::{LANES, lanes, truth},
 };
 use launch::{Dim3, Environment};
 use std::array;

@@ -3,7 +3,7 @@
 use super::{
     Host,
     cluster::Arrival,
-    frame::{Frame, Strand, lanes},
+    frame::{Frame, Strand},
     vector::{self, Pause},
     view::View,
     warp::{Parked, Warp},
@@ -11,6 +11,7 @@ use super::{
 use crate::{
     Error, Fault, FaultKind,
     code::{Op, Rare, Reg},
+    row::lanes,
 };
 use launch::trace::{Action, Event, Order, Scope};
 use std::sync::atomic;

@@ -1,13 +1,14 @@
 //! The inner loop, which runs one frame's strands for as long as it can.
 
 use super::{
-    alu::{self, Active},
     coalesced,
-    frame::{Frame, Strand, lanes, signs},
+    frame::{Frame, Strand},
     view::View,
 };
-use crate::code::{Lanewise, Op};
-use multiversion::multiversion;
+use crate::{
+    code::{Lanewise, Op},
+    row::{Active, lanes},
+};
 
 /// How far a warp may go before the scheduler looks at it again.
 #[derive(Default)]
@@ -39,9 +40,7 @@ fn lanewise(frame: &mut Frame<'_>, op: &Lanewise, mask: u32) {
     }
 }
 
-/// Runs with AVX2 and FMA where the processor has them. Both versions give the same bits.
-#[multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+popcnt"))]
-pub(super) fn run(frame: &mut Frame, view: &View, pace: &mut Pace) -> Pause {
+pub(super) fn run(frame: &mut Frame<'_>, view: &View<'_>, pace: &mut Pace) -> Pause {
     let ops = &frame.code.ops[..];
     let Some(Strand { mut pc, mut mask }) = frame.strands.pop() else { return Pause::Preempted };
     let mut work = pace.work;
@@ -51,19 +50,20 @@ pub(super) fn run(frame: &mut Frame, view: &View, pace: &mut Pace) -> Pause {
             Strand { pc, mask } = frame.strands.trade(Strand { pc, mask });
             rival = frame.strands.next().map_or(u32::MAX, |strand| strand.pc);
         }
-        let active = &Active::new(mask, frame.lanes);
+        let active = Active { mask, is_all: mask == frame.lanes };
         // Short of the rival, the bounds check is also the check for having caught up with it.
-        let (ops, mut rows) = (&ops[..ops.len().min(rival as usize)], &mut frame.rows[..]);
+        let ops = &ops[..ops.len().min(rival as usize)];
         while let Some(op) = ops.get(pc as usize) {
             (pc, work) = (pc + 1, work + 1);
-            if alu::compute(op, rows, active) {
+            if let Op::Vector(compute, rows) = op {
+                compute(&mut frame.rows, rows, active);
                 continue;
             }
             let (from, together) = (pc, mask);
             match op {
                 Op::Jump(target) => pc = *target,
                 &Op::Branch { predicate, yes, no } => {
-                    let taken = signs(&rows[predicate as usize]) & mask;
+                    let taken = frame.rows[predicate as usize].signs() & mask;
                     if taken == mask || yes == no {
                         pc = yes;
                     } else if taken == 0 {
@@ -76,7 +76,6 @@ pub(super) fn run(frame: &mut Frame, view: &View, pace: &mut Pace) -> Pause {
                 Op::Lanewise(op) => {
                     lanewise(frame, op, mask);
                     work += 2 * u64::from(mask.count_ones());
-                    rows = &mut frame.rows;
                 }
                 Op::Access(access) => {
                     let Some(is_visible) = coalesced::access(frame, view, access, active) else {
@@ -88,7 +87,6 @@ pub(super) fn run(frame: &mut Frame, view: &View, pace: &mut Pace) -> Pause {
                     if pace.accesses_left == 0 {
                         break 'strands Pause::Preempted;
                     }
-                    rows = &mut frame.rows;
                 }
                 _ => {
                     pc -= 1;

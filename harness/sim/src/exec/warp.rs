@@ -2,12 +2,13 @@
 
 use super::{
     asynchronous::PendingCopy,
-    frame::{Frame, LANES, Lanes, Strand},
+    frame::{Frame, Strand},
     vector::Pace,
 };
 use crate::{
     code::{Op, Rare},
     isa::warp::Collective,
+    row::{LANES, Lanes},
 };
 
 /// A strand that is not to run for now.

@@ -1,12 +1,7 @@
 //! Logic, shifts and bit fields.
 
 use super::{Form, immediate, integer::is_32_bit, truth, types::Type};
-use crate::{
-    code::{Abc, Op},
-    decode::Builder,
-    error::Decoded,
-    memory::low_bits,
-};
+use crate::{alu::Alu, decode::Builder, error::Decoded, memory::low_bits};
 
 fn is_b32(ty: Type) -> bool {
     ty == Type::B32
@@ -22,12 +17,12 @@ fn clamps(f: &mut Form<'_>) -> Decoded<bool> {
 
 pub(super) fn logic<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     let ty = f.ty(|ty| ty.is_word() || ty == Type::PRED)?;
-    let [narrow, wide]: [fn(Abc) -> Op; 2] = match f.name {
-        "and" => [Op::And, Op::And64],
-        "or" => [Op::Or, Op::Or64],
+    let [narrow, wide]: [Alu; 2] = match f.name {
+        "and" => [Alu::And, Alu::And64],
+        "or" => [Alu::Or, Alu::Or64],
         "cnot" if ty.is_word() => return f.lanewise(b, ty, &[ty], |[x, ..]| u64::from(x == 0)),
         "cnot" => return f.unknown(),
-        _ => [Op::Xor, Op::Xor64],
+        _ => [Alu::Xor, Alu::Xor64],
     };
     let op = if ty.width == 64 { wide } else { narrow };
     if f.name != "not" {
@@ -71,25 +66,25 @@ pub(super) fn shift<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     let is_left = f.name == "shl";
     let value = if is_left { sources[0].reg } else { b.widened(sources[0], ty.is_signed()) };
     let op = match (is_left, ty.is_signed(), ty.width) {
-        (true, _, 64) => Op::ShiftLeft64,
-        (true, ..) => Op::ShiftLeft,
-        (false, true, 64) => Op::ShiftRightSigned64,
-        (false, true, _) => Op::ShiftRightSigned,
-        (false, false, 64) => Op::ShiftRightUnsigned64,
-        (false, false, _) => Op::ShiftRightUnsigned,
+        (true, _, 64) => Alu::ShiftLeft64,
+        (true, ..) => Alu::ShiftLeft,
+        (false, true, 64) => Alu::ShiftRightSigned64,
+        (false, true, _) => Alu::ShiftRightSigned,
+        (false, false, 64) => Alu::ShiftRightUnsigned64,
+        (false, false, _) => Alu::ShiftRightUnsigned,
     };
     b.op(op, d.reg, &[value, sources[1].reg]);
     Ok(())
 }
 
 pub(super) fn funnel<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
-    let op = f.one_of::<fn(Abc) -> Op>(&[("l", Op::FunnelLeft), ("r", Op::FunnelRight)])?;
+    let op = f.one_of::<Alu>(&[("l", Alu::FunnelLeft), ("r", Alu::FunnelRight)])?;
     let (clamp, ty) = (clamps(f)?, f.ty(is_b32)?);
     let (d, sources) = f.values(b, ty, &[ty; 3])?;
     let mut amount = sources[2].reg;
     if !clamp {
         let mask = b.word(31);
-        amount = b.compute(Op::And, &[amount, mask]);
+        amount = b.compute(Alu::And, &[amount, mask]);
     }
     b.op(op, d.reg, &[sources[0].reg, sources[1].reg, amount]);
     Ok(())

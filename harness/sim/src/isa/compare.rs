@@ -2,7 +2,8 @@
 
 use super::{Form, float, truth, types::Type};
 use crate::{
-    code::{Abc, Op, Value},
+    alu::Alu,
+    code::Value,
     decode::Builder,
     error::{Decoded, invalid},
     softfloat::Format,
@@ -57,27 +58,27 @@ impl Relation {
     }
 
     /// A vectorised operation, whether to swap its operands, and whether to invert its result.
-    fn vectorised(self, ty: Type) -> Option<(fn(Abc) -> Op, bool, bool)> {
+    fn vectorised(self, ty: Type) -> Option<(Alu, bool, bool)> {
         let is_float = ty.format().is_some();
         let inverted = if is_float { self.0 & UNORDERED != 0 } else { self.0.count_ones() == 2 };
         let all = LESS | EQUAL | GREATER | if is_float { UNORDERED } else { 0 };
         let outcomes = if inverted { self.0 ^ all } else { self.0 };
         let strict = matches!(outcomes, LESS | GREATER);
         let weak = outcomes == LESS | EQUAL || outcomes == GREATER | EQUAL;
-        let op: fn(Abc) -> Op = match ty {
-            Type::F32 if outcomes == EQUAL => Op::EqualF32,
-            Type::F32 if strict => Op::LessF32,
-            Type::F32 if weak => Op::LessEqualF32,
-            Type::F64 if strict => Op::LessF64,
-            Type::F64 if weak => Op::LessEqualF64,
+        let op: Alu = match ty {
+            Type::F32 if outcomes == EQUAL => Alu::EqualF32,
+            Type::F32 if strict => Alu::LessF32,
+            Type::F32 if weak => Alu::LessEqualF32,
+            Type::F64 if strict => Alu::LessF64,
+            Type::F64 if weak => Alu::LessEqualF64,
             _ if is_float => return None,
             _ => match (strict, ty.is_signed(), ty.width) {
-                (false, _, 64) => Op::Equal64,
-                (false, ..) => Op::Equal,
-                (true, true, 64) => Op::LessSigned64,
-                (true, true, _) => Op::LessSigned,
-                (true, false, 64) => Op::LessUnsigned64,
-                (true, false, _) => Op::LessUnsigned,
+                (false, _, 64) => Alu::Equal64,
+                (false, ..) => Alu::Equal,
+                (true, true, 64) => Alu::LessSigned64,
+                (true, true, _) => Alu::LessSigned,
+                (true, false, 64) => Alu::LessUnsigned64,
+                (true, false, _) => Alu::LessUnsigned,
             },
         };
         Some((op, outcomes & GREATER != 0, inverted))
@@ -179,7 +180,7 @@ pub(super) fn set<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
 pub(super) fn select<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     let ty = f.ty(|ty| ty.is_word() || ty == Type::F32 || ty == Type::F64)?;
     if f.name == "selp" {
-        let op = if ty.width == 64 { Op::Select64 } else { Op::Select };
+        let op = if ty.width == 64 { Alu::Select64 } else { Alu::Select };
         return f.direct(b, op, ty, &[ty, ty, Type::PRED]);
     }
     let tested = f.ty(|ty| ty == Type::S32 || ty == Type::F32)?;

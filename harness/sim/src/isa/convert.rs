@@ -2,11 +2,12 @@
 
 use super::{
     Form,
-    float::{Finish, double_nan},
+    float::Finish,
     types::{Kind, Type},
 };
 use crate::{
-    code::{Abc, Op, Value},
+    alu::{Alu, double_nan},
+    code::Value,
     decode::Builder,
     error::{Decoded, invalid, unsupported},
     softfloat::{Format, Number, Rounding},
@@ -85,13 +86,15 @@ impl Conversion {
         }
     }
 
-    fn vectorised(self) -> Option<fn(Abc) -> Op> {
+    fn vectorised(self) -> Option<Alu> {
         match (self.to, self.from, self.rounding) {
-            (Type::F32, ..) if self.saturate || self.relu || self.finite => None,
-            (Type::F32, Type::S32, Rounding::Nearest) => Some(Op::SignedToF32),
-            (Type::F32, Type::U32, Rounding::Nearest) => Some(Op::UnsignedToF32),
-            (Type::S32, Type::F32, Rounding::Zero) => Some(Op::F32ToSigned),
-            (Type::U32, Type::F32, Rounding::Zero) => Some(Op::F32ToUnsigned),
+            (Type::F32 | Type::F64, ..) if self.saturate || self.relu || self.finite => None,
+            (Type::F64, Type::F32, _) if !self.ftz && !self.integral => Some(Alu::F32ToF64),
+            (Type::F32, Type::F64, Rounding::Nearest) if !self.ftz => Some(Alu::F64ToF32),
+            (Type::F32, Type::S32, Rounding::Nearest) => Some(Alu::SignedToF32),
+            (Type::F32, Type::U32, Rounding::Nearest) => Some(Alu::UnsignedToF32),
+            (Type::S32, Type::F32, Rounding::Zero) => Some(Alu::F32ToSigned),
+            (Type::U32, Type::F32, Rounding::Zero) => Some(Alu::F32ToUnsigned),
             _ => None,
         }
     }
@@ -176,7 +179,7 @@ fn element(mut conversion: Conversion, operands: [u64; 4], index: u32, extra: u6
     let scale = extra >> (8 * index) & 0xff;
     match number {
         Number::Nan if to == Type::F64 && from == Type::F64 && !conversion.saturate => {
-            double_nan(&[bits])
+            double_nan(bits, 0, 0)
         }
         _ if to.kind == Kind::Fixed => {
             // Opposite exponents are mirrored about 127, and NaN stays NaN.

@@ -5,21 +5,11 @@
 
 use super::{Form, truth, types::Type};
 use crate::{
-    code::{Abc, Op},
+    alu::{Alu, double_nan},
     decode::Builder,
     error::{Decoded, invalid},
     softfloat::{Format, Number, Rounding},
 };
-
-const QUIET_DOUBLE: u64 = 1 << 51;
-
-/// Double precision keeps the payload of a NaN operand; the other formats do not.
-#[inline(always)]
-pub(crate) fn double_nan(operands: &[u64]) -> u64 {
-    let keep =
-        |later, &bits| if f64::from_bits(bits).is_nan() { bits | QUIET_DOUBLE } else { later };
-    operands.iter().rfold(0xfff8 << 48, keep)
-}
 
 /// How an exact result becomes bits.
 #[derive(Clone, Copy)]
@@ -74,6 +64,7 @@ impl Operation {
         }
     }
 
+    /// Operands that it does not take are 0.
     pub(super) fn apply(self, operands: [u64; 3], finish: Finish) -> u64 {
         let Finish { format, rounding, ftz, .. } = finish;
         let operand = |index: usize| format.unpack(format.flush(operands[index], ftz));
@@ -87,25 +78,27 @@ impl Operation {
             Self::Sqrt => operand(0).root(),
         };
         match exact {
-            Number::Nan if format == Format::F64 => double_nan(&operands[..self.arity()]),
+            Number::Nan if format == Format::F64 => {
+                double_nan(operands[0], operands[1], operands[2])
+            }
             _ => finish.apply(exact),
         }
     }
 
     /// The vectorised operation for round-to-nearest with no other modifier.
-    fn vectorised(self, ty: Type) -> Option<fn(Abc) -> Op> {
+    fn vectorised(self, ty: Type) -> Option<Alu> {
         Some(match (self, ty) {
-            (Self::Add, Type::F32) => Op::AddF32,
-            (Self::Sub, Type::F32) => Op::SubF32,
-            (Self::Mul, Type::F32) => Op::MulF32,
-            (Self::Fma, Type::F32) => Op::FmaF32,
-            (Self::Div, Type::F32) => Op::DivF32,
-            (Self::Sqrt, Type::F32) => Op::SqrtF32,
-            (Self::Add, Type::F64) => Op::AddF64,
-            (Self::Sub, Type::F64) => Op::SubF64,
-            (Self::Mul, Type::F64) => Op::MulF64,
-            (Self::Fma, Type::F64) => Op::FmaF64,
-            (Self::Div, Type::F64) => Op::DivF64,
+            (Self::Add, Type::F32) => Alu::AddF32,
+            (Self::Sub, Type::F32) => Alu::SubF32,
+            (Self::Mul, Type::F32) => Alu::MulF32,
+            (Self::Fma, Type::F32) => Alu::FmaF32,
+            (Self::Div, Type::F32) => Alu::DivF32,
+            (Self::Sqrt, Type::F32) => Alu::SqrtF32,
+            (Self::Add, Type::F64) => Alu::AddF64,
+            (Self::Sub, Type::F64) => Alu::SubF64,
+            (Self::Mul, Type::F64) => Alu::MulF64,
+            (Self::Fma, Type::F64) => Alu::FmaF64,
+            (Self::Div, Type::F64) => Alu::DivF64,
             _ => return None,
         })
     }
@@ -214,6 +207,9 @@ pub(super) fn approximation<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> De
 pub(super) fn sign<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     let (ty, format) = float_type(f)?;
     let (ftz, is_abs) = (ftz(f, format)?, f.name == "abs");
+    if ty == Type::F32 && !ftz {
+        return f.direct(b, if is_abs { Alu::AbsF32 } else { Alu::NegF32 }, ty, &[ty]);
+    }
     f.lanewise(b, ty, &[ty], move |operands| {
         ty.each(operands, |[x, ..]| match (format.is_nan(x), is_abs) {
             (true, true) if format == Format::F64 => x,
@@ -249,7 +245,7 @@ impl Extremum {
             (false, false) => y,
             (true, false) if !self.spreads_nan => y,
             (false, true) if !self.spreads_nan => x,
-            _ if format == Format::F64 => double_nan(&[x, y]),
+            _ if format == Format::F64 => double_nan(x, y, 0),
             _ => format.nan(),
         }
     }
@@ -262,6 +258,9 @@ pub(super) fn extremum<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded
         ["NaN", "abs", "xorsign"].map(|m| ty != Type::F64 && f.flag(m));
     let extremum = Extremum { format, is_max: f.name == "max", spreads_nan };
     let arity = if ty == Type::F32 && f.operands.len() == 4 { 3 } else { 2 };
+    if ty == Type::F32 && arity == 2 && !(ftz || spreads_nan || abs || xorsign) {
+        return f.direct(b, if extremum.is_max { Alu::MaxF32 } else { Alu::MinF32 }, ty, &[ty, ty]);
+    }
     f.lanewise(b, ty, &[ty; 3][..arity], move |operands| {
         ty.each(operands, |[x, y, z, _]| {
             let read = |bits| format.flush(if abs { format.magnitude(bits) } else { bits }, ftz);

@@ -4,12 +4,7 @@ use super::{
     Form,
     types::{Kind, Type},
 };
-use crate::{
-    code::{Op, Value},
-    decode::Builder,
-    error::Decoded,
-    memory::low_bits,
-};
+use crate::{alu::Alu, code::Value, decode::Builder, error::Decoded, memory::low_bits};
 
 fn is_number(ty: Type) -> bool {
     ty.is_integer() && ty.is_word()
@@ -38,10 +33,10 @@ pub(super) fn add<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
         });
     }
     let op = match (subtract, ty.width) {
-        (false, 64) => Op::Add64,
-        (false, _) => Op::Add,
-        (true, 64) => Op::Sub64,
-        (true, _) => Op::Sub,
+        (false, 64) => Alu::Add64,
+        (false, _) => Alu::Add,
+        (true, 64) => Alu::Sub64,
+        (true, _) => Alu::Sub,
     };
     f.direct(b, op, ty, &[ty, ty])
 }
@@ -72,18 +67,22 @@ pub(super) fn multiply<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded
     match (part, ty.width) {
         (Part::Low, _) if !short => {
             let addend = sources.get(2).map_or_else(|| b.constant(0, ty.width), |z| z.reg);
-            b.op(if ty.width == 64 { Op::MulAdd64 } else { Op::MulAdd }, d.reg, &[x, y, addend]);
+            b.op(if ty.width == 64 { Alu::MulAdd64 } else { Alu::MulAdd }, d.reg, &[x, y, addend]);
         }
         (Part::Wide, 32) => {
-            let op = if ty.is_signed() { Op::MulWideSigned } else { Op::MulWideUnsigned };
+            let op = if ty.is_signed() { Alu::MulWideSigned } else { Alu::MulWideUnsigned };
             let product = if adds { b.scratch(64) } else { d.reg };
             b.op(op, product, &[x, y]);
             if adds {
-                b.op(Op::Add64, d.reg, &[product, sources[2].reg]);
+                b.op(Alu::Add64, d.reg, &[product, sources[2].reg]);
             }
         }
-        (Part::High, _) if ty == Type::U32 && !short && !adds => {
-            b.op(Op::MulHighUnsigned, d.reg, &[x, y]);
+        (Part::High, 32) if !short && !adds => {
+            b.op(
+                if ty.is_signed() { Alu::MulHighSigned } else { Alu::MulHighUnsigned },
+                d.reg,
+                &[x, y],
+            );
         }
         _ => {
             let (factor, high) =
@@ -131,18 +130,34 @@ pub(super) fn carrying<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded
     Ok(())
 }
 
+pub(super) fn divide<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
+    let (ty, is_div) = (f.ty(is_number)?, f.name == "div");
+    f.lanewise(b, ty, &[ty, ty], move |[x, y, ..]| {
+        let signed = |bits| ty.integer(bits) as i64;
+        match (is_div, ty.is_signed()) {
+            // Unspecified; the hardware gives all ones.
+            _ if y == 0 => u64::MAX,
+            (true, true) => signed(x).wrapping_div(signed(y)) as u64,
+            (true, false) => x / y,
+            (false, true) => signed(x).wrapping_rem(signed(y)) as u64,
+            (false, false) => x % y,
+        }
+    })
+}
+
 pub(super) fn simple<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     let ty = f.ty(is_number)?;
-    // Division by zero is unspecified; the hardware gives all ones.
     let (count, function): (usize, fn([i128; 3]) -> i128) = match f.name {
-        "div" => (2, |[x, y, _]| x.checked_div(y).unwrap_or(-1)),
-        "rem" => (2, |[x, y, _]| x.checked_rem(y).unwrap_or(-1)),
         "sad" => (3, |[x, y, z]| z + (x - y).abs()),
         "abs" if ty.is_signed() => (1, |[x, ..]| x.abs()),
         "neg" if ty.is_signed() => {
             let (d, sources) = f.values(b, ty, &[ty])?;
             let zero = b.constant(0, ty.width);
-            b.op(if ty.width == 64 { Op::Sub64 } else { Op::Sub }, d.reg, &[zero, sources[0].reg]);
+            b.op(
+                if ty.width == 64 { Alu::Sub64 } else { Alu::Sub },
+                d.reg,
+                &[zero, sources[0].reg],
+            );
             return Ok(());
         }
         _ => return f.unknown(),
@@ -158,10 +173,10 @@ pub(super) fn extremum<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded
     let is_max = f.name == "max";
     if is_32_bit(ty) && !relu {
         let op = match (is_max, ty.is_signed()) {
-            (false, false) => Op::MinUnsigned,
-            (false, true) => Op::MinSigned,
-            (true, false) => Op::MaxUnsigned,
-            (true, true) => Op::MaxSigned,
+            (false, false) => Alu::MinUnsigned,
+            (false, true) => Alu::MinSigned,
+            (true, false) => Alu::MaxUnsigned,
+            (true, true) => Alu::MaxSigned,
         };
         return f.direct(b, op, ty, &[ty, ty]);
     }

@@ -20,7 +20,8 @@ pub(crate) mod warp;
 
 use crate::{
     address::Space,
-    code::{Abc, Op, Regs, Value},
+    alu::Alu,
+    code::{Regs, Value},
     decode::Builder,
     error::{Decoded, invalid, unsupported},
     softfloat::Rounding,
@@ -58,7 +59,8 @@ pub(crate) fn decode<'m>(b: &mut Builder<'m, '_>, instruction: &'m Instruction) 
         "addc" | "subc" | "madc" => integer::carrying(b, f),
         "add" | "sub" => integer::add(b, f),
         "mul" | "mad" | "mul24" | "mad24" => integer::multiply(b, f),
-        "div" | "rem" | "sad" | "abs" | "neg" => integer::simple(b, f),
+        "div" | "rem" => integer::divide(b, f),
+        "sad" | "abs" | "neg" => integer::simple(b, f),
         "min" | "max" => integer::extremum(b, f),
         "dp4a" | "dp2a" => integer::dot(b, f),
         "and" | "or" | "xor" | "not" | "cnot" => bits::logic(b, f),
@@ -202,13 +204,7 @@ impl<'m> Form<'m> {
     }
 
     /// The whole instruction as one vectorised operation.
-    fn direct(
-        &self,
-        b: &mut Builder<'m, '_>,
-        op: fn(Abc) -> Op,
-        result: Type,
-        sources: &[Type],
-    ) -> Decoded {
+    fn direct(&self, b: &mut Builder<'m, '_>, op: Alu, result: Type, sources: &[Type]) -> Decoded {
         let (d, sources) = self.values(b, result, sources)?;
         b.op(op, d.reg, &sources.iter().map(|value| value.reg).collect::<Regs>());
         Ok(())

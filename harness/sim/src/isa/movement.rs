@@ -3,7 +3,8 @@
 use super::{Form, special::Special, truth, types::Type};
 use crate::{
     address::{RANK_SHIFT, Space},
-    code::{Op, Rare, Value},
+    alu::Alu,
+    code::{Rare, Value},
     decode::{Builder, Place},
     error::{Decoded, invalid},
 };
@@ -52,7 +53,7 @@ pub(super) fn mov<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
                     b.copy(d.reg, row, part.width);
                 } else {
                     let shift = b.word(position % 32);
-                    b.op(Op::ShiftRightUnsigned, d.reg, &[row, shift]);
+                    b.op(Alu::ShiftRightUnsigned, d.reg, &[row, shift]);
                 }
             }
         }
@@ -86,7 +87,7 @@ pub(super) fn cvta<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
         b.copy(d.reg, sources[0].reg, 64);
     } else {
         let window = b.constant(space.window(), 64);
-        b.op(if from_generic { Op::Sub64 } else { Op::Add64 }, d.reg, &[sources[0].reg, window]);
+        b.op(if from_generic { Alu::Sub64 } else { Alu::Add64 }, d.reg, &[sources[0].reg, window]);
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     address::Space,
+    alu::Alu,
     code::{Access, Effect, Op, Rare, Reg, Regs, Symbol, Update, Value},
     decode::{Binding, Builder, Place},
     error::{Decoded, invalid, unsupported},
@@ -290,7 +291,7 @@ pub(super) fn copy<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
             [valid] if let Ok(valid) = b.source(valid, Type::U32) => valid.reg,
             [ignored] => {
                 let (ignored, none) = (b.source(ignored, Type::PRED)?, b.word(0));
-                b.compute(Op::Select, &[none, all, ignored.reg])
+                b.compute(Alu::Select, &[none, all, ignored.reg])
             }
             _ => return f.miscounted(),
         };

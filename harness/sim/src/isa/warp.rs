@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{
     address::Space,
-    code::{Address, Op, Rare, Reg, Regs},
+    alu::Alu,
+    code::{Address, Rare, Reg, Regs},
     decode::Builder,
     error::{Decoded, invalid},
     softfloat::Format,
@@ -120,8 +121,8 @@ pub(super) fn emit(
 /// An address as two inputs of a collective.
 pub(super) fn address_inputs(b: &mut Builder<'_, '_>, address: Address) -> Regs {
     let (sum, offset) = (b.scratch(64), b.constant(address.offset as u64, 64));
-    b.op(Op::Join, sum, &[address.low, address.high]);
-    b.op(Op::Add64, sum, &[sum, offset]);
+    b.op(Alu::Join, sum, &[address.low, address.high]);
+    b.op(Alu::Add64, sum, &[sum, offset]);
     smallvec![sum, sum + 1]
 }
 
