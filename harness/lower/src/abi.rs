@@ -112,7 +112,12 @@ impl Prototype {
             if !ty.is_sized() {
                 return Err(e.unsupported(format_args!("a parameter of type {}", ty.mangled())));
             }
-            if layout.alloc_size(attrs.byval.as_ref().unwrap_or(ty)) > MAX_SIZE {
+            let size = layout.alloc_size(attrs.byval.as_ref().unwrap_or(ty));
+            // A function's empty parameter gets a byte, but a kernel's would change its launch.
+            if size == 0 && callable == Callable::Kernel {
+                return Err(e.no_legal_ptx("a kernel parameter of no bytes"));
+            }
+            if size > MAX_SIZE {
                 return Err(e.unsupported(format_args!("a parameter of over {MAX_SIZE} bytes")));
             }
             Ok(Slot::new(layout, callable, ty, attrs))

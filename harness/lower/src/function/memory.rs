@@ -160,8 +160,10 @@ impl<'a> Body<'a> {
 
     /// Declares a variable in local memory, and returns its address there.
     pub(super) fn stack_slot(&mut self, size: u64, align: u64) -> Result<Word> {
-        if size > MAX_STACK_SLOT {
-            return Err(self.e.no_legal_ptx(format_args!("a stack slot of {size} bytes")));
+        if size.max(align) > MAX_STACK_SLOT {
+            return Err(self
+                .e
+                .no_legal_ptx(format_args!("a stack slot of {size} bytes aligned to {align}")));
         }
         let (number, class) = (self.fresh_number(), self.pointer_class(space::LOCAL));
         self.e.declare(format_args!(".local .align {align} .b8 $slot{number}[{}]", size.max(1)));

@@ -1,6 +1,6 @@
 //! Declarations of global variables.
 
-use catalog::Gate;
+use catalog::{Arch, Gate, PtxVersion, Suffix, Target};
 use ir::{Global, GlobalId, Linkage, Symbol, space};
 
 use super::{Unit, Uses, initializer::Image, visibility};
@@ -124,6 +124,7 @@ impl Unit<'_> {
             append(text, format_args!(" .align {align} .b8 {name}[];\n"));
             return Ok(());
         }
+        check_capacity(&e, space, size)?;
         let size = size.max(1);
         let (element, align) = image.element(self, &e, size, align)?;
         append(text, format_args!(" .align {align} .u{} {name}", element * 8));
@@ -138,6 +139,19 @@ impl Unit<'_> {
         }
         text.push_str(";\n");
         Ok(())
+    }
+}
+
+/// Refuses a variable that alone is more than its space holds.
+fn check_capacity(e: &Emitter, space: Space, size: u64) -> Result<()> {
+    let what = format_args!("a {space} variable of {size} bytes");
+    match (space, size.div_ceil(1024)) {
+        (Space::Const, 65..) | (Space::Shared, 229..) => Err(e.no_legal_ptx(what)),
+        (Space::Shared, 49..) if e.target.arch.suffix != Suffix::Specific => {
+            let arch = Arch { sm: 90, suffix: Suffix::Specific };
+            Err(e.needs(what, Target { arch, ptx: PtxVersion(80) }))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -39,6 +39,8 @@ fn some_code_has_no_legal_ptx() {
         function("alloca [1000000000000 x i64]"),
         "\n@s = addrspace(3) global i32 1".into(),
         "@s = addrspace(3) global i32 undef\n@p = global ptr addrspace(3) @s".into(),
+        "\n@c = addrspace(4) global [65537 x i8] zeroinitializer".into(),
+        "\ndefine ptx_kernel void @k({} %empty) { ret void }".into(),
         "\ndefine ptx_kernel i32 @k() { ret i32 0 }".into(),
         "\ndefine ptx_kernel void @k(ptr byval([40000 x i8]) %p) { ret void }".into(),
     ] {
