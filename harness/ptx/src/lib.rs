@@ -4,10 +4,10 @@
 //! reader's business. Constant expressions are folded while parsing.
 //!
 //! ```
+//! # use warpcheck_ptx as ptx;
 //! let module = ptx::parse(".version 8.7 .target sm_90 .entry k() { ret; }")?;
 //! assert_eq!(module.kernels().collect::<Vec<_>>(), ["k"]);
 //! # Ok::<(), warpcheck_ptx::ParseError>(())
-//! # use warpcheck_ptx as ptx;
 //! ```
 
 mod ast;
