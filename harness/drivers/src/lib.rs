@@ -4,6 +4,7 @@
 //! calls it, and those candidate inputs on which the interpreter finds it defined.
 
 mod describe;
+mod externals;
 mod kernel;
 mod leaf;
 mod pool;
@@ -17,12 +18,12 @@ pub use pool::{Cell, edge_values, random_value};
 pub use row_kernel::RowKernel;
 
 use case::{Case, Execution};
-use ir::{ConstantKind, FunctionId, Linkage, Module, ParseError, Slicer, Symbol};
+use ir::{ConstantKind, FunctionId, Linkage, Module, ParseError, Slicer, Symbol, space};
 use launch::{Launch, Random};
 use rayon::prelude::*;
 use screen::Screen;
 use survey::Survey;
-use wrapper::Wrapper;
+use wrapper::{Backing, Wrapper};
 
 const TRIPLE: &str = "target triple = \"nvptx64-nvidia-cuda\"\n";
 
@@ -104,12 +105,12 @@ impl Driver<'_> {
         let symbol = case::symbol(&id);
         let prefix = if survey.asm_names_a_symbol() { String::new() } else { format!("{symbol}_") };
         let names: Vec<_> = roots.iter().map(|&root| self.module.symbol_name(root)).collect();
-        let slice = self.slicer.slice(&names, &prefix);
+        // Inputs depend on the function and not on where its file is.
+        let mut random = Random::named(self.seed, names[0]);
+        let slice = externals::supply(&self.slicer.slice(&names, &prefix), &survey, &mut random);
         // LLVM 15 decides between typed and opaque pointers by the first that it meets.
         let opaque = if slice.contains('*') { "%opaque.pointers = type { ptr }\n" } else { "" };
         let program = format!("{TRIPLE}{opaque}\n{slice}\n");
-        // Inputs depend on the function and not on where its file is.
-        let mut random = Random::named(self.seed, names[0]);
         let function = callee.map(|callee| &self.module[callee]);
         let outcome = match function.filter(|function| function.is_kernel()) {
             Some(kernel) => {
@@ -138,7 +139,7 @@ impl Driver<'_> {
         survey: &Survey<'_>,
         random: &mut Random,
     ) -> Outcome {
-        let mut attempt = |linked| match Wrapper::new(symbol, prefix, callee, survey, linked) {
+        let mut attempt = |backing| match Wrapper::new(symbol, prefix, callee, survey, backing) {
             Ok(wrapper) => {
                 self.screened(wrapper.text(program), |screen| wrapper.launches(screen, random))
             }
@@ -148,11 +149,14 @@ impl Driver<'_> {
                 flaw: Some(Flaw::Unchecked(why)),
             },
         };
-        let plain = attempt(false);
-        if !matches!(plain.flaw, Some(Flaw::Invalid(_))) || !survey.loads_pointers() {
+        let plain = attempt(Backing::Numbers);
+        if !matches!(plain.flaw, Some(Flaw::Invalid(_))) {
             return plain;
         }
-        Some(attempt(true)).filter(|linked| !linked.launches.is_empty()).unwrap_or(plain)
+        let spaces = [space::SHARED, space::LOCAL, space::CONST, space::SHARED_CLUSTER].into_iter();
+        let elsewhere = spaces.filter(|&space| survey.casts_to(space)).map(Backing::Space);
+        let others = elsewhere.chain(survey.loads_pointers().then_some(Backing::Pointers));
+        others.map(attempt).find(|outcome| !outcome.launches.is_empty()).unwrap_or(plain)
     }
 
     fn screened(&self, source: String, choose: impl FnOnce(&mut Screen) -> Vec<Launch>) -> Outcome {

@@ -10,6 +10,8 @@ const THREAD_FUEL: u64 = 4_000;
 /// For the few candidates that are tried again when none finished.
 const GENEROUS_FUEL: u64 = 5_000_000;
 const RETRIES: usize = 2;
+/// After this many candidates in a row have met a limit of ours, the rest most likely would too.
+const PATIENCE: usize = 6;
 
 pub(crate) struct Screen {
     module: ir::Module,
@@ -21,6 +23,7 @@ pub(crate) struct Screen {
     /// Candidates that ran out of fuel, and how many may still be tried again.
     unfinished: Vec<Launch>,
     retries: usize,
+    limits_in_a_row: usize,
 }
 
 impl Screen {
@@ -30,7 +33,16 @@ impl Screen {
         let options =
             interp::Options { sm, environment: Some(Environment { seed }), ..Default::default() };
         let (limit, undecided, undefined, unfinished) = Default::default();
-        Ok(Self { module, options, limit, undecided, undefined, unfinished, retries: RETRIES })
+        Ok(Self {
+            module,
+            options,
+            limit,
+            undecided,
+            undefined,
+            unfinished,
+            retries: RETRIES,
+            limits_in_a_row: 0,
+        })
     }
 
     /// `Ok(Some(why))` if it runs, but its results could not be told from wrong ones.
@@ -53,7 +65,16 @@ impl Screen {
     }
 
     fn admits_within(&mut self, launch: &Launch, fuel: u64) -> bool {
-        let (slot, why) = match self.run(launch, fuel) {
+        if self.limits_in_a_row == PATIENCE {
+            return false;
+        }
+        let outcome = self.run(launch, fuel);
+        match outcome {
+            Ok(_) => self.limits_in_a_row = 0,
+            Err(Stop::Unsupported(_) | Stop::BadLaunch(_)) => self.limits_in_a_row += 1,
+            Err(Stop::Undefined(_) | Stop::OutOfFuel(_)) => {}
+        }
+        let (slot, why) = match outcome {
             Ok(None) => return true,
             Ok(Some(why)) => (&mut self.undecided, why),
             Err(Stop::Undefined(reason)) => (&mut self.undefined, reason.what),

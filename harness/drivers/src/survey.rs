@@ -6,14 +6,14 @@ use crate::{
 };
 use catalog::intrinsics::Family;
 use ir::{
-    Callee, Constant, ConstantKind, Function, Global, Instruction, Layout, Linkage, Module, Op,
-    Operand, Symbol, Type,
+    Callee, CastOp, Constant, ConstantKind, Function, Global, Instruction, Layout, Linkage, Module,
+    Op, Operand, Symbol, Type,
 };
 use launch::{BUFFER_ALIGN, Random};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
-const MAX_POINTEE_BYTES: u64 = 64 << 10;
+pub(crate) const MAX_POINTEE_BYTES: u64 = 64 << 10;
 
 pub(crate) struct Survey<'a> {
     module: &'a Module,
@@ -24,6 +24,8 @@ pub(crate) struct Survey<'a> {
     loaded: Vec<Type>,
     /// The alignments that its accesses claim.
     alignments: BTreeSet<u64>,
+    /// The address spaces that it casts generic pointers to.
+    cast_to: BTreeSet<u32>,
     /// How far past a pointer it reads or writes, as far as constants show.
     farthest_offset: u64,
     widest_access: u64,
@@ -32,13 +34,14 @@ pub(crate) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub(crate) fn new(module: &'a Module, roots: &[Symbol]) -> Self {
-        let (reached, constants, loaded, alignments) = Default::default();
+        let (reached, constants, loaded, alignments, cast_to) = Default::default();
         let mut survey = Self {
             module,
             reached,
             constants,
             loaded,
             alignments,
+            cast_to,
             farthest_offset: 0,
             widest_access: 0,
             instruction_count: 0,
@@ -77,6 +80,12 @@ impl<'a> Survey<'a> {
             Op::GetElementPtr { element, indices, .. } => {
                 let reach = constant_reach(self.layout(), element, indices);
                 self.farthest_offset = self.farthest_offset.max(reach);
+                return;
+            }
+            Op::Cast { op: CastOp::AddrSpaceCast, .. } => {
+                if let Type::Ptr(space) = function.result_type(instruction).scalar() {
+                    self.cast_to.insert(*space);
+                }
                 return;
             }
             _ => return,
@@ -150,6 +159,14 @@ impl<'a> Survey<'a> {
             self.functions().filter_map(|function| catalog::intrinsic(&function.name));
         intrinsics
             .any(|intrinsic| matches!(intrinsic.family, Warp | Barrier | MatrixMove | Mma | Wmma))
+    }
+
+    pub(crate) fn casts_to(&self, space: u32) -> bool {
+        self.cast_to.contains(&space)
+    }
+
+    pub(crate) fn calls(&self, name_start: &str) -> bool {
+        self.functions().any(|function| function.name.starts_with(name_start))
     }
 
     pub(crate) fn loads_pointers(&self) -> bool {

@@ -1,11 +1,12 @@
 //! The kernel that calls a device function, and its inputs.
 
 use crate::{
+    externals::is_supplied,
     leaf::{MAX_LEAVES, bits, is_drivable},
     pool::{Cell, Pools, integer_cell},
     row_kernel::{BLOCK, GLOBAL, RowKernel},
     screen::Screen,
-    survey::Survey,
+    survey::{MAX_POINTEE_BYTES, Survey},
 };
 use ir::{
     Constant, ConstantKind, Function, Global, Module, Name, Op, Param, ParamAttrs, Type, space,
@@ -31,11 +32,20 @@ pub(crate) struct Wrapper<'a> {
     has_state: bool,
 }
 
+/// What is behind a generic pointer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Backing {
+    Numbers,
+    /// Pointers to a buffer of numbers.
+    Pointers,
+    /// Numbers in this address space, and not in global memory.
+    Space(u32),
+}
+
 /// What the pointers among the arguments point to.
 struct Memory<'a> {
     symbol: &'a str,
-    /// Whether buffers hold pointers, and not numbers.
-    linked: bool,
+    backing: Backing,
     /// The definitions of the shared and constant arrays that stand in for buffers.
     globals: String,
     /// Copies to undo after the call: where the copy is, with its type, and the original.
@@ -56,9 +66,9 @@ impl<'a> Wrapper<'a> {
         prefix: &str,
         callee: Option<&Function>,
         survey: &'a Survey<'a>,
-        linked: bool,
+        backing: Backing,
     ) -> Result<Self, String> {
-        let memory = Memory { symbol, linked, globals: String::new(), staged: Vec::new() };
+        let memory = Memory { symbol, backing, globals: String::new(), staged: Vec::new() };
         let mut wrapper =
             Self { name: symbol, survey, kernel: RowKernel::default(), memory, has_state: false };
         if let Some(callee) = callee {
@@ -68,7 +78,7 @@ impl<'a> Wrapper<'a> {
             let spaces = [space::GENERIC, space::GLOBAL, space::SHARED, space::CONST];
             let changes = !global.constant && global.space != space::CONST;
             let is_handle = global.annotations.iter().any(|key| key != "managed");
-            global.initializer.is_some()
+            (global.initializer.is_some() || is_supplied(global))
                 && spaces.contains(&global.space)
                 && !is_handle
                 && (changes || callee.is_none())
@@ -79,6 +89,7 @@ impl<'a> Wrapper<'a> {
         for global in survey.globals().filter(is_observed).filter(|_| !survey.is_collective()) {
             let len = survey.layout().store_size(&global.ty).min(OBSERVED_BYTES) as usize;
             let to = wrapper.kernel.output_bytes(len, 1);
+            let prefix = if is_supplied(global) { "" } else { prefix };
             let from = format!(
                 "{} @{}",
                 Type::Ptr(global.space),
@@ -91,8 +102,14 @@ impl<'a> Wrapper<'a> {
 
     fn call(&mut self, callee: &Function, prefix: &str) -> Result<(), String> {
         let params: Vec<_> = callee.params.iter().cloned().chain(variadic_params(callee)).collect();
-        for ty in params.iter().map(|param| &param.ty) {
-            check_parameter(ty)?;
+        params.iter().try_for_each(check_parameter)?;
+        if callee.variadic
+            && params.len() == callee.params.len()
+            && self.survey.calls("llvm.va_start")
+        {
+            return Err(
+                "it reads `...` without `va_arg`, so only its callers know the types".into()
+            );
         }
         if callee.result != Type::Void && !is_drivable(&callee.result) {
             return Err(format!("a driver takes no result of more than {MAX_LEAVES} scalars"));
@@ -146,11 +163,15 @@ impl<'a> Wrapper<'a> {
             let warps =
                 (0..8 * SEPARATE_LAUNCHES).map(|_| self.launch(&self.warp(&mut pools, random)));
             let wanted = if self.has_inputs() { SEPARATE_LAUNCHES / 2 } else { 1 };
-            return screen.first_defined(warps, wanted);
+            let kept = screen.first_defined(warps, wanted);
+            // Otherwise its masks may name so few lanes that one thread can do without the others.
+            if !kept.is_empty() {
+                return kept;
+            }
         }
         let rows = self.rows(&mut pools, random);
         let alone = |row: &Row| self.launch(std::slice::from_ref(row));
-        if !self.has_state {
+        if !self.has_state && !self.survey.is_collective() {
             let all = self.launch(&rows);
             if screen.would_pass(&all) {
                 return vec![all];
@@ -248,7 +269,7 @@ impl<'a> Wrapper<'a> {
                 (Type::Ptr(_), _) => 0,
                 (Type::Int(32), 0..=2) => -1,
                 (Type::Int(32), 3) => 32,
-                (Type::Int(32), 4) => random.below(16) as i128,
+                (Type::Int(32), 4 | 5) => random.below(16) as i128,
                 _ => continue,
             };
             rows.iter_mut().for_each(|row| row.cells[position] = integer_cell(ty, shared));
@@ -260,9 +281,13 @@ impl<'a> Wrapper<'a> {
 impl Memory<'_> {
     /// A pointer into `space`, `skew` bytes into memory that is this thread's own.
     fn pointer(&mut self, kernel: &mut RowKernel, space: u32, len: usize, skew: &str) -> String {
-        let is_staged = ![space::GENERIC, space::GLOBAL].contains(&space);
+        let behind = match self.backing {
+            Backing::Space(behind) if space == space::GENERIC => behind,
+            _ => space,
+        };
+        let is_staged = ![space::GENERIC, space::GLOBAL].contains(&behind);
         let buffer = kernel.buffer(if is_staged { STAGED_BYTES } else { len });
-        if self.linked && !is_staged {
+        if self.backing == Backing::Pointers && !is_staged {
             let target = kernel.buffer(len);
             repeat(kernel, len / 8, |kernel, index| {
                 let generic = cast(kernel, &target, space::GLOBAL, space::GENERIC);
@@ -272,7 +297,7 @@ impl Memory<'_> {
             });
         }
         let (start, home) =
-            if is_staged { self.stage(kernel, space, &buffer) } else { (buffer, space::GLOBAL) };
+            if is_staged { self.stage(kernel, behind, &buffer) } else { (buffer, space::GLOBAL) };
         let skewed =
             kernel.value(format!("getelementptr i8, {} {start}, i32 {skew}", Type::Ptr(home)));
         cast(kernel, &skewed, home, space)
@@ -313,10 +338,13 @@ impl Memory<'_> {
     }
 }
 
-fn check_parameter(ty: &Type) -> Result<(), String> {
+fn check_parameter(Param { ty, attrs }: &Param) -> Result<(), String> {
     use space::*;
     if !is_drivable(ty) {
         return Err(format!("a driver makes no argument of more than {MAX_LEAVES} scalars"));
+    }
+    if attrs.dereferenceable > MAX_POINTEE_BYTES {
+        return Err(format!("a driver puts at most {MAX_POINTEE_BYTES} bytes behind a pointer"));
     }
     let spaces = [GENERIC, GLOBAL, SHARED, CONST, LOCAL, SHARED_CLUSTER];
     if ty.any(&mut |part| matches!(part, Type::Ptr(space) if !spaces.contains(space))) {
@@ -325,15 +353,11 @@ fn check_parameter(ty: &Type) -> Result<(), String> {
     Ok(())
 }
 
-/// What to pass for `...`: the types that `va_arg` asks for, or else a few words.
-fn variadic_params(callee: &Function) -> Vec<Param> {
-    let reads = callee.instructions().filter(|each| matches!(each.op, Op::VaArg(_)));
-    let mut types: Vec<_> = reads.map(|each| callee.result_type(each).clone()).collect();
-    if types.is_empty() {
-        types = vec![Type::I64; 8];
-    }
-    let param = |ty| Param { ty, attrs: ParamAttrs::default() };
-    types.into_iter().filter(|_| callee.variadic).map(param).collect()
+/// What to pass for `...`: the types that `va_arg` asks for.
+fn variadic_params(callee: &Function) -> impl Iterator<Item = Param> {
+    let reads =
+        callee.instructions().filter(|each| callee.variadic && matches!(each.op, Op::VaArg(_)));
+    reads.map(|each| Param { ty: callee.result_type(each).clone(), attrs: ParamAttrs::default() })
 }
 
 /// The attributes that a call must repeat, because they decide how a value is passed.

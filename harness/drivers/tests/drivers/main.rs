@@ -103,6 +103,21 @@ fn what_a_function_leaves_in_a_global_is_compared() {
 }
 
 #[test]
+fn a_declared_global_is_supplied() {
+    let case =
+        ready("@g = external global i8\ndefine i8 @f() { %v = load i8, ptr @g\n ret i8 %v }");
+    assert!(matches!(results(&case)[..], [returned, left] if returned == left));
+}
+
+#[test]
+fn a_generic_pointer_points_where_the_function_casts_it() {
+    ready(
+        "define i8 @f(ptr %p) { %s = addrspacecast ptr %p to ptr addrspace(3)
+           %v = load i8, ptr addrspace(3) %s\n ret i8 %v }",
+    );
+}
+
+#[test]
 fn a_file_of_globals_has_them_read() {
     let case =
         ready("@a = addrspace(1) global i8 7\n@b = addrspace(4) constant <2 x i8> <i8 8, i8 9>");

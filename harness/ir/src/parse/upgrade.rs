@@ -1,6 +1,7 @@
 //! Gives old forms of generic intrinsics, which LLVM still reads, their present signatures.
 
 use crate::{Argument, Call, Constant, Function, Module, Op, Param, ParamAttrs, Type, generic};
+use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy)]
 enum Upgrade {
@@ -14,6 +15,7 @@ const ALIGNMENT: usize = 3;
 
 pub(super) fn upgrade(module: &mut Module) {
     let upgrades: Vec<_> = module.functions.iter_mut().map(declaration).collect();
+    correct_suffixes(module);
     if upgrades.iter().all(Option::is_none) {
         return;
     }
@@ -22,6 +24,20 @@ pub(super) fn upgrade(module: &mut Module) {
             && let Some(upgrade) = call.function().and_then(|id| upgrades[id.index()])
         {
             call_site(call, upgrade);
+        }
+    }
+}
+
+/// LLVM takes an intrinsic's types from its signature, whatever its name says.
+fn correct_suffixes(module: &mut Module) {
+    let intrinsics = module.functions.iter().filter(|function| function.is_intrinsic());
+    let mut taken: FxHashSet<_> = intrinsics.map(|function| function.name.clone()).collect();
+    for function in &mut module.functions {
+        let correct = generic::find(&function.name).and_then(|generic| {
+            generic::full_name(&format!("llvm.{}", generic.name()), &function.signature())
+        });
+        if let Some(name) = correct.filter(|name| taken.insert(name.clone())) {
+            function.name = name;
         }
     }
 }

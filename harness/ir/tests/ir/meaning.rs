@@ -40,6 +40,10 @@ fn equivalent_spellings() {
              define void @f(ptr %p) { %n = call i8 @llvm.cttz.i8(i8 0, i1 false)
                call void @llvm.memset.p0.i32(ptr align 4 %p, i8 %n, i32 8, i1 false) ret void }",
         ),
+        (
+            "declare <2 x half> @llvm.fabs.f16x2(<2 x half>)",
+            "declare <2 x half> @llvm.fabs.v2f16(<2 x half>)",
+        ),
         ("@g = global i16 s0xFF", "@g = global i16 65535"),
         ("@g = global <2 x i8> splat (i8 1)", "@g = global <2 x i8> <i8 1, i8 1>"),
         (

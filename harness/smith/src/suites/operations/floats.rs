@@ -29,6 +29,11 @@ const TWO_OPERANDS: [&str; 7] =
     ["copysign", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"];
 /// How many of a type's edge values are tried as constants.
 const CONSTANTS: usize = 12;
+/// Masks for `is.fpclass` that between them tell all ten classes apart.
+const CLASS_CODE: [u32; 4] = [0x155, 0x266, 0x078, 0x380];
+/// Each class alone, and the unions that have instructions of their own.
+const CLASSES: [u32; 16] =
+    [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 0x3, 0x204, 0x1f8, 0x60, 0x90, 0x108];
 
 pub(super) fn add(suite: &mut Recipes) {
     for ty in types::floats() {
@@ -45,6 +50,7 @@ pub(super) fn add(suite: &mut Recipes) {
         for op in operations() {
             with_constants(op, &ty).add_to(suite, format!("{op}/{suffix}/constant"));
         }
+        classification(&ty, &CLASSES).sampled().add_to(suite, format!("is.fpclass/{suffix}/each"));
         comparisons(&ty, " nnan").sampled().add_to(suite, format!("fcmp/{suffix}/nnan"));
     }
     for (ty, op) in types::FLOATS.iter().flat_map(|ty| operations().map(move |op| (ty, op))) {
@@ -95,7 +101,7 @@ fn inspection(ty: &Type) -> Vec<(String, Elementwise)> {
     let with_exponent = |op| format!("{op}.{suffix}.{}", exponent.mangled());
     let parts = Type::structure(vec![ty.clone(), exponent.clone()], false);
     let mut cases = vec![
-        ("is.fpclass".into(), classification(ty)),
+        ("is.fpclass".into(), classification(ty, &CLASS_CODE)),
         ("frexp".into(), Elementwise::intrinsic(ty, 1, parts, with_exponent("frexp"), &[])),
     ];
     let (operand, power, name) = (ty.clone(), exponent.clone(), with_exponent("ldexp"));
@@ -119,11 +125,10 @@ fn inspection(ty: &Type) -> Vec<(String, Elementwise)> {
     cases
 }
 
-/// Each class alone, and the unions that have instructions of their own.
-fn classification(ty: &Type) -> Elementwise {
+fn classification(ty: &Type, masks: &'static [u32]) -> Elementwise {
     let (operand, result) = (ty.clone(), ty.with_scalar(Type::I1));
     Elementwise::new(ty, 1, move |draft, x| {
-        for mask in (0..10).map(|class| 1 << class).chain([0x3, 0x204, 0x1f8, 0x60, 0x90, 0x108]) {
+        for mask in masks {
             let name = format!("is.fpclass.{}", operand.mangled());
             let value = draft.intrinsic(
                 &result,
