@@ -142,10 +142,8 @@ fn read_signature(dump: &Value, record: &Value) -> Result<Signature, String> {
     // Attributes count the result as 0.
     for (position, ty) in (1..).zip(list("ParamTypes")) {
         let slot = read_slot(ty)?;
-        let property = |class| {
-            list("IntrProperties")
-                .find(|it| is_a(it, class) && it["ArgNo"] == Value::from(position))
-        };
+        let property =
+            |class| list("IntrProperties").find(|it| is_a(it, class) && it["ArgNo"] == position);
         let range = property("Range").and_then(|range| {
             let last = range["Upper"].as_u64()?.checked_sub(1)?;
             Some(Immediate::range(range["Lower"].as_u64()?, last))

@@ -83,7 +83,7 @@ impl Intrinsic {
     /// Whether this LLVM release understands a call: it defines the intrinsic, or upgrades it.
     pub fn in_llvm(&self, major: u32) -> bool {
         let retired = self.releases.last().is_none_or(|last| last < major);
-        let is_readable = table::unreadable_from(self.name).is_none_or(|first| major < first);
+        let is_readable = !table::unreadable_in(self.name).contains(major);
         is_readable && (retired || self.defined_in_llvm(major))
     }
 

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-/// Major versions, spelled as runs: `15-16,19`.
+/// Major versions, spelled as runs: `15-16,19`. The last run may be left open: `23-`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Releases(u128);
 
@@ -44,7 +44,8 @@ impl FromStr for Releases {
         let mut releases = Self::default();
         for run in text.split(',').filter(|run| !run.is_empty()) {
             let (first, last) = run.split_once('-').unwrap_or((run, run));
-            (major(first)?..=major(last)?).for_each(|major| releases.set(major, true));
+            let last = if last.is_empty() { Self::LIMIT - 1 } else { major(last)? };
+            (major(first)?..=last).for_each(|major| releases.set(major, true));
         }
         Ok(releases)
     }

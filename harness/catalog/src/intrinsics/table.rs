@@ -111,7 +111,8 @@ pub(super) fn imported_releases() -> Releases {
     *RELEASES
 }
 
-/// The release from which LLVM neither defines nor upgrades the intrinsic.
-pub(super) fn unreadable_from(name: &str) -> Option<u32> {
-    lines_of(UNREADABLE).find_map(|line| line.strip_prefix(name)?.strip_prefix('\t')?.parse().ok())
+/// The releases that neither define nor upgrade the intrinsic.
+pub(super) fn unreadable_in(name: &str) -> Releases {
+    let releases = |line: &str| line.strip_prefix(name)?.strip_prefix('\t')?.parse().ok();
+    lines_of(UNREADABLE).find_map(releases).unwrap_or_default()
 }

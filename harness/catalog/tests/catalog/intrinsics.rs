@@ -79,6 +79,7 @@ fn releases_know_additions_changes_and_upgrades() {
     };
     assert_eq!(releases("mapa.shared.cluster"), [21, 22, 23]);
     assert_eq!(releases("tcgen05.ld.32x32b.x1"), [21, 22]);
+    assert_eq!(releases("max.us"), [19, 20, 21, 22, 23]);
     assert_eq!(releases("barrier0"), (14..=23).collect::<Vec<_>>());
     assert_eq!(releases("mma.m16n8k16.row.col.f16.f32"), (14..=21).collect::<Vec<_>>());
 }

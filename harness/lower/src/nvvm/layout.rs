@@ -281,12 +281,11 @@ impl Form<'_> {
     }
 
     fn image(&self) -> Vec<String> {
-        let dimensions = match () {
-            () if self.has("1d") => 1,
-            () if self.has("2d") => 2,
-            () if self.has("3d") || self.has("cube") => 3,
-            () if self.has("istypep") => return self.in_order(),
-            () => return self.after_result([format!("[{}]", self.args[0].bare())]),
+        let geometries = [("1d", 1), ("2d", 2), ("3d", 3), ("cube", 3)];
+        let dimensions = match geometries.into_iter().find(|(word, _)| self.has(word)) {
+            Some((_, dimensions)) => dimensions,
+            None if self.has("istypep") => return self.in_order(),
+            None => return self.after_result([format!("[{}]", self.args[0].bare())]),
         };
         let has_sampler = matches!(self.words[0], "tex" | "tld4") && !self.has("unified");
         let (handles, rest) = self.args.split_at(1 + usize::from(has_sampler));

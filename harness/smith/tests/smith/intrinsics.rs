@@ -81,7 +81,9 @@ fn directives_take_other_spellings_but_not_other_meanings() {
         ("wmma.m8n8k4.load.a.row.f64/p3", ".shared.f64", ".f64", false),
         ("suld.2d.v2i8.clamp", ".clamp", ".zero", false),
         ("pm.event.mask/arg0-65535", "65535", "0xFFFF", true),
-        ("pm.event.mask/arg0-65535", "65535", "255", false),
+        ("pm.event.mask/arg0-65535", "65535", "165535", false),
+        ("mma.sp.m16n8k8.row.col.tf32/arg9-3", "}, ", "},\n\t", true),
+        ("mma.sp.m16n8k8.row.col.tf32/arg9-3", ", 3;", ", 2;", false),
     ];
     for (name, old, new, holds) in rows {
         let case = case(name);
@@ -107,5 +109,98 @@ fn gates_are_tried_from_both_sides() {
     ];
     for (name, expected) in rows {
         assert_eq!(target(&case(name)).to_string(), expected, "{name}");
+    }
+}
+
+/// Whether the case's inputs tell its intrinsic from another with the same signature.
+fn tells_apart(case: &Case, name: &str, other: &str) -> bool {
+    let allowed = |source: &str| {
+        let launch = &case.trials()[0].launch;
+        let run = interp::run(&ir::parse(source).unwrap(), launch, &Default::default());
+        run.unwrap_or_else(|stop| panic!("{}: {stop}", case.id)).allowed
+    };
+    let mistaken = allowed(&case.source.replace(name, other)).example();
+    matches!(allowed(&case.source).compare(&mistaken), interp::Comparison::Differs(_))
+}
+
+#[test]
+fn inputs_show_a_wrong_rounding_mode_or_a_lost_modifier() {
+    let mistakes = [
+        (".rn", ".rz"),
+        (".rz", ".rm"),
+        (".rm", ".rn"),
+        (".rp", ".rz"),
+        (".rna", ".rn"),
+        (".ftz", ""),
+        (".sat", ""),
+        (".relu", ""),
+        (".satfinite", ""),
+        (".nan", ""),
+        (".xorsign.abs", ""),
+        (".clamp", ".wrap"),
+        (".s8", ".u8"),
+        (".abs", ""),
+        (".NaN", ""),
+    ];
+    let mut shown = 0;
+    for recipe in Suite::Intrinsics.recipes() {
+        let name = &recipe.id()["intrinsics/".len()..];
+        let others = mistakes.map(|(old, new)| {
+            format!("{name}.").replacen(&format!("{old}."), &format!("{new}."), 1)
+        });
+        let others = others.iter().map(|other| other.trim_end_matches('.'));
+        for other in others.filter(|&it| it != name && catalog::intrinsic(it).is_some()) {
+            let case = recipe.build(Setting::default());
+            if !case.trials().is_empty() {
+                let is_shown = tells_apart(&case, name, other);
+                let stem = &recipe.id()[PREFIX.len()..];
+                assert_eq!(is_shown, !are_one_function(stem, other), "{name} and {other}");
+                shown += usize::from(is_shown);
+            }
+        }
+    }
+    assert!(shown > 450, "{shown}");
+}
+
+fn are_one_function(stem: &str, other: &str) -> bool {
+    let (op, has) = (stem.split('.').next().unwrap(), |word| stem.contains(word));
+    let is_unsigned = op.starts_with('u') && !has("ue8m0") || op.contains("2u");
+    if has(".ftz") && !other.contains(".ftz") {
+        // A subnormal operand gives what zero gives.
+        let rounds_away = has(".rp") || (has(".rm") && !is_unsigned);
+        ["cos", "round", "trunc", "bf2h"].contains(&op) || (op.starts_with("f2") && !rounds_away)
+    } else {
+        let is_never_negative = is_unsigned || op == "sqrt" || has(".sat.");
+        let is_exact = op.ends_with("i2d");
+        is_exact || (is_never_negative && has(".rz") && other.contains(".rm"))
+    }
+}
+
+/// Whether ptxas takes this module once its header names `target`.
+fn assembles_for(ptx: &str, target: Target) -> bool {
+    let body = &ptx[ptx.find(".address_size").unwrap()..];
+    let text = format!(".version {}\n.target {}\n{body}", target.ptx.dotted(), target.arch);
+    let arch = format!("-arch={}", target.arch);
+    let args = [&arch, "-O0", "-o", "/dev/null", "--input-as-string", &text];
+    std::process::Command::new("ptxas").args(args).output().unwrap().status.success()
+}
+
+#[test]
+#[ignore = "needs ptxas"]
+fn ptxas_draws_each_gate_where_the_catalogue_does() {
+    let mut least_ptx = String::new();
+    for recipe in Suite::Intrinsics.recipes() {
+        let side = recipe.id().rsplit('/').next().unwrap();
+        if !["least", "below-sm", "below-ptx", "removed"].contains(&side) {
+            continue;
+        }
+        let case = recipe.build(Setting::default());
+        if side == "least" {
+            least_ptx = lower(&case).unwrap();
+        }
+        // ptxas 13 has dropped the older ones.
+        if target(&case).arch.sm >= 75 {
+            assert_eq!(assembles_for(&least_ptx, target(&case)), side == "least", "{}", case.id);
+        }
     }
 }

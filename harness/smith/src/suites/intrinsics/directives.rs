@@ -9,8 +9,14 @@ use catalog::intrinsics::{Call, Family, Spelling};
 const SPACES: [&str; 6] = ["global", "local", "shared", "shared::cta", "shared::cluster", "weak"];
 
 pub(super) fn of(call: &Call, is_launched: bool) -> String {
-    let Spelling::Instruction(opcode) = call.spelling() else { return String::new() };
     let family = call.intrinsic.family;
+    let opcode = match (call.spelling(), call.intrinsic.name.rsplit_once('.')) {
+        (Spelling::Instruction(opcode), _) => opcode,
+        (_, Some((_, register))) if register.ends_with("smem_size") => {
+            return format!("; CHECK: %{register}\n");
+        }
+        _ => return String::new(),
+    };
     let has_only_values = super::is_pure(call)
         || matches!(family, Family::Warp | Family::Mma | Family::MatrixMove)
         || opcode.starts_with("isspacep");
@@ -19,11 +25,15 @@ pub(super) fn of(call: &Call, is_launched: bool) -> String {
     if (is_launched && has_only_values) || is_ordered {
         return format!("; BUILTIN: {opcode}{{{{[ ;]}}}}\n");
     }
-    let mut text = format!("; CHECK: {{{{{}}}}}\n", pattern(family, &opcode, is_launched));
+    let mut pattern = pattern(family, &opcode, is_launched);
+    let mut end = "[[:space:];]";
     for value in literal_operands(call, &opcode) {
-        text += &format!("; CHECK-SAME: {{{{({value}|0[xX]0*({value:x}|{value:X}))U?[,;]}}}}\n");
+        // An instruction may take several lines, and only a class that names it matches a line end.
+        pattern += "([[:space:],]([^;]|[[:space:]])*)?[[:space:],]";
+        pattern += &format!("({value}|0[xX]0*({value:x}|{value:X}))U?");
+        end = "[[:space:],;]";
     }
-    text
+    format!("; CHECK: {{{{{pattern}{end}}}}}\n")
 }
 
 /// The immediates that pick no modifier.
@@ -100,5 +110,5 @@ fn pattern(family: Family, opcode: &str, is_launched: bool) -> String {
         0 => String::new(),
         count => format!("(\\.({}){extras}){{{count}}}", needed.join("|")),
     };
-    format!("{head}{extras}{modifiers}[[:space:];]")
+    format!("{head}{extras}{modifiers}")
 }

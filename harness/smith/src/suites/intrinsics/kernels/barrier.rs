@@ -52,10 +52,10 @@ pub(super) fn block(k: &mut Kernel, call: &Call) {
         args[0] = k.binary("xor", &args[0], 1);
         k.helper(&call.intrinsic.stem().replace("arrive", "sync"), &args);
     }
-    let flipped = match () {
-        () if is_of_warp => 15,
-        () if is_counted => 2 * WARP - 1,
-        () => THREADS - 1,
+    let flipped = match (is_of_warp, is_counted) {
+        (true, _) => 15,
+        (_, true) => 2 * WARP - 1,
+        _ => THREADS - 1,
     };
     receive(k, &array, flipped);
 }

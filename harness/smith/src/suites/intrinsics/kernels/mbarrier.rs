@@ -136,10 +136,14 @@ pub(super) fn asynchronous_copy(k: &mut Kernel, call: &Call) {
         ["wait" | "commit", "group"] => {
             // Empty groups after the copy's make it old enough for the wait to cover it.
             let newer = call.constants.first().copied().flatten().unwrap_or(0);
-            (0..=newer).for_each(|_| _ = k.helper("cp.async.commit.group", &[]));
+            for _ in 0..=newer {
+                k.helper("cp.async.commit.group", &[]);
+            }
             k.helper("cp.async.wait.group", &[Value::new(I32, newer)]);
         }
-        _ => _ = k.helper("cp.async.wait.all", &[]),
+        _ => {
+            k.helper("cp.async.wait.all", &[]);
+        }
     }
     let copied = k.load(ROW, &row);
     k.output(&copied);

@@ -43,6 +43,7 @@ pub(super) fn write(k: &mut Kernel, call: &Call) {
         (Family::MatrixMove, [.., "b16"]) => matrix::load_or_store,
         (Family::Mma, words) if matrix::is_dense(words) => matrix::multiply,
         (_, ["nanosleep" | "griddepcontrol" | "pm", ..]) => without_effect,
+        (_, ["is_explicit_cluster"]) => in_cluster,
         (_, ["exit"]) => exit,
         (_, ["reflect"]) => reflect,
         _ => write_bare,
@@ -104,6 +105,11 @@ fn without_effect(k: &mut Kernel, call: &Call) {
     let value = k.input(I32, |_, random| random.below(100) as u128);
     k.call(call, std::slice::from_ref(&value));
     k.output(&value);
+}
+
+fn in_cluster(k: &mut Kernel, call: &Call) {
+    k.launch(2, 1);
+    k.call_and_output(call, &[]);
 }
 
 /// The threads that leave must keep their first store and never make the second.

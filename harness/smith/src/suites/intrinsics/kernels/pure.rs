@@ -18,7 +18,7 @@ pub(super) fn write(k: &mut Kernel, call: &Call) {
     // The halves of a packed conversion do not interact.
     let pairs_edges = types.len() > 1 && call.intrinsic.family != Family::Conversion;
     let edge_threads = if pairs_edges { EDGES * EDGES } else { 2 * EDGES };
-    let name = words(call)[0];
+    let (name, first_bits) = (words(call)[0], types[0].bits() as usize);
     let mut args = Vec::new();
     for (position, ty) in types.into_iter().enumerate() {
         let (bits, format) = (ty.scalar.bits(), Format::of(ty.scalar));
@@ -30,8 +30,14 @@ pub(super) fn write(k: &mut Kernel, call: &Call) {
                     _ => random.below(EDGES),
                 };
                 match (name, position, format, destination) {
+                    // Nothing says what a rotation by the width or more did.
+                    ("rotate", 1, ..) => (thread % first_bits) as u64,
                     ("fns", 1, ..) => random.below(32) as u64,
                     ("fns", 2, ..) => (random.below(25) as u64).wrapping_sub(12),
+                    // Down through the subnormal results.
+                    ("ex2", _, Some(format), _) if thread >= THREADS / 2 => {
+                        format.integer((THREADS / 2) as i32 - thread as i32)
+                    }
                     // A packed pair of 8-bit floats: this goes through every byte in both halves.
                     _ if name.ends_with("x2") && format.is_none() => small_floats(name, thread),
                     (.., Some(format), _) if thread < edge_threads => format.edge(edge),
@@ -58,7 +64,7 @@ fn small_floats(name: &str, thread: usize) -> u64 {
         "e2m3x2" | "e3m2x2" => 0x3f3f,
         _ => 0xffff,
     };
-    (thread % 256 | (thread * 7 + 3) << 8) as u64 & used
+    ((thread % 256) | ((thread * 7 + 3) << 8)) as u64 & used
 }
 
 /// What a `cvt` rounds to.

@@ -115,7 +115,7 @@ fn shuffle_operands(k: &mut Kernel, mode: &str, ty: Type, groups: &[Group]) -> V
 
 fn source_lane(mode: &str, lane: usize, operand: usize, control: usize) -> usize {
     let (operand, segments) = (operand % WARP, control >> 8);
-    let bound = lane & segments | control % WARP & !segments;
+    let bound = (lane & segments) | ((control % WARP) & !segments);
     let source = match mode {
         "up" => return lane.checked_sub(operand).filter(|&it| it >= bound).unwrap_or(lane),
         "down" => lane + operand,
