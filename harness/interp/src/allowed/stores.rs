@@ -117,6 +117,7 @@ impl StoreLog {
         if self.0.len() as u64 > 2 * buffer_len + 1024 {
             self.0 = self.visible(buffer_len).0;
         }
+        self.0.reserve(if self.0.is_empty() { 256 } else { 1 });
         self.0.push(store);
     }
 

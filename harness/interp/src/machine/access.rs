@@ -5,7 +5,7 @@ use crate::{
     allowed::{Element, Store},
     memory::{Kind, Place, Request, Strength, Touch},
     ops::Update,
-    stop::Result,
+    stop::{Result, undefined},
     value::{Cause, Contents, Int, Scalar, Value, members},
 };
 use ir::{BinaryOp, Flags, IntPredicate, Metadata, Op, Ordering, Type};
@@ -131,12 +131,19 @@ impl<'a> Current<'a, '_> {
 
     pub(crate) fn locate(&self, access: &Access, size: u64, writes: bool) -> Result<Place> {
         let thread = self.agent.view.seat.thread;
-        self.machine.memory.locate(
-            (access.pointer, access.space),
-            (size, access.align),
-            writes,
-            thread,
-        )
+        let (pointer, shape) = ((access.pointer, access.space), (size, access.align));
+        let place = self.machine.memory.locate(pointer, shape, writes, thread)?;
+        match self.agent.read_only {
+            Some(older)
+                if writes
+                    && !self.agent.stack.iter().skip(older).any(|&own| own == place.object) =>
+            {
+                undefined(
+                    "a function writes to memory, although its attributes say that it does not",
+                )
+            }
+            _ => Ok(place),
+        }
     }
 
     pub(crate) fn load(&mut self, access: Access, ty: &Type) -> Result<Value> {
@@ -166,8 +173,7 @@ impl<'a> Current<'a, '_> {
         let place = self.locate(&access, size, true)?;
         let memory = &self.machine.memory;
         let idle = !memory.is_private(place.object)
-            && memory[place.object].contents.load(place.offset, ty, layout) == *value
-            && !value.any(|x| !x.is_exact() && x.origin().is_none());
+            && memory[place.object].contents.holds(place.offset, ty, value, layout);
         self.perform(&access, (place, size), Action::Store, idle)?;
         self.machine.memory[place.object].contents.store(place.offset, ty, value, layout);
         self.log_store(place, ty);

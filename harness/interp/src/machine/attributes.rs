@@ -7,7 +7,7 @@ use crate::{
     stop::{Result, undefined},
     value::{Int, Scalar, Value},
 };
-use ir::{Call, Function, Metadata, ParamAttrs, Type};
+use ir::{Call, Function, FunctionAttrs, Metadata, ParamAttrs, Type};
 
 fn constrains(attrs: &ParamAttrs) -> bool {
     attrs.noundef
@@ -29,6 +29,13 @@ pub(super) fn has_checks(call: &Call, callee: Option<&Function>) -> bool {
         .chain([&call.result_attrs])
         .chain(declared)
         .any(constrains)
+}
+
+pub(super) fn forbids_writes(attrs: &FunctionAttrs) -> bool {
+    attrs.keywords.iter().any(|word| {
+        matches!(word.as_str(), "readnone" | "readonly")
+            || word.starts_with("memory(") && !word.contains("write")
+    })
 }
 
 /// Poison where `holds` is seen to fail.

@@ -156,7 +156,11 @@ impl<'a, 'm> Current<'a, 'm> {
             }
             &Op::Cast { op, .. } => {
                 let from = self.arg_type(0);
-                self.machine.cast(op, (self.arg(0), from), ty, &self.context(from, ty))
+                let context = match from.scalar().is_float() || ty.scalar().is_float() {
+                    true => self.context(from, ty),
+                    false => Context { flags, ..Context::new(Format::SINGLE) },
+                };
+                self.machine.cast(op, (self.arg(0), from), ty, &context)
             }
             Op::Select { .. } => {
                 let chosen = match self.arg(0) {

@@ -17,7 +17,7 @@ use launch::trace::{Event, MAX_EVENTS, ThreadTrace};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
-const MAX_CALL_DEPTH: usize = 10_000;
+const MAX_CALL_DEPTH: usize = 1024;
 
 pub(super) struct Thread<'m> {
     /// Empty once it has exited.
@@ -35,6 +35,8 @@ pub(crate) struct Agent {
     pub inbox: Option<Lanes>,
     /// Its live stack objects, oldest first.
     pub stack: Vec<ObjectId>,
+    /// Inside a function that promises not to write to memory: how many of `stack` are older.
+    pub(super) read_only: Option<usize>,
     pub counter_reads: u64,
     pub copies: Copies,
     /// A hash of the branches that it has taken.
@@ -56,6 +58,8 @@ struct Frame<'m> {
     next: usize,
     block: BlockId,
     stack_base: usize,
+    /// The caller's [`Agent::read_only`].
+    read_only: Option<usize>,
     varargs: Option<Scalar>,
 }
 
@@ -70,6 +74,7 @@ impl Agent {
     pub(super) fn record(&mut self, event: Event) {
         self.truncated = self.events.len() == MAX_EVENTS;
         if !self.truncated {
+            self.events.reserve(if self.events.is_empty() { 12 } else { 1 });
             self.events.push(event);
         }
     }
@@ -96,7 +101,15 @@ impl<'m> Frame<'m> {
         for constant in &code.block_constants {
             registers.push(machine.constant(constant, Some(block))?);
         }
-        Ok(Self { code, registers, next: 0, block: BlockId(0), stack_base: 0, varargs: None })
+        Ok(Self {
+            code,
+            registers,
+            next: 0,
+            block: BlockId(0),
+            stack_base: 0,
+            read_only: None,
+            varargs: None,
+        })
     }
 
     fn current<'a>(
@@ -296,7 +309,11 @@ impl<'m> Current<'_, 'm> {
         }
         let varargs = callee.variadic.then(|| self.pack_varargs(call)).transpose()?;
         let frame = Frame::new(self.machine, code, values.into_iter(), self.agent.view.seat.block)?;
-        Ok(Frame { stack_base, varargs, ..frame })
+        let read_only = self.agent.read_only;
+        if [&call.attrs, &callee.attrs].into_iter().any(super::attributes::forbids_writes) {
+            self.agent.read_only = Some(stack_base);
+        }
+        Ok(Frame { stack_base, read_only, varargs, ..frame })
     }
 
     fn copy_of(&mut self, index: usize, ty: &Type) -> Result<Contents> {
@@ -305,7 +322,7 @@ impl<'m> Current<'_, 'm> {
 
     fn pack_varargs(&mut self, call: &Call) -> Result<Scalar> {
         let layout = self.machine.layout;
-        let (mut size, mut widest) = (0u64, 16);
+        let (mut size, mut widest) = (0u64, 1);
         let mut parts = Vec::new();
         for (index, arg) in call.args.iter().enumerate().skip(call.signature.params.len()) {
             let ty = arg.attrs.byval.as_ref().unwrap_or(self.arg_type(index));
@@ -392,7 +409,7 @@ impl<'m> Thread<'m> {
     fn advance(&mut self, machine: &mut Machine<'m>) -> Result<()> {
         let agent = &mut self.agent;
         while let Some(frame) = self.frames.last_mut() {
-            let stack_base = frame.stack_base;
+            let Frame { stack_base, read_only, .. } = *frame;
             match frame.run(machine, agent)? {
                 Transfer::Pause => break,
                 Transfer::Call(_) if self.frames.len() == MAX_CALL_DEPTH => {
@@ -401,6 +418,7 @@ impl<'m> Thread<'m> {
                 Transfer::Call(callee) => self.frames.push(callee),
                 Transfer::Return(mut value) => {
                     agent.pop_stack(machine, stack_base);
+                    agent.read_only = read_only;
                     self.frames.pop();
                     let Some(caller) = self.frames.last_mut() else { break };
                     let now = caller.current(machine, agent);

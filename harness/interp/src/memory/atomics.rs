@@ -93,9 +93,15 @@ pub(crate) struct Atomics {
     current: FxHashMap<(ObjectId, u64), usize>,
     /// By event: an earlier pass found that it is not contended.
     settled: Vec<bool>,
+    expected: usize,
 }
 
 impl Atomics {
+    /// Most kernels with atomics have about one for each thread.
+    pub(super) fn expect(&mut self, threads: usize) {
+        self.expected = threads.min(1024);
+    }
+
     /// For a second pass that marks only what is contended, if the first marked more.
     pub(crate) fn refined(&self) -> Option<Self> {
         let quiet = |event: &Event| !self.locations[event.location].contended;
@@ -179,6 +185,11 @@ impl Atomics {
     /// A plain store ends a history: it races unless it is ordered with all atomics around it.
     fn location(&mut self, place: Place, old: &Scalar) -> usize {
         let fresh = self.locations.len();
+        if fresh == 0 {
+            self.events.reserve(self.expected);
+            self.locations.reserve(self.expected);
+            self.current.reserve(self.expected);
+        }
         let index = self.current.entry((place.object, place.offset)).or_insert(fresh);
         if self.locations.get(*index).is_none_or(|location| location.left != *old) {
             *index = fresh;

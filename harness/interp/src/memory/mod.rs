@@ -161,7 +161,8 @@ impl IndexMut<ObjectId> for Memory {
 }
 
 impl Memory {
-    pub(crate) fn new(nvptx: bool, threads: u64, atomics: Atomics) -> Self {
+    pub(crate) fn new(nvptx: bool, threads: u64, mut atomics: Atomics) -> Self {
+        atomics.expect(threads as usize);
         Self { nvptx, alone: threads == 1, atomics, ..Self::default() }
     }
 

@@ -99,7 +99,7 @@ impl Shadow {
     ) -> Option<Conflict> {
         if self.heads.is_empty() {
             self.heads = vec![[0; 3]; len.div_ceil(GRANULE) as usize];
-            self.records.reserve(self.heads.len().min(256));
+            self.records.reserve((3 * self.heads.len()).min(1024));
         }
         let end = touch.offset + touch.size;
         let uniform = matches!(touch.strength, Strength::Atomic(_))

@@ -8,6 +8,7 @@ use ir::{BinaryOp, Flags, IntPredicate};
 use std::cmp::Ordering;
 
 /// `op` is not a division, or its divisor has passed [`check_division`].
+#[inline]
 pub(crate) fn binary(op: BinaryOp, flags: Flags, a: &Scalar, b: &Scalar) -> Scalar {
     let general = lift([a, b], a.width(), |[a, b]| evaluate(op, flags, a, b));
     if general.is_exact() || general.is_poison() {

@@ -69,10 +69,14 @@ impl Contents {
         if example.width() != width {
             example = example.slice((at % 8) as u32, width);
         }
-        if self.spans.is_empty() {
-            return example.into();
+        match self.spans.range(..end).next_back().filter(|(_, last)| last.end() > at) {
+            None => example.into(),
+            Some((_, only)) if only.at <= at => Scalar::from_spans(example, only.cut(at, end, 0)),
+            Some(_) => Scalar::from_spans(
+                example,
+                self.overlapping(at, end).filter_map(|s| s.cut(at, end, 0)),
+            ),
         }
-        Scalar::from_spans(example, self.overlapping(at, end).filter_map(|s| s.cut(at, end, 0)))
     }
 
     pub(crate) fn write(&mut self, at: u64, scalar: &Scalar) {
@@ -127,7 +131,9 @@ impl Contents {
     }
 
     pub(crate) fn load(&self, offset: u64, ty: &Type, layout: &Layout) -> Value {
-        if ty.is_aggregate() {
+        if let Type::Int(width @ (8 | 16 | 32 | 64)) = *ty {
+            return self.read(offset * 8, width).into();
+        } else if ty.is_aggregate() {
             return members(ty, layout)
                 .map(|(at, ty)| self.load(offset + at, ty, layout))
                 .collect();
@@ -141,6 +147,14 @@ impl Contents {
             return Value::lanes(ty, |lane| Scalar::undef(value.lane(lane).width()));
         }
         value
+    }
+
+    /// Whether storing `value` would certainly change nothing.
+    pub(crate) fn holds(&self, offset: u64, ty: &Type, value: &Value, layout: &Layout) -> bool {
+        let starts_otherwise = |x: &Scalar| self.bytes[offset as usize] != x.bits() as u8;
+        !matches!(value, Value::Scalar(x) if starts_otherwise(x))
+            && !value.any(|x| !x.is_exact() && x.origin().is_none())
+            && self.load(offset, ty, layout) == *value
     }
 
     pub(crate) fn store(&mut self, offset: u64, ty: &Type, value: &Value, layout: &Layout) {

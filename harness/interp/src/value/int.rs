@@ -36,7 +36,13 @@ impl Int {
         Self::new(128, value as u128).resize(width, true)
     }
 
+    #[inline]
     pub(crate) fn from_bytes(bytes: &[u8]) -> Self {
+        if let Ok(word) = bytes.try_into() {
+            return Self::new(32, u32::from_le_bytes(word).into());
+        } else if let Ok(word) = bytes.try_into() {
+            return Self::new(64, u64::from_le_bytes(word).into());
+        }
         let width = bytes.len() as u32 * 8;
         let mut low = [0; 16];
         match low.get_mut(..bytes.len()) {
