@@ -244,7 +244,7 @@ impl<'a> Judgement<'a> {
     }
 }
 
-pub(crate) /// A `--compiler` as one word of a command that is run from the report's folder.
+/// A `--compiler` as one word of a command that is run from the report's folder.
 fn from_any_folder(compiler: &str) -> String {
     let is_path = compiler.contains('/') && !compiler.starts_with("cmd:");
     let absolute = std::path::absolute(compiler).ok().filter(|_| is_path);
@@ -252,7 +252,7 @@ fn from_any_folder(compiler: &str) -> String {
     shlex::try_quote(&word).unwrap_or_default().into_owned()
 }
 
-fn family(id: &str) -> Option<String> {
+pub(crate) fn family(id: &str) -> Option<String> {
     let name = id.strip_prefix("intrinsics/")?.split('/').next()?;
     catalog::intrinsic(name).map(|intrinsic| intrinsic.family.to_string())
 }

@@ -139,7 +139,9 @@ fn fault(violation: Violation) -> Fault {
     let ordering::Graph { threads, nodes, edges } = &witness.graph;
     // The initial values come first. Each read shows its value, and their arrows would hide the cycle.
     let initial = nodes.iter().take_while(|node| node.thread.is_none()).count();
-    let node = |node: &ordering::Node| Some(Node { thread: node.thread? as u32, label: node.label.clone() });
+    let node = |node: &ordering::Node| {
+        Some(Node { thread: node.thread? as u32, label: node.label.clone() })
+    };
     let edge = |edge: &ordering::Edge| {
         let [from, to] = [edge.from, edge.to].map(|node| node.checked_sub(initial));
         Some(Edge { from: from? as u32, to: to? as u32, relation: edge.kind.to_string() })
