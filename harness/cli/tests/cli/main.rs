@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod browser;
+mod catalog;
 mod commands;
 mod driver_library;
 mod formats;
