@@ -81,8 +81,14 @@ fn can_be_passed(param: &Param) -> bool {
         Type::Ptr(space) if param.attrs.byval.is_none() => {
             [space::GENERIC, space::GLOBAL].contains(space)
         }
-        ty => is_drivable(ty),
+        // No rule says how a launch lays out the lanes of a vector of odd widths.
+        ty => is_drivable(ty) && (param.attrs.byval.is_some() || !ty.any(&mut has_odd_lanes)),
     }
+}
+
+fn has_odd_lanes(ty: &Type) -> bool {
+    let bits = bits(ty.scalar());
+    ty.lanes().is_some() && (bits < 8 || !bits.is_power_of_two())
 }
 
 /// The grids and blocks to try. Many small kernels are free of races only with one thread.
