@@ -30,6 +30,8 @@ pub(crate) struct Wrapper<'a> {
     memory: Memory<'a>,
     /// Whether one call can change what the next one sees.
     has_state: bool,
+    /// The cells of the pointers whose attributes promise an alignment. They get no skew.
+    aligned_cells: Vec<usize>,
 }
 
 /// What is behind a generic pointer.
@@ -69,8 +71,14 @@ impl<'a> Wrapper<'a> {
         backing: Backing,
     ) -> Result<Self, String> {
         let memory = Memory { symbol, backing, globals: String::new(), staged: Vec::new() };
-        let mut wrapper =
-            Self { name: symbol, survey, kernel: RowKernel::default(), memory, has_state: false };
+        let mut wrapper = Self {
+            name: symbol,
+            survey,
+            kernel: RowKernel::default(),
+            memory,
+            has_state: false,
+            aligned_cells: Vec::new(),
+        };
         if let Some(callee) = callee {
             wrapper.call(callee, prefix)?;
         }
@@ -120,6 +128,9 @@ impl<'a> Wrapper<'a> {
             let promised = pointee.map_or(0, |ty| self.survey.layout().alloc_size(ty));
             let len =
                 self.survey.pointee_size(promised.max(attrs.dereferenceable).saturating_add(64));
+            if ty.is_ptr() && (pointee.is_some() || attrs.align.is_some()) {
+                self.aligned_cells.push(self.kernel.cells().count());
+            }
             let memory = &mut self.memory;
             let value = self.kernel.input_with(
                 &crate::describe::parameter_name(callee, index),
@@ -212,7 +223,8 @@ impl<'a> Wrapper<'a> {
         let cell = |ty: &Type| {
             if ty.is_ptr() { self.survey.draw_skew(random) } else { pools.draw(ty, random) }
         };
-        let cells: Vec<_> = self.kernel.cells().map(cell).collect();
+        let mut cells: Vec<_> = self.kernel.cells().map(cell).collect();
+        self.aligned_cells.iter().for_each(|&position| cells[position].fill(0));
         let sizes = self.kernel.buffer_sizes().iter();
         let mut buffers: Vec<_> =
             sizes.map(|&len| self.survey.draw_memory(len, pools, random)).collect();

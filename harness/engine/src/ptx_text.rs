@@ -2,7 +2,19 @@
 //! cases and many can be joined, even when an instruction in them is malformed.
 
 use catalog::{Arch, PtxVersion, Target};
+use launch::Launch;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
+
+/// `launch`, with the name that its kernel has in `ptx`. PTX cannot spell every name that IR can.
+pub(crate) fn respell<'a>(launch: &'a Launch, ptx: &str) -> Cow<'a, Launch> {
+    match lower::symbol_name(&launch.kernel) {
+        Cow::Owned(kernel) if ptx.contains(&kernel) => {
+            Cow::Owned(Launch { kernel, ..launch.clone() })
+        }
+        _ => Cow::Borrowed(launch),
+    }
+}
 
 /// A function, prototype or variable, with the comments and space before it.
 #[derive(Clone, Copy, Debug)]

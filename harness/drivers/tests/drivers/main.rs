@@ -103,6 +103,12 @@ fn what_a_function_leaves_in_a_global_is_compared() {
 }
 
 #[test]
+fn a_byval_argument_is_aligned() {
+    let case = ready("define i8 @f(ptr byval(i32) %p) { %v = load i8, ptr %p\n ret i8 %v }");
+    assert!(inputs(&case).iter().all(|row| row.contains("aligned + 0")));
+}
+
+#[test]
 fn a_declared_global_is_supplied() {
     let case =
         ready("@g = external global i8\ndefine i8 @f() { %v = load i8, ptr @g\n ret i8 %v }");

@@ -107,7 +107,8 @@ impl GpuOracle<'_> {
             if let Some(Err(trouble)) = jit.map(|jit| gpu.load(&job.ptx, jit)).transpose()? {
                 return Ok(Err(trouble));
             }
-            match gpu.launch(&job.subject.case.trials()[*index].launch, self.timeout)? {
+            let launch = &job.subject.case.trials()[*index].launch;
+            match gpu.launch(&crate::ptx_text::respell(launch, &job.ptx), self.timeout)? {
                 Ok(outputs) => all.push(outputs),
                 Err(trouble) => return Ok(Err(trouble)),
             }

@@ -47,7 +47,9 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
             },
             ..sim::Options::default()
         };
-        let run = match program.run(&trial.launch, &options) {
+        let launch =
+            crate::ptx_text::respell(&trial.launch, judgement.ptx.as_deref().unwrap_or_default());
+        let run = match program.run(&launch, &options) {
             Ok(run) => run,
             Err(error) => {
                 judge_error(judgement, &error, purpose);
@@ -60,7 +62,7 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
             values::Finding::Agrees => judgement.judged_by(Oracle::Sim, Depth::Simulated),
             values::Finding::Differs(fault) => {
                 let byte = fault.evidence.mismatch.as_ref().map(|at| (at.arg as usize, at.offset));
-                let again = program.run(&trial.launch, &sim::Options { watch: byte, ..options });
+                let again = program.run(&launch, &sim::Options { watch: byte, ..options });
                 judgement.judged_by(Oracle::Sim, Depth::Simulated);
                 judgement.fail(fault.at_ptx(again.ok().and_then(|run| run.watched_line)));
             }
@@ -71,8 +73,10 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
         match reference {
             _ if !subject.has_atomics() => {}
             Some(reference) => {
-                let simulate =
-                    |launch: &_| program.run(launch, &options).ok().map(|run| run.traces);
+                let simulate = |other: &launch::Launch| {
+                    let named = launch::Launch { kernel: launch.kernel.clone(), ..other.clone() };
+                    program.run(&named, &options).ok().map(|run| run.traces)
+                };
                 let traces = ordering::Traces { asked: &reference.traces, emitted: &run.traces };
                 ordering::judge(judgement, checker, &trial.launch, traces, simulate);
             }
