@@ -19,7 +19,9 @@ pub(super) fn add(suite: &mut Recipes) {
         suite.add_for("argument", &ty, |draft, ty| argument(draft, ty, false));
         suite.add_for("return", &ty, |draft, ty| result(draft, ty, false));
         // No rule says how a launch lays out the lanes of a vector of odd widths.
-        if is_whole_bytes(&ty) && ty.lanes().is_none_or(|_| width(&ty).is_power_of_two()) || ty.is_int() {
+        if is_whole_bytes(&ty) && ty.lanes().is_none_or(|_| width(&ty).is_power_of_two())
+            || ty.is_int()
+        {
             suite.add_for("parameter", &ty, |draft, ty| parameter(draft, ty, false));
         }
     }

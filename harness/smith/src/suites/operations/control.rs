@@ -6,8 +6,9 @@ use super::{
     inputs::Operand,
     types::{self, splat, width},
 };
-use ir::Type;
+use ir::{IntPredicate, Type};
 use launch::Launch;
+use strum::VariantArray;
 
 pub(super) fn add(suite: &mut Recipes) {
     for ty in types::data() {
@@ -22,6 +23,7 @@ pub(super) fn add(suite: &mut Recipes) {
         suite.add_for("freeze", &ty, freeze);
     }
     for ty in types::INTEGER_WIDTHS.map(Type::Int) {
+        branches(&ty).add_to(suite, format!("br/{ty}"));
         let top = 1i128 << (width(&ty).min(127) - 1);
         let sparse = vec![0, -1, 5, 100, -100, 1000, top, top - 1, top / 2];
         for (variant, cases) in [("dense", (-3..12).collect()), ("sparse", sparse)] {
@@ -65,6 +67,31 @@ fn swap_in_a_loop(draft: &mut Draft, ty: &Type) -> Vec<Launch> {
     kernel.output(ty, "%x");
     kernel.output(ty, "%y");
     draft.sample_with(super::SAMPLE_ROWS, |row| row % 4)
+}
+
+/// Branches on each comparison of the operands, and of two `i1`s that are comparisons themselves.
+fn branches(ty: &Type) -> Elementwise {
+    let operand = ty.clone();
+    let case = Elementwise::new(ty, 2, move |draft, x| {
+        let kernel = draft.kernel();
+        let [a, b] =
+            [&x[0], &x[1]].map(|name| kernel.value(format!("icmp sgt {operand} {name}, 0")));
+        for operands in [format!("{operand} {}, {}", x[0], x[1]), format!("i1 {a}, {b}")] {
+            for predicate in IntPredicate::VARIANTS {
+                let (taken, result) = (
+                    kernel.value(format!("icmp {predicate} {operands}")),
+                    kernel.output_bytes(1, 1),
+                );
+                let label = &taken[1..];
+                kernel.line(format!("br i1 {taken}, label %{label}.yes, label %{label}.done"));
+                kernel.line(format!("{label}.yes:"));
+                kernel.line(format!("store i8 1, ptr addrspace(1) {result}"));
+                kernel.line(format!("br label %{label}.done"));
+                kernel.line(format!("{label}.done:"));
+            }
+        }
+    });
+    case.sampled()
 }
 
 /// Each case stores a number of its own.

@@ -189,9 +189,12 @@ fn case(idiom: &Idiom, ty: &Type) -> Elementwise {
         for (choice, amount) in (0..choices).flat_map(|choice| {
             amounts.iter().take(if uses_amount { 4 } else { 1 }).map(move |k| (choice, *k))
         }) {
+            // Instances that shared a step would lose its flags, and the single use that a fold needs.
+            let operands: Vec<_> =
+                operands.iter().map(|name| draft.launder(&operand, name)).collect();
             let mut values: Vec<String> = Vec::new();
             for step in choose(steps, choice).split("; ") {
-                let text = fill(step, &operand, amount, operands, &values);
+                let text = fill(step, &operand, amount, &operands, &values);
                 values.push(draft.kernel().value(text));
             }
             values.last().into_iter().for_each(|last| draft.kernel().output(&result, last));
