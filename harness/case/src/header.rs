@@ -4,6 +4,9 @@ use crate::{Case, Execution, Language, Trial};
 use launch::{Arg, Launch};
 use std::{fmt, path::Path};
 
+/// Judging a case takes about four copies of its buffers.
+const MAX_CASE_BYTES: usize = 128 << 20;
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
 pub struct HeaderError {
@@ -127,7 +130,15 @@ impl Case {
             },
             Key::Arg => {
                 let arg = Arg::parse(value, folder).map_err(|error| error.to_string())?;
-                self.last_trial(key).map(|trial| trial.launch.args.push(arg))
+                self.last_trial(key)?.launch.args.push(arg);
+                let bytes: usize = self.trials().iter().map(|it| it.launch.buffer_bytes()).sum();
+                match bytes > MAX_CASE_BYTES {
+                    true => Err(format!(
+                        "a case's buffers hold at most {} MiB in all",
+                        MAX_CASE_BYTES >> 20
+                    )),
+                    false => Ok(()),
+                }
             }
             Key::Expect => add_expectations(self.last_trial(key)?, value, folder),
         }

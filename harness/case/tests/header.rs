@@ -79,6 +79,7 @@ fn a_bad_header_is_refused_with_its_place() {
             "; LAUNCH: k\n; ARG: zeros:99999999999",
             "2:3: bad argument `zeros:99999999999`: a buffer",
         ),
+        ("; LAUNCH: k\n; ARG: zeros:99999999\n; ARG: zeros:99999999", "3:3: a case's buffers"),
         ("; LAUNCH: k\n; ARG: file:absent", "2:3: bad argument `file:absent`: cannot read"),
         ("; LAUNCH: k\n; EXPECT: arg0=hex:00", "2:3: no ARG line above makes arg0"),
         ("; LAUNCH: k\n; ARG: zeros:2\n; EXPECT: arg0=hex:00", "3:3: arg0 has 2 bytes"),

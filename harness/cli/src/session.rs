@@ -108,10 +108,14 @@ fn has_report(path: &Path) -> bool {
     path.is_file() || path.join("report.json").exists()
 }
 
-/// Sets up the threads, and makes Ctrl-C stop the work and not the process.
+/// Sets up the threads, and makes a first Ctrl-C stop the work and not the process.
 pub(crate) fn prepare_process(jobs: Option<NonZeroUsize>) -> Result<()> {
     subprocess::disable_core_files();
-    ctrlc::set_handler(subprocess::interrupt).context("cannot catch Ctrl-C")?;
+    let stop = || match subprocess::interrupted() {
+        false => subprocess::interrupt(),
+        true => std::process::exit(Status::Trouble as i32),
+    };
+    ctrlc::set_handler(stop).context("cannot catch Ctrl-C")?;
     let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get));
     threads.stack_size(STACK_BYTES).build_global().context("cannot start the worker threads")
 }

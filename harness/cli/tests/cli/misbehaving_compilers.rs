@@ -38,6 +38,18 @@ fn it_hangs() {
 }
 
 #[test]
+fn it_hangs_on_anything() {
+    let sandbox = Sandbox::new();
+    let compiler = "cmd:echo >> calls; sleep 900";
+    sandbox
+        .run("--suite registers --timeout 1s --compiler", &[compiler])
+        .ended(1)
+        .said("1 finding");
+    assert!(sandbox.verdicts().iter().all(|verdict| verdict.ends_with(" timeout")));
+    assert!(sandbox.read("calls").len() < 5);
+}
+
+#[test]
 fn it_dies_by_a_signal() {
     check("kill -SEGV $$", "", "crash");
 }

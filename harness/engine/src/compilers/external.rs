@@ -10,12 +10,13 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, OnceLock, PoisonError},
     time::Duration,
 };
 use subprocess::{End, Finished, Limits, Scratch};
 
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
+const EMPTY_FUNCTION: &str = "define void @probe() {\n  ret void\n}\n";
 /// A larger input gets another second for each this many bytes.
 const BYTES_PER_EXTRA_SECOND: usize = 50_000;
 
@@ -28,6 +29,8 @@ pub(super) struct External {
     release: Release,
     timeout: Duration,
     known_targets: Mutex<FxHashMap<Platform, bool>>,
+    /// Found out when it first hangs.
+    hangs_on_anything: OnceLock<bool>,
 }
 
 enum Driver {
@@ -45,7 +48,8 @@ impl External {
             }
             None => identify(name, timeout)?,
         };
-        Ok(Self { name: name.into(), driver, release, timeout, known_targets: Mutex::default() })
+        let (known_targets, hangs_on_anything) = Default::default();
+        Ok(Self { name: name.into(), driver, release, timeout, known_targets, hangs_on_anything })
     }
 
     /// Compiles one module to text.
@@ -124,8 +128,32 @@ impl External {
         batch::compile(units, self.release.llvm_major, &|ir, triple| {
             // The OpenCL triple changes how textures are passed, so a module's own is kept.
             let triple = triple.filter(|triple| triple.starts_with("nvptx64-")).unwrap_or(TRIPLE);
-            self.attempt(ir, triple, flags)
+            match units.len() {
+                1 => self.attempt(ir, triple, flags),
+                _ => self.attempt_unless_stuck(ir, triple, flags),
+            }
         })
+    }
+
+    /// A compiler that hangs even on an empty function is not waited for once for each case.
+    fn attempt_unless_stuck(
+        &self,
+        ir: &str,
+        triple: &str,
+        flags: Flags,
+    ) -> Result<batch::Attempt, Error> {
+        if self.hangs_on_anything.get() == Some(&true) {
+            let log = "It hangs on an empty function too, so it was not waited for again.".into();
+            return Ok(Err(Complaint { end: End::OutOfTime, log }));
+        }
+        let hung =
+            |attempt: &batch::Attempt| attempt.as_ref().is_err_and(|it| it.end == End::OutOfTime);
+        let attempt = self.attempt(ir, triple, flags)?;
+        if hung(&attempt) {
+            let probe = || self.attempt(EMPTY_FUNCTION, TRIPLE, flags).is_ok_and(|it| hung(&it));
+            self.hangs_on_anything.get_or_init(probe);
+        }
+        Ok(attempt)
     }
 
     /// An old llc only warns of a target or version that it lacks, and goes on without it.
@@ -134,11 +162,10 @@ impl External {
         let commands = |input: &Path, output: &Path| {
             self.driver.commands(input, output, platform.triple(), flags)
         };
-        let attempt =
-            match self.convert_with_log("define void @probe() {\n  ret void\n}\n", commands)? {
-                Ok((_, log)) if log.contains("is not a recognized") => return Ok(false),
-                other => other.map(|(text, _)| String::from_utf8_lossy(&text).into_owned()),
-            };
+        let attempt = match self.convert_with_log(EMPTY_FUNCTION, commands)? {
+            Ok((_, log)) if log.contains("is not a recognized") => return Ok(false),
+            other => other.map(|(text, _)| String::from_utf8_lossy(&text).into_owned()),
+        };
         let target = match platform {
             Platform::Nvptx(target) => target,
             Platform::Amdgpu(gfx) => {
