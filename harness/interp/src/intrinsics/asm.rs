@@ -16,7 +16,10 @@ pub(crate) fn inline_asm(asm: &InlineAsm, signature: &Signature) -> Result<Intri
 }
 
 fn instruction(asm: &InlineAsm, signature: &Signature) -> Option<Intrinsic> {
-    let text = asm.template.trim_matches(|c: char| c.is_whitespace() || "{};".contains(c));
+    let lines =
+        asm.template.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code));
+    let text = lines.collect::<Vec<_>>().join(" ");
+    let text = text.trim_matches(|c: char| c.is_whitespace() || "{};".contains(c));
     let shape = shape(signature);
     let query = |name| Query { name, signature, shape: &shape };
     let constraints: Vec<&str> =

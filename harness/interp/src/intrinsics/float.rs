@@ -21,6 +21,13 @@ fn on_floats<const N: usize>(
     })
 }
 
+/// The same for an operation that a compiler may find to be a move or a negation.
+fn foldable<const N: usize>(
+    compute: impl Fn(&Context, [&Scalar; N]) -> Scalar + 'static,
+) -> Option<Intrinsic> {
+    on_floats(move |context, operands| context.see_through(&operands, compute(context, operands)))
+}
+
 /// The same for a function of one argument with two results.
 fn pair(
     compute: impl Fn(&Current, &Context, &Scalar) -> [Scalar; 2] + 'static,
@@ -50,16 +57,16 @@ pub(super) fn find(query: &Query) -> Option<Intrinsic> {
     let width = if let Type::Int(width) = query.signature.result.scalar() { *width } else { 0 };
     if let Some(family) = min_max_family(name) {
         let max = name.starts_with("max");
-        return on_floats(move |context, [a, b]| context.min_max(family, max, a, b));
+        return foldable(move |context, [a, b]| context.min_max(family, max, a, b));
     } else if let Some(round) = rounding(name) {
         return on_floats(move |context, [x]| context.round_to_integer(x, round));
     }
     match name {
-        "fabs" => on_floats(|context, [x]| context.pass(&change_sign(x, context.to, |_| false))),
+        "fabs" => foldable(|context, [x]| context.pass(&change_sign(x, context.to, |_| false))),
         "copysign" => {
-            on_floats(|context, [a, b]| context.pass(&copy_sign(a, &context.pass(b), context.to)))
+            foldable(|context, [a, b]| context.pass(&copy_sign(a, &context.pass(b), context.to)))
         }
-        "canonicalize" => on_floats(|context, [x]| context.convert(x)),
+        "canonicalize" => foldable(|context, [x]| context.convert(x)),
         "arithmetic.fence" => on_floats(|_, [x]| x.with_formula(Default::default())),
         "fma" => on_floats(|context, operands| context.multiply_add(operands, false)),
         "fmuladd" => on_floats(|context, operands| context.multiply_add(operands, true)),

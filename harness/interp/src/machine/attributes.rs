@@ -72,8 +72,7 @@ impl Machine<'_> {
         if attrs.nonnull {
             value = require(&value, &|x| !x.is_zero());
         }
-        // On a `byval` argument it is the copy that is so aligned.
-        if let Some(align) = attrs.align.filter(|_| attrs.byval.is_none()) {
+        if let Some(align) = attrs.align {
             value = self.require_aligned(&value, align);
         }
         let or_null = attrs.dereferenceable_or_null;

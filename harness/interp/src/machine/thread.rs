@@ -296,7 +296,7 @@ impl<'m> Current<'_, 'm> {
                 self.machine.check_attributes(self.arg(index).clone(), &param.ty, &arg.attrs)?;
             values.push(match &param.attrs.byval {
                 Some(ty) => {
-                    let copy = self.copy_of(index, ty)?;
+                    let copy = self.copy_of(index, ty, param.attrs.align.max(arg.attrs.align))?;
                     let align = param.attrs.align.unwrap_or(self.machine.layout.align(ty));
                     self.push_stack(
                         (copy.bytes().len() as u64, align),
@@ -316,8 +316,9 @@ impl<'m> Current<'_, 'm> {
         Ok(Frame { stack_base, read_only, varargs, ..frame })
     }
 
-    fn copy_of(&mut self, index: usize, ty: &Type) -> Result<Contents> {
-        self.load_bytes(self.access(index, 1), self.machine.layout.alloc_size(ty))
+    /// What a `byval` argument points to. Its `align` is that of the original too.
+    fn copy_of(&mut self, index: usize, ty: &Type, align: Option<u64>) -> Result<Contents> {
+        self.load_bytes(self.access(index, align.unwrap_or(1)), self.machine.layout.alloc_size(ty))
     }
 
     fn pack_varargs(&mut self, call: &Call) -> Result<Scalar> {
@@ -327,7 +328,7 @@ impl<'m> Current<'_, 'm> {
         for (index, arg) in call.args.iter().enumerate().skip(call.signature.params.len()) {
             let ty = arg.attrs.byval.as_ref().unwrap_or(self.arg_type(index));
             let part = if arg.attrs.byval.is_some() {
-                self.copy_of(index, ty)?
+                self.copy_of(index, ty, arg.attrs.align)?
             } else {
                 let mut part = Contents::undef(layout.alloc_size(ty));
                 part.store(0, ty, self.arg(index), layout);

@@ -41,6 +41,33 @@ fn unbounded(x: &Scalar) -> Scalar {
 
 impl Context {
     pub(crate) fn binary(&self, op: BinaryOp, a: &Scalar, b: &Scalar) -> Scalar {
+        self.see_through(&[a, b], self.rewritable(op, a, b))
+    }
+
+    /// An operation that only passes an operand on, or negates it, may be folded away. Then its
+    /// users can be rewritten with whatever made that operand.
+    pub(crate) fn see_through(&self, operands: &[&Scalar], result: Scalar) -> Scalar {
+        let format = self.to;
+        let is_passed = |x: &&Scalar| {
+            x.formula().is_some() && format.abs(x.bits()) == format.abs(result.bits())
+        };
+        let passed = operands.iter().copied().find(is_passed).filter(|_| self.from == format);
+        let passed =
+            passed.map(|x| if x.bits() == result.bits() { x.clone() } else { self.negate(x) });
+        let Some(inner) =
+            passed.as_ref().and_then(Scalar::formula).filter(|inner| !inner.is_empty())
+        else {
+            return result;
+        };
+        let own = result.formula().cloned().unwrap_or_default();
+        result.with_formula(Formula {
+            factors: inner.factors.clone().or(own.factors),
+            quotient: own.quotient || inner.quotient,
+            terms: own.terms.or(inner.terms),
+        })
+    }
+
+    fn rewritable(&self, op: BinaryOp, a: &Scalar, b: &Scalar) -> Scalar {
         use BinaryOp::{FAdd, FDiv, FMul, FSub};
         let mut result = match op {
             FAdd => self.add(a, b),

@@ -85,6 +85,12 @@ pub(crate) enum Cause {
     Schedule,
 }
 
+impl Formula {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.factors.is_none() && !self.quotient && self.terms.is_none()
+    }
+}
+
 impl Cause {
     /// Whether all copies of such a value are equal. A compiler may repeat a floating-point
     /// operation, and choose otherwise the second time.

@@ -59,6 +59,13 @@ pub(super) fn find(query: &Query) -> Option<Intrinsic> {
         | (["applypriority", ..], "(p,i64)")
         | (["griddepcontrol", "wait"] | ["griddepcontrol", "launch", "dependents"], "()")
         | (["pm", "event", "mask"], "(i16)") => nothing(),
+        // No bulk copy is ever started, so their groups are empty.
+        (["cp", "async", "bulk", "commit", "group"], "()")
+        | (
+            ["cp", "async", "bulk", "wait", "group"]
+            | ["cp", "async", "bulk", "wait", "group", "read"],
+            "(i32)",
+        ) => nothing(),
         (["discard", .., "L2"], "(p,i64)") => intrinsic(|now| {
             let access = global(now, now.access(0, 128))?;
             now.store_bytes(access, Contents::undef(128)).map(|()| Value::void())
