@@ -1,0 +1,99 @@
+//! A finding in the forms that a compiler's maintainers take: a bug report and a lit test.
+
+use crate::Error;
+use case::{Case, Language, OptLevel};
+use catalog::{Platform, Target};
+use std::path::Path;
+use verdict::{Finding, Kind, Tool};
+
+/// Writes `exports/ID.md` and `exports/ID.ll`, if the finding's case is LLVM IR for NVPTX.
+pub fn write_exports(folder: &Path, finding: &Finding, compilers: &[Tool]) -> Result<(), Error> {
+    let text = &finding.reproducer_text;
+    let Ok(case) = Case::parse(finding.id.clone(), Language::Llvm, text, folder) else {
+        return Ok(());
+    };
+    let Some(target) = case.target.and_then(Platform::nvptx) else { return Ok(()) };
+    let code = case.source.lines().filter(|line| !line.starts_with(';'));
+    let code = code.collect::<Vec<_>>().join("\n");
+    let (code, command) = (code.trim(), llc_command(target, case.opt.unwrap_or_default()));
+    let tool = compilers.iter().find(|tool| tool.name == finding.compiler);
+    let version = tool.map_or(&finding.compiler, |tool| &tool.version);
+    for (extension, contents) in [
+        ("md", bug_report(finding, version, &command)),
+        ("ll", lit_test(finding, code, &command)),
+    ] {
+        let path = folder.join(format!("exports/{}.{extension}", finding.id));
+        report::write_atomically(&path, contents.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// It reads standard input.
+fn llc_command(Target { arch, ptx }: Target, opt: OptLevel) -> String {
+    let target = format!("-mtriple=nvptx64-nvidia-cuda -mcpu={arch} -mattr=+{ptx}");
+    let llc = format!("llc {target} -O{}", opt.back_end());
+    if opt == OptLevel::Full { format!("opt {target} -O2 | {llc}") } else { llc }
+}
+
+fn bug_report(finding: &Finding, version: &str, command: &str) -> String {
+    let Finding { kind, title, evidence, reproducer_text, .. } = finding;
+    let block = |language, text: &str| format!("````{language}\n{}\n````\n\n", text.trim());
+    let mut text = format!("# [NVPTX] {kind}: {title}\n\nWith {version}:\n\n");
+    text += &block("sh", &with_input(command, "case.ll"));
+    text += &block("llvm", reproducer_text);
+    text += "## What goes wrong\n\n";
+    text += &block("text", &evidence.detail);
+    if let Some(mismatch) = &evidence.mismatch {
+        text += &format!("The inputs are `{}`.\n\n", mismatch.inputs);
+        if mismatch.device == "sim" {
+            text += "The value comes from warpcheck's PTX simulator, not from a GPU.\n\n";
+        }
+    }
+    if let Some(witness) = &evidence.witness {
+        text += &format!("PTX allows this outcome, which the IR forbids: {}\n\n", witness.outcome);
+        text += &block("text", &witness.litmus);
+    }
+    if let Some(listing) = &evidence.ptx {
+        text += "## Output\n\n";
+        text += &block("ptx", &listing.text);
+    }
+    text + &format!("To check a fix: `{}`\n", finding.command)
+}
+
+fn with_input(command: &str, file: &str) -> String {
+    let (program, rest) = command.split_once(' ').unwrap_or((command, ""));
+    format!("{program} < {file} {rest}")
+}
+
+/// It fails for as long as the compiler does what the finding says.
+fn lit_test(finding: &Finding, code: &str, command: &str) -> String {
+    let heading = format!("; {}: {}", finding.kind, finding.title).replace('\n', " ");
+    let run = with_input(command, "%s");
+    match finding.evidence.ptx.as_ref().filter(|_| finding.kind != Kind::Crash) {
+        None => format!("; RUN: {run} -o %t\n{heading}\n\n{code}\n"),
+        Some(listing) => format!(
+            "; RUN: {run} -o %t\n; RUN: not FileCheck --check-prefix=FAULTY %s < %t\n{heading}\n\
+             ; The directives spell the faulty code. Once it is fixed, check for the right code.\n\n\
+             {code}\n\n{}",
+            directives(&listing.text)
+        ),
+    }
+}
+
+/// One for each instruction and initialiser, without the names that vary between compilations.
+fn directives(ptx: &str) -> String {
+    let (mut text, mut follows_one) = (String::new(), false);
+    for line in ptx.lines().map(str::trim) {
+        let mut words = line.split([' ', '\t', ';']).skip_while(|word| word.starts_with('@'));
+        let pattern = match line.split_once(" = ") {
+            Some((_, initialiser)) if line.starts_with('.') => Some(initialiser),
+            _ => words.next().filter(|it| it.starts_with(char::is_lowercase) && line.ends_with(';')),
+        };
+        if let Some(pattern) = pattern {
+            let pattern = pattern.trim_end_matches('…');
+            text += &format!("; FAULTY{}{{LITERAL}}: {pattern}\n", if follows_one { "-NEXT" } else { "" });
+        }
+        follows_one = pattern.is_some();
+    }
+    text
+}

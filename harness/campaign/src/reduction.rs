@@ -1,0 +1,127 @@
+//! Reduces a finding with the engine as the judge, and names its cause.
+
+use crate::Error;
+use case::Case;
+use engine::{Harness, Outcome};
+use generator::{Answer, Ingredients};
+use rayon::prelude::*;
+use std::time::Instant;
+use verdict::{Finding, Kind};
+
+/// A reduction that has asked this often is not getting anywhere.
+const MOST_BATCHES: u32 = 2000;
+/// The smallest candidates come first and often fail, so the first batch is small.
+const FIRST_BATCH: usize = 8;
+
+pub struct Reduction {
+    /// Its reproducer is the reduced case.
+    pub finding: Finding,
+    pub instructions: usize,
+    /// False if time ran out first.
+    pub is_complete: bool,
+    /// What the cause looks like with the original's types.
+    pub(crate) form: Ingredients,
+}
+
+/// Whether the engine knew nothing better to call the failure than by its case, as with a wrong
+/// value. Only reduction can then tell its cause.
+pub(crate) fn is_anonymous(finding: &Finding) -> bool {
+    finding.signature.contains(&finding.evidence.case)
+}
+
+/// Shrinks `case`, which has `finding`. `on_progress` sees each smaller form of the finding.
+pub fn reduce_finding(
+    harness: &Harness,
+    case: &Case,
+    finding: &Finding,
+    deadline: Option<Instant>,
+    on_progress: &mut dyn FnMut(&Finding),
+) -> Result<Reduction, Error> {
+    let (mut best, mut batches, mut is_complete) = (finding.clone(), 0, true);
+    let mut trouble = None;
+    let reduced = generator::reduce(case, &mut |candidates| {
+        batches += 1;
+        is_complete &= batches <= MOST_BATCHES && deadline.is_none_or(|it| Instant::now() < it);
+        // The last question, which only changes names, is always answered.
+        if trouble.is_some() || (!is_complete && candidates[0].id != case.id) {
+            return Answer::Stop;
+        }
+        match first_failure(harness, finding, candidates) {
+            Ok(Some((index, smaller))) => {
+                on_progress(&smaller);
+                best = smaller;
+                Answer::Fails(index)
+            }
+            Ok(None) => Answer::NoneFails,
+            Err(error) => {
+                trouble = Some(error);
+                Answer::Stop
+            }
+        }
+    });
+    trouble.map_or(Ok(()), Err)?;
+    let reduced = reduced.map_err(|why| Error::Refused(format!("{}: {why}", case.id)))?;
+    let cause = match &reduced.cause {
+        _ if !is_complete => NOT_REDUCED.into(),
+        cause if cause.is_empty() => "any kernel".into(),
+        cause => cause.to_string(),
+    };
+    let mut finding = named(best, &cause);
+    finding.evidence.case.clone_from(&case.id);
+    let form = if is_complete { reduced.form } else { Ingredients::default() };
+    Ok(Reduction { finding, instructions: reduced.instructions, is_complete, form })
+}
+
+pub(crate) const NOT_REDUCED: &str = "a kernel that there was no time to reduce";
+
+/// Gives an anonymous finding its cause as its signature, and so a new id.
+pub(crate) fn named(mut finding: Finding, cause: &str) -> Finding {
+    if !is_anonymous(&finding) {
+        return finding;
+    }
+    let Finding { id, kind, compiler, signature, evidence, .. } = &mut finding;
+    let case = evidence.case.clone();
+    *signature = signature.replace(&case, cause);
+    let new_id = verdict::finding_id(compiler, *kind, signature);
+    let old_id = std::mem::replace(id, new_id.clone());
+    for text in [&mut finding.reproducer, &mut finding.command] {
+        *text = text.replace(&old_id, &new_id);
+    }
+    for text in [&mut finding.title, &mut finding.reproducer_text] {
+        *text = text.replacen(&case, cause, 1);
+    }
+    finding
+}
+
+/// The first candidate that fails as `like` does.
+fn first_failure(
+    harness: &Harness,
+    like: &Finding,
+    candidates: &[Case],
+) -> Result<Option<(usize, Finding)>, engine::Error> {
+    let is_alike = |found: &Finding| {
+        found.kind == like.kind
+            && if is_anonymous(like) { is_anonymous(found) } else { found.signature == like.signature }
+    };
+    // A case that stops the compiler spoils its batch, so these are asked about one at a time.
+    let stops_compiler = matches!(like.kind, Kind::Crash | Kind::Timeout) && !is_anonymous(like);
+    let (mut start, cores) = (0, rayon::current_num_threads());
+    while start < candidates.len() {
+        let (len, batch) = match start {
+            _ if stops_compiler => (cores, 1),
+            0 => (FIRST_BATCH, FIRST_BATCH),
+            _ => (candidates.len(), candidates.len().div_ceil(cores).max(2 * FIRST_BATCH)),
+        };
+        let asked = &candidates[start..candidates.len().min(start + len)];
+        let judged = asked.par_chunks(batch).map(|cases| harness.judge_with(&like.compiler, cases));
+        let outcomes: Vec<Vec<Outcome>> = judged.collect::<Result<_, _>>()?;
+        let alike = outcomes.into_iter().flatten().flat_map(|it| it.findings).filter(is_alike);
+        let position = |found: &Finding| asked.iter().position(|it| it.id == found.evidence.case);
+        let first = alike.filter_map(|it| Some((start + position(&it)?, it))).min_by_key(|it| it.0);
+        if first.is_some() {
+            return Ok(first);
+        }
+        start += len;
+    }
+    Ok(None)
+}

@@ -1,0 +1,196 @@
+//! Edits that replace a type everywhere with a plainer one, so that one cause has one form.
+
+use super::{
+    Edit,
+    code::edit,
+    draft::{Draft, replace_uses},
+};
+use crate::values::{self, Temper};
+use ir::{CastOp, Constant, ConstantKind, FloatKind, Function, Layout, Op, Operand, Signature, Type};
+use launch::{Arg, Launch, Random};
+
+/// The old inputs mean something else in a new type, so this many others are tried with them.
+const FRESH_INPUTS: usize = 48;
+const LEAST_BUFFER_BYTES: usize = 64;
+
+#[derive(Clone, PartialEq)]
+enum Change {
+    /// Every vector gets this many lanes, or with one becomes a scalar.
+    Lanes(u32),
+    Scalar { from: Type, to: Type },
+}
+
+pub(super) fn plainer_types(draft: &Draft) -> Vec<Edit> {
+    let mut changes = vec![Change::Lanes(1), Change::Lanes(2), Change::Lanes(3)];
+    for from in draft.module.functions.iter().flat_map(|it| &it.values).map(|it| it.ty.scalar()) {
+        let plainer = match from {
+            Type::Int(_) => &[Type::I32, Type::I64, Type::I16, Type::I8, Type::I1, Type::I128][..],
+            Type::Float(_) => &[Type::F32, Type::F64, Type::F16],
+            _ => &[],
+        };
+        for to in plainer.iter().take_while(|to| *to != from) {
+            let change = Change::Scalar { from: from.clone(), to: to.clone() };
+            if !changes.contains(&change) {
+                changes.push(change);
+            }
+        }
+    }
+    changes.into_iter().map(|change| edit(move |draft| change.apply(draft))).collect()
+}
+
+impl Change {
+    fn apply(&self, draft: &mut Draft) -> Option<()> {
+        let (kernel, before) = (draft.kernel(), draft.module.clone());
+        for function in &mut draft.module.functions {
+            self.function(function, &before.layout)?;
+        }
+        if draft.module == before {
+            return None;
+        }
+        let Some(kernel) = kernel else { return Some(()) };
+        // The interpreter takes only valid modules.
+        ir::verify(&draft.module).ok()?;
+        let launches = self.launches(draft, &before[kernel], &draft.module[kernel]);
+        draft.launches = launches.into_iter().filter(|it| draft.interpret(it).is_some()).collect();
+        draft.launches.first().map(drop)
+    }
+
+    fn ty(&self, ty: &Type) -> Type {
+        match (self, ty) {
+            (Self::Scalar { from, to }, _) if ty.scalar() == from => ty.with_scalar(to.clone()),
+            (Self::Lanes(1), Type::Vector(_, lane)) => (**lane).clone(),
+            (Self::Lanes(lanes), Type::Vector(_, lane)) => Type::Vector(*lanes, lane.clone()),
+            (_, Type::Array(len, element)) => Type::array(*len, self.ty(element)),
+            (_, Type::Struct(it)) if it.name.is_none() => {
+                Type::structure(it.fields.iter().map(|field| self.ty(field)).collect(), it.packed)
+            }
+            _ => ty.clone(),
+        }
+    }
+
+    fn constant(&self, constant: &Constant) -> Constant {
+        let ty = self.ty(&constant.ty);
+        let kind = match (&constant.kind, &constant.ty, &ty) {
+            _ if ty == constant.ty => return constant.clone(),
+            (ConstantKind::Zero, ..) => return Constant::zero(ty),
+            (ConstantKind::Int(_), _, Type::Int(bits)) => {
+                let signed = constant.as_i64().map(i128::from);
+                let value = signed.or(constant.as_u128().map(|it| it as i128));
+                return Constant::int(*bits, value.unwrap_or(1));
+            }
+            (ConstantKind::Float(bits), Type::Float(from), Type::Float(to)) => {
+                ConstantKind::Float(nearby_float(*bits, *from, *to))
+            }
+            (ConstantKind::Members(members), ..) if ty.member_count() == 0 && !members.is_empty() => {
+                return members[0].clone();
+            }
+            (ConstantKind::Members(members), ..) => {
+                let members = members.iter().cycle().take(ty.member_count() as usize);
+                ConstantKind::Members(members.map(|member| self.constant(member)).collect())
+            }
+            (kind, ..) => kind.clone(),
+        };
+        Constant { ty, kind }
+    }
+
+    fn signature(&self, signature: &Signature) -> Signature {
+        let params = signature.params.iter().map(|ty| self.ty(ty)).collect();
+        Signature { result: self.ty(&signature.result), params, variadic: signature.variadic }
+    }
+
+    fn function(&self, function: &mut Function, layout: &Layout) -> Option<()> {
+        let old = function.signature();
+        let new = self.signature(&old);
+        if old != new && function.is_intrinsic() {
+            // Only the signatures of the target-independent ones are verified.
+            catalog::intrinsic(&function.name).is_none().then_some(())?;
+            let result = old.result.member(0).filter(|_| old.result.is_aggregate());
+            let types: Vec<&Type> = result.into_iter().chain([&old.result]).chain(&old.params).collect();
+            let respelled = |word: &str| match types.iter().find(|ty| ty.mangled() == word) {
+                Some(ty) => self.ty(ty).mangled(),
+                None => word.into(),
+            };
+            function.name = function.name.split('.').map(respelled).collect::<Vec<_>>().join(".");
+        }
+        function.result = new.result;
+        function.params.iter_mut().zip(new.params).for_each(|(param, ty)| param.ty = ty);
+        function.values.iter_mut().for_each(|value| value.ty = self.ty(&value.ty));
+        let before = function.clone();
+        let mut idle_casts = Vec::new();
+        for instruction in function.instructions_mut() {
+            instruction.op.visit_operands_mut(|operand| {
+                if let Operand::Constant(constant) = operand {
+                    *constant = self.constant(constant);
+                }
+            });
+            let result = before.result_type(instruction);
+            match &mut instruction.op {
+                Op::Call(call) => call.signature = self.signature(&call.signature),
+                Op::Alloca { ty, align, .. } => {
+                    *ty = self.ty(ty);
+                    *align = layout.align(ty).max(*align);
+                }
+                Op::Load { align, .. } => *align = layout.align(result),
+                Op::Store { align, value, .. }
+                | Op::AtomicRmw { align, value, .. }
+                | Op::CmpXchg { align, new: value, .. } => {
+                    *align = layout.align(before.type_of(value));
+                }
+                Op::Cast { op, value } if before.type_of(value) == result => {
+                    *op = CastOp::BitCast;
+                    idle_casts.push((instruction.result?, value.clone()));
+                }
+                _ => {}
+            }
+        }
+        for (result, value) in idle_casts.into_iter().rev() {
+            replace_uses(function, &result.into(), &value);
+        }
+        Some(())
+    }
+
+    /// The old inputs with each lane first in turn, then fresh ones.
+    fn launches(&self, draft: &Draft, old: &Function, new: &Function) -> Vec<Launch> {
+        let layout = &draft.module.layout;
+        let inputs = new.instructions().filter_map(|it| match (&it.op, it.result) {
+            (Op::Load { ptr: Operand::Value(ptr), .. }, Some(id)) if ptr.index() < new.params.len() => {
+                Some((ptr.index(), &old[id].ty, &new[id].ty))
+            }
+            _ => None,
+        });
+        let inputs: Vec<_> = inputs.filter(|(.., ty)| values::fills_bytes(ty)).collect();
+        let lanes = inputs.iter().filter_map(|(_, old, _)| old.lanes()).max().unwrap_or(1) as usize;
+        let mut random = Random::new(0);
+        let variant = |index: usize| {
+            let mut launch = draft.launches[0].clone();
+            for (position, old, new) in &inputs {
+                let Some(Arg::Buffer(bytes)) = launch.args.get_mut(*position) else { continue };
+                if index >= lanes {
+                    *bytes = values::encode(&values::draw(new, Temper::Wild, &mut random), layout);
+                } else if old.lanes().is_some() {
+                    let skipped = index * layout.store_size(old.scalar()) as usize;
+                    bytes.drain(..skipped.min(bytes.len()));
+                }
+            }
+            for arg in &mut launch.args {
+                if let Arg::Buffer(bytes) = arg {
+                    bytes.resize(bytes.len().max(LEAST_BUFFER_BYTES), 0);
+                }
+            }
+            launch
+        };
+        (0..lanes + if inputs.is_empty() { 0 } else { FRESH_INPUTS }).map(variant).collect()
+    }
+}
+
+/// The same sign and class, and as much of the exponent and fraction as fits.
+fn nearby_float(bits: u128, from: FloatKind, to: FloatKind) -> u128 {
+    let top = |kind: FloatKind| (1_i128 << (kind.bits() - 1 - kind.fraction_bits())) - 1;
+    let exponent = match (bits >> from.fraction_bits()) as i128 & top(from) {
+        0 => 0,
+        all if all == top(from) => top(to),
+        normal => (normal - top(from) / 2 + top(to) / 2).clamp(1, top(to) - 1),
+    };
+    let fraction = bits << (128 - from.fraction_bits()) >> (128 - to.fraction_bits());
+    bits >> (from.bits() - 1) << (to.bits() - 1) | (exponent as u128) << to.fraction_bits() | fraction
+}

@@ -1,0 +1,199 @@
+//! Clears away what an edit has left without a use, and keeps the rest well formed.
+
+use super::draft::{Draft, has_effect, replace_uses};
+use ir::{
+    BlockId, Constant, ConstantKind, Function, FunctionId, GlobalId, Module, Op, Operand, Symbol,
+    ValueId,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(super) fn tidy(draft: &mut Draft) {
+    for id in draft.module.function_ids() {
+        if !draft.module[id].blocks.is_empty() {
+            remove_unreachable_blocks(&mut draft.module[id]);
+            merge_blocks(&mut draft.module[id]);
+            remove_dead_values(&mut draft.module, id);
+        }
+    }
+    remove_unused_symbols(draft);
+    if !draft.launches.is_empty() {
+        draft.module.function_ids().for_each(|id| remove_unused_parameters(draft, id));
+    }
+}
+
+/// Also drops each phi's entries for edges that are gone, and phis with one value left.
+fn remove_unreachable_blocks(function: &mut Function) {
+    let order = function.reverse_postorder();
+    let renumbered: FxHashMap<_, _> = order.iter().copied().zip((0..).map(BlockId)).collect();
+    let mut old = std::mem::take(&mut function.blocks);
+    function.blocks = order.iter().map(|id| std::mem::take(&mut old[id.index()])).collect();
+    for instruction in function.instructions_mut() {
+        if let Op::Phi(incoming) = &mut instruction.op {
+            incoming.retain(|(_, block)| renumbered.contains_key(block));
+        }
+        instruction.op.visit_blocks_mut(|block| *block = renumbered[block]);
+    }
+    let mut trivial: Vec<(Operand, Operand)> = Vec::new();
+    for (edges, block) in function.predecessors().iter().zip(&mut function.blocks) {
+        block.instructions.retain_mut(|instruction| {
+            let (Op::Phi(incoming), Some(result)) = (&mut instruction.op, instruction.result) else {
+                return true;
+            };
+            let entry = |edge| incoming.iter().find(|(_, from)| from == edge).cloned();
+            *incoming = edges.iter().filter_map(entry).collect();
+            let [(only, _)] = &incoming[..] else { return true };
+            trivial.push((result.into(), only.clone()));
+            false
+        });
+    }
+    // A phi's value is defined before it, so this order resolves chains.
+    trivial.iter().rev().for_each(|(phi, value)| replace_uses(function, phi, value));
+}
+
+fn merge_blocks(function: &mut Function) {
+    let predecessors = function.predecessors();
+    for id in function.block_ids() {
+        while let Some(&Op::Br(next)) = function[id].instructions.last().map(|last| &last.op)
+            && predecessors[next.index()].len() == 1
+        {
+            let mut moved = std::mem::take(&mut function[next].instructions);
+            function[id].instructions.pop();
+            function[id].instructions.append(&mut moved);
+            for instruction in function.instructions_mut() {
+                instruction.op.visit_blocks_mut(|it| *it = if *it == next { id } else { *it });
+            }
+        }
+    }
+    remove_unreachable_blocks(function);
+}
+
+fn remove_dead_values(module: &mut Module, id: FunctionId) {
+    let function = &module[id];
+    let definitions: FxHashMap<_, _> =
+        function.instructions().filter_map(|it| Some((it.result?, it))).collect();
+    let mut pending: Vec<_> = function.instructions().filter(|it| has_effect(module, it)).collect();
+    let mut live: FxHashSet<_> = pending.iter().filter_map(|it| it.result).collect();
+    while let Some(instruction) = pending.pop() {
+        instruction.op.visit_operands(|operand| {
+            let new = operand.as_value().filter(|value| live.insert(*value));
+            pending.extend(new.and_then(|value| definitions.get(&value)));
+        });
+    }
+    for block in &mut module[id].blocks {
+        block.instructions.retain(|it| it.result.is_none_or(|value| live.contains(&value)));
+    }
+}
+
+fn remove_unused_symbols(Draft { module, launches }: &mut Draft) {
+    let is_root = |function: &Function| match launches.is_empty() {
+        true => !function.is_declaration(),
+        false => launches.iter().any(|launch| launch.kernel == function.name),
+    };
+    let roots = module.function_ids().filter(|&id| is_root(&module[id])).map(Symbol::Function);
+    let aliases = (0..module.aliases.len() as u32).map(|id| Symbol::Alias(ir::AliasId(id)));
+    let mut pending: Vec<Symbol> = roots.chain(aliases).collect();
+    let mut used: FxHashSet<Symbol> = pending.iter().copied().collect();
+    while let Some(symbol) = pending.pop() {
+        let mut note = |constant: &Constant| {
+            constant.visit(&mut |part| match part.kind {
+                ConstantKind::Symbol(symbol) if used.insert(symbol) => pending.push(symbol),
+                _ => {}
+            });
+        };
+        match symbol {
+            Symbol::Global(id) => module[id].initializer.iter().for_each(note),
+            Symbol::Alias(id) => note(&module[id].target),
+            Symbol::Function(id) => module[id].instructions().for_each(|instruction| {
+                instruction.op.visit_operands(|it| it.as_constant().into_iter().for_each(&mut note));
+            }),
+        }
+    }
+    let mut renumbered = FxHashMap::default();
+    keep_used(&mut module.functions, |id| Symbol::Function(FunctionId(id)), &used, &mut renumbered);
+    keep_used(&mut module.globals, |id| Symbol::Global(GlobalId(id)), &used, &mut renumbered);
+    visit_constants(module, |constant| {
+        constant.visit_mut(&mut |part| {
+            if let ConstantKind::Symbol(symbol) = &mut part.kind {
+                *symbol = *renumbered.get(symbol).unwrap_or(symbol);
+            }
+        });
+    });
+}
+
+fn keep_used<T>(
+    items: &mut Vec<T>,
+    symbol: fn(u32) -> Symbol,
+    used: &FxHashSet<Symbol>,
+    renumbered: &mut FxHashMap<Symbol, Symbol>,
+) {
+    for (item, old) in std::mem::take(items).into_iter().zip((0..).map(symbol)) {
+        if used.contains(&old) {
+            renumbered.insert(old, symbol(items.len() as u32));
+            items.push(item);
+        }
+    }
+}
+
+fn visit_constants(module: &mut Module, mut visit: impl FnMut(&mut Constant)) {
+    module.globals.iter_mut().flat_map(|global| &mut global.initializer).for_each(&mut visit);
+    module.aliases.iter_mut().for_each(|alias| visit(&mut alias.target));
+    for instruction in module.functions.iter_mut().flat_map(Function::instructions_mut) {
+        instruction.op.visit_operands_mut(|operand| {
+            if let Operand::Constant(constant) = operand {
+                visit(constant);
+            }
+        });
+    }
+}
+
+/// Renumbers the values, with these first as the parameters.
+pub(super) fn renumber_values(function: &mut Function, parameters: &[ValueId]) {
+    let results = function.instructions().filter_map(|instruction| instruction.result);
+    let order: Vec<ValueId> = parameters.iter().copied().chain(results).collect();
+    let renumbered: FxHashMap<_, _> = order.iter().copied().zip((0..).map(ValueId)).collect();
+    function.values = order.iter().map(|&id| function[id].clone()).collect();
+    for instruction in function.instructions_mut() {
+        instruction.result = instruction.result.map(|id| renumbered[&id]);
+        instruction.op.visit_operands_mut(|operand| {
+            // An edit may have left a use without its definition, which the verifier then rejects.
+            if let Operand::Value(id) = operand {
+                *id = renumbered.get(id).copied().unwrap_or(ValueId(0));
+            }
+        });
+    }
+}
+
+fn remove_unused_parameters(Draft { module, launches }: &mut Draft, id: FunctionId) {
+    let function = &mut module[id];
+    if function.is_declaration() || function.variadic {
+        return;
+    }
+    let mut is_used = vec![false; function.params.len()];
+    for instruction in function.instructions() {
+        instruction.op.visit_operands(|operand| {
+            if let Some(flag) = operand.as_value().and_then(|it| is_used.get_mut(it.index())) {
+                *flag = true;
+            }
+        });
+    }
+    let mut parameters: Vec<_> = (0..is_used.len() as u32).map(ValueId).collect();
+    keep_flagged(&mut parameters, &is_used);
+    keep_flagged(&mut function.params, &is_used);
+    renumber_values(function, &parameters);
+    for launch in launches.iter_mut().filter(|launch| launch.kernel == function.name) {
+        keep_flagged(&mut launch.args, &is_used);
+    }
+    for instruction in module.functions.iter_mut().flat_map(Function::instructions_mut) {
+        if let Op::Call(call) = &mut instruction.op
+            && call.function() == Some(id)
+        {
+            keep_flagged(&mut call.args, &is_used);
+            keep_flagged(&mut call.signature.params, &is_used);
+        }
+    }
+}
+
+fn keep_flagged<T>(items: &mut Vec<T>, flags: &[bool]) {
+    let mut flags = flags.iter();
+    items.retain(|_| flags.next().is_none_or(|flag| *flag));
+}
