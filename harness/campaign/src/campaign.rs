@@ -121,7 +121,19 @@ impl Campaign {
         let (now, spent) = (Instant::now(), Duration::try_from_secs_f64(state.seconds));
         let began = now.checked_sub(spent.unwrap_or_default()).unwrap_or(now);
         let (compilers, folder, panicked_on) = (blank.compilers, folder.into(), Vec::new());
-        Ok(Self { harness, lanes, opts, compilers, seed, plan, folder, state, began, saved: now, panicked_on })
+        Ok(Self {
+            harness,
+            lanes,
+            opts,
+            compilers,
+            seed,
+            plan,
+            folder,
+            state,
+            began,
+            saved: now,
+            panicked_on,
+        })
     }
 
     pub fn status(&self) -> Status<'static> {
@@ -209,13 +221,17 @@ impl Campaign {
                     }
                     Err(why) => {
                         let (target, opt) = (target.to_string(), opt.to_string());
-                        let result = CaseResult::new(&id, &profile.name, &target, &opt, Verdict::Invalid);
-                        judged.outcomes.push((CaseResult { reason: Some(why), ..result }.into(), None));
+                        let result =
+                            CaseResult::new(&id, &profile.name, &target, &opt, Verdict::Invalid);
+                        judged
+                            .outcomes
+                            .push((CaseResult { reason: Some(why), ..result }.into(), None));
                     }
                 }
             }
             for outcome in self.harness.judge_with(&profile.name, &cases)? {
-                let is_own = |case: &&Case| !outcome.findings.is_empty() && case.id == outcome.result.id;
+                let is_own =
+                    |case: &&Case| !outcome.findings.is_empty() && case.id == outcome.result.id;
                 let case = cases.iter().find(is_own).cloned();
                 judged.outcomes.push((outcome, case));
             }
@@ -304,7 +320,8 @@ impl Campaign {
             100.0 * self.state.thrown_away() as f64 / cases.max(1) as f64,
         ));
         if cases > report.cases.len() as u64 {
-            let counts = self.state.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}"));
+            let counts =
+                self.state.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}"));
             report.notes.push(format!(
                 "after the first {LISTED_CASES} kernels only failures are listed; in all there were {}",
                 counts.collect::<Vec<_>>().join(", ")
@@ -321,7 +338,9 @@ impl Lane {
     fn new(profile: CompilerProfile) -> Result<Self, Error> {
         let unstated = if profile.is_builtin { REFERENCE_LLVM } else { OLDEST_LLVM };
         let generator = |platform: &Platform| match platform.nvptx() {
-            Some(target) => Ok((target, Generator::new(target, profile.llvm_major.unwrap_or(unstated)))),
+            Some(target) => {
+                Ok((target, Generator::new(target, profile.llvm_major.unwrap_or(unstated))))
+            }
             None => Err(Error::Refused(format!("random kernels are for NVPTX, not {platform}"))),
         };
         let generators = profile.platforms.iter().map(generator).collect::<Result<_, _>>()?;
@@ -336,7 +355,8 @@ impl Lane {
 }
 
 fn settings(report: &Report, lanes: &[Lane], opts: &[OptLevel], shard: Option<Shard>) -> String {
-    let mut words = vec![format!("warpcheck {}", report.warpcheck), format!("seed {}", report.seed)];
+    let mut words =
+        vec![format!("warpcheck {}", report.warpcheck), format!("seed {}", report.seed)];
     let tools = report.compilers.iter().chain(&report.assemblers);
     words.extend(tools.map(|tool| format!("{} ({})", tool.name, tool.version)));
     words.extend(lanes.iter().flat_map(|lane| &lane.profile.platforms).map(ToString::to_string));

@@ -78,14 +78,17 @@ impl Causes {
     /// ingredients of a cause is taken to fail because of it: any other fault in it will come up
     /// again once the generator avoids that cause.
     pub(crate) fn recognise(&self, Sighting { case, finding, .. }: &Sighting<'_>) -> Option<&str> {
-        let present = ir::parse(&case.source).map(|it| Ingredients::all_of(&it)).unwrap_or_default();
+        let present =
+            ir::parse(&case.source).map(|it| Ingredients::all_of(&it)).unwrap_or_default();
         let is_present = |it: &Cause| it.forms.iter().any(|it| it.ingredients().are_in(&present));
         let cause = match is_anonymous(finding) {
-            false => {
-                self.0.get(&finding.id).filter(|it| it.reductions >= MOST_REDUCTIONS || is_present(it))
-            }
+            false => self
+                .0
+                .get(&finding.id)
+                .filter(|it| it.reductions >= MOST_REDUCTIONS || is_present(it)),
             true => self.0.values().find(|it| {
-                let is_like = it.finding.kind == finding.kind && it.finding.compiler == finding.compiler;
+                let is_like =
+                    it.finding.kind == finding.kind && it.finding.compiler == finding.compiler;
                 it.is_named_by_reduction && is_like && is_present(it)
             }),
         };
@@ -102,7 +105,8 @@ impl Causes {
         let (reduced, form) = if deadline.is_some_and(|it| it <= Instant::now()) {
             (reduction::named((*finding).clone(), NOT_REDUCED), Ingredients::default())
         } else {
-            let reduction = reduction::reduce_finding(harness, case, finding, deadline, &mut |_| {})?;
+            let reduction =
+                reduction::reduce_finding(harness, case, finding, deadline, &mut |_| {})?;
             (reduction.finding, reduction.form)
         };
         let cause = self.0.entry(reduced.id.clone()).or_insert_with(|| Cause {
@@ -113,7 +117,9 @@ impl Causes {
             forms: Vec::new(),
         });
         cause.reductions += 1;
-        cause.forms.extend((!form.is_empty()).then(|| Form { ingredients: form.to_string(), batch: *batch }));
+        cause.forms.extend(
+            (!form.is_empty()).then(|| Form { ingredients: form.to_string(), batch: *batch }),
+        );
         let id = reduced.id.clone();
         if reduced.reproducer_text.len() < cause.reproducer.len() {
             cause.reproducer.clone_from(&reduced.reproducer_text);

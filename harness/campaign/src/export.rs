@@ -18,10 +18,9 @@ pub fn write_exports(folder: &Path, finding: &Finding, compilers: &[Tool]) -> Re
     let (code, command) = (code.trim(), llc_command(target, case.opt.unwrap_or_default()));
     let tool = compilers.iter().find(|tool| tool.name == finding.compiler);
     let version = tool.map_or(&finding.compiler, |tool| &tool.version);
-    for (extension, contents) in [
-        ("md", bug_report(finding, version, &command)),
-        ("ll", lit_test(finding, code, &command)),
-    ] {
+    for (extension, contents) in
+        [("md", bug_report(finding, version, &command)), ("ll", lit_test(finding, code, &command))]
+    {
         let path = folder.join(format!("exports/{}.{extension}", finding.id));
         report::write_atomically(&path, contents.as_bytes())?;
     }
@@ -87,11 +86,16 @@ fn directives(ptx: &str) -> String {
         let mut words = line.split([' ', '\t', ';']).skip_while(|word| word.starts_with('@'));
         let pattern = match line.split_once(" = ") {
             Some((_, initialiser)) if line.starts_with('.') => Some(initialiser),
-            _ => words.next().filter(|it| it.starts_with(char::is_lowercase) && line.ends_with(';')),
+            _ => {
+                words.next().filter(|it| it.starts_with(char::is_lowercase) && line.ends_with(';'))
+            }
         };
         if let Some(pattern) = pattern {
             let pattern = pattern.trim_end_matches('…');
-            text += &format!("; FAULTY{}{{LITERAL}}: {pattern}\n", if follows_one { "-NEXT" } else { "" });
+            text += &format!(
+                "; FAULTY{}{{LITERAL}}: {pattern}\n",
+                if follows_one { "-NEXT" } else { "" }
+            );
         }
         follows_one = pattern.is_some();
     }

@@ -101,7 +101,11 @@ fn first_failure(
 ) -> Result<Option<(usize, Finding)>, engine::Error> {
     let is_alike = |found: &Finding| {
         found.kind == like.kind
-            && if is_anonymous(like) { is_anonymous(found) } else { found.signature == like.signature }
+            && if is_anonymous(like) {
+                is_anonymous(found)
+            } else {
+                found.signature == like.signature
+            }
     };
     // A case that stops the compiler spoils its batch, so these are asked about one at a time.
     let stops_compiler = matches!(like.kind, Kind::Crash | Kind::Timeout) && !is_anonymous(like);

@@ -63,7 +63,9 @@ impl State {
         let malformed = |error| refusal(format!("not a campaign's state: {error}"));
         match serde_json::from_slice::<Versioned>(&bytes).map_err(malformed)?.version {
             VERSION => serde_json::from_slice(&bytes).map(Some).map_err(malformed),
-            other => Err(refusal(format!("its version is {other}, and this warpcheck reads {VERSION}"))),
+            other => {
+                Err(refusal(format!("its version is {other}, and this warpcheck reads {VERSION}")))
+            }
         }
     }
 

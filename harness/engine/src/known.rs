@@ -41,11 +41,18 @@ impl KnownIssues {
         }
     }
 
+    pub(crate) fn signatures(&self, compiler: &str, release: &str) -> Vec<String> {
+        self.of(compiler, release).map(|issue| issue.signature.clone()).collect()
+    }
+
+    fn of(&self, compiler: &str, release: &str) -> impl Iterator<Item = &Issue> {
+        let names = move |it: &String| it == compiler || it == release;
+        self.issues.iter().filter(move |issue| issue.compilers.iter().any(names))
+    }
+
     /// Marks one compiler's known findings, and lists the issues that it no longer has.
     pub(crate) fn apply(&self, report: &mut Report, compiler: &str, release: &str) {
-        let applies =
-            |issue: &&Issue| issue.compilers.iter().any(|it| it == compiler || it == release);
-        for issue in self.issues.iter().filter(applies) {
+        for issue in self.of(compiler, release) {
             let own = report.findings.iter_mut().filter(|finding| finding.compiler == compiler);
             let mut was_seen = false;
             for finding in own.filter(|finding| issue.covers(finding)) {

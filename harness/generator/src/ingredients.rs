@@ -234,9 +234,9 @@ fn role(module: &Module, function: &Function, instruction: &Instruction) -> Role
     };
     let result = instruction.result.map(Operand::Value);
     let is_stored = || {
-        function.instructions().any(
-            |it| matches!(&it.op, Op::Store { value, .. } if Some(value) == result.as_ref()),
-        )
+        function
+            .instructions()
+            .any(|it| matches!(&it.op, Op::Store { value, .. } if Some(value) == result.as_ref()))
     };
     let is_odd = |ty| !crate::values::fills_bytes(ty);
     match &instruction.op {

@@ -4,11 +4,13 @@ mod catalog;
 mod doctor;
 mod exec;
 pub(crate) mod filecheck;
+mod fuzz;
 mod generate;
 mod hardware;
 mod lit;
 mod litmus;
 mod lower;
+mod reduce;
 mod report;
 mod run;
 
@@ -22,6 +24,10 @@ pub(crate) enum Command {
     Run(run::Run),
     /// Judge the regression corpus
     Replay(run::Replay),
+    /// Judge random kernels, and reduce each new finding
+    Fuzz(fuzz::Fuzz),
+    /// Shrink a failing case
+    Reduce(reduce::Reduce),
     /// Write the selected suites' cases as case files
     Gen(generate::Generate),
     /// Print what the built-in lowering makes of a file
@@ -58,6 +64,8 @@ impl Command {
         match self {
             Self::Run(command) => command.run(),
             Self::Replay(command) => command.run(),
+            Self::Fuzz(command) => command.run(),
+            Self::Reduce(command) => command.run(),
             Self::Gen(command) => command.run(),
             Self::Lower(command) => command.run(),
             Self::Exec(command) => command.run(),

@@ -211,9 +211,9 @@ impl<'a, 'data> Builder<'a, 'data> {
         let weights = TABLE.iter().zip(&self.mix.weights);
         let possible: Vec<_> = weights.filter(|(feature, _)| (feature.is_possible)(self)).collect();
         let mut ticket = self.choose.below(possible.iter().map(|(_, weight)| **weight).sum());
-        let drawn = possible.iter().find(|(_, weight)| {
-            ticket.checked_sub(**weight).map(|rest| ticket = rest).is_none()
-        });
+        let drawn = possible
+            .iter()
+            .find(|(_, weight)| ticket.checked_sub(**weight).map(|rest| ticket = rest).is_none());
         let feature = drawn.map_or(&TABLE[0], |(feature, _)| feature);
         self.attempt(|b| {
             b.kernel.features.push(feature.name);
@@ -379,9 +379,8 @@ impl<'a, 'data> Builder<'a, 'data> {
         if let Some(value) = usable.clone().filter(|it| it.ty == *ty).nth(skipped) {
             return value.clone();
         }
-        let is_resizable = |it: &&Value| {
-            it.ty != *ty && it.ty.lanes() == ty.lanes() && it.ty.scalar().is_int()
-        };
+        let is_resizable =
+            |it: &&Value| it.ty != *ty && it.ty.lanes() == ty.lanes() && it.ty.scalar().is_int();
         if ty.scalar().is_int()
             && let Some(value) = usable.clone().find(is_resizable).cloned()
             && self.choose.one_in(3)

@@ -91,7 +91,8 @@ pub(super) fn counted_loop(b: &mut Builder<'_, '_>) {
     let (before, head) = (b.frame.block, b.frame.function.add_block());
     b.effect(Op::Br(head));
     b.frame.block = head;
-    let round = b.emit(Type::I32, Op::Phi(vec![(int(&Type::I32, 0).operand, before)]), Flags::NONE, &[]);
+    let round =
+        b.emit(Type::I32, Op::Phi(vec![(int(&Type::I32, 0).operand, before)]), Flags::NONE, &[]);
     let carried = b.emit(ty.clone(), Op::Phi(vec![(first.operand, before)]), Flags::NONE, &[]);
     // What later rounds will bring is not known yet.
     let carried = carried.with(Doubt::Loose);

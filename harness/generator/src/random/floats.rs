@@ -49,7 +49,8 @@ pub(super) fn intrinsic(b: &mut Builder<'_, '_>) {
     let x = b.variable(&ty);
     let result = match b.choose.below(8) {
         0..3 => {
-            let names = ["sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven"];
+            let names =
+                ["sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven"];
             let name = b.choose.pick(&names);
             b.elementwise(name, &[&x])
         }
@@ -59,7 +60,8 @@ pub(super) fn intrinsic(b: &mut Builder<'_, '_>) {
         }
         _ => {
             let names = ["minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"];
-            let (name, y) = (b.choose.pick(&names[..if b.llvm() < 20 { 4 } else { 6 }]), b.operand(&ty));
+            let (name, y) =
+                (b.choose.pick(&names[..if b.llvm() < 20 { 4 } else { 6 }]), b.operand(&ty));
             // These two leave the sign of a zero open, and what a signalling NaN gives.
             let is_loose = matches!(name, "minnum" | "maxnum");
             let result = b.elementwise(name, &[&x, &y]);
@@ -125,7 +127,8 @@ pub(super) fn fast_math(b: &mut Builder<'_, '_>) {
     let result = match b.choose.below(3) {
         0 => b.elementwise("fmuladd", &[&x, &y, &z]),
         1 => {
-            let (product, op) = (b.flagged(FMul, Flags::CONTRACT, &x, &y), b.choose.pick(&[FAdd, FSub]));
+            let (product, op) =
+                (b.flagged(FMul, Flags::CONTRACT, &x, &y), b.choose.pick(&[FAdd, FSub]));
             b.flagged(op, Flags::CONTRACT, &product, &z)
         }
         _ => {

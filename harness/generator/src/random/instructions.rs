@@ -76,7 +76,13 @@ impl Builder<'_, '_> {
         self.flagged_cast(op, Flags::NONE, value, to)
     }
 
-    pub(super) fn flagged_cast(&mut self, op: CastOp, flags: Flags, of: &Value, to: &Type) -> Value {
+    pub(super) fn flagged_cast(
+        &mut self,
+        op: CastOp,
+        flags: Flags,
+        of: &Value,
+        to: &Type,
+    ) -> Value {
         if of.ty == *to {
             return of.clone();
         }

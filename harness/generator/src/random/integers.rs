@@ -59,7 +59,9 @@ pub(super) fn division(b: &mut Builder<'_, '_>) {
     let divisor = match b.choose.below(5) {
         0..2 => {
             let any = b.choose.constant(ty.scalar()).as_u128().unwrap_or_default() as i128;
-            let harmless = |value: i128| ![0, -1].contains(&(value << (128 - width(&ty)) >> (128 - width(&ty))));
+            let harmless = |value: i128| {
+                ![0, -1].contains(&(value << (128 - width(&ty)) >> (128 - width(&ty))))
+            };
             int(&ty, if harmless(any) { any } else { 3 })
         }
         2 if !b.mix.is_cooperative && ty.lanes().is_none() && !b.kernel.needs_screening => {
@@ -103,7 +105,11 @@ pub(super) fn cast(b: &mut Builder<'_, '_>) {
         false => b.flagged_cast(op, flags, &x, &to),
     };
     // Frozen poison is some value that the interpreter cannot follow far.
-    if result.doubt == Doubt::Loose && from == result.ty { b.output(&result) } else { b.keep(result) }
+    if result.doubt == Doubt::Loose && from == result.ty {
+        b.output(&result)
+    } else {
+        b.keep(result)
+    }
 }
 
 pub(super) fn intrinsic(b: &mut Builder<'_, '_>) {
@@ -145,7 +151,8 @@ fn with_overflow(b: &mut Builder<'_, '_>, name: &str, x: &Value, y: &Value) -> V
 }
 
 pub(super) fn overflow(b: &mut Builder<'_, '_>) {
-    let (name, (x, y)) = (b.choose.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]), pair(b));
+    let (name, (x, y)) =
+        (b.choose.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]), pair(b));
     let both = with_overflow(b, name, &x, &y);
     for index in 0..2 {
         let member = b.member(&both, index);
@@ -198,7 +205,8 @@ pub(super) fn extend_and_multiply(b: &mut Builder<'_, '_>) {
     }
     let wide = ty.with_scalar(Type::Int(2 * bits));
     let extensions = [CastOp::SExt, CastOp::ZExt];
-    let (extend, op, x) = (b.choose.pick(&extensions), b.choose.pick(&[Mul, Mul, Shl]), b.variable(&ty));
+    let (extend, op, x) =
+        (b.choose.pick(&extensions), b.choose.pick(&[Mul, Mul, Shl]), b.variable(&ty));
     let mut product = if b.choose.one_in(3) {
         let y = if op == Shl { int(&ty, amount(b, bits)) } else { b.operand(&ty) };
         let flags = b.choose.pick(&[Flags::NSW, Flags::NUW, Flags::NONE]);

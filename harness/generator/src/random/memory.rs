@@ -77,7 +77,8 @@ pub(super) fn round_trip(b: &mut Builder<'_, '_>) {
     let (align, layout) = (b.alignment(&ty), &b.kernel.module.layout);
     let spare = layout.store_size(&ty).checked_sub(layout.store_size(&part));
     let has_plain_bytes = |ty: &Type| values::fills_bytes(ty) && !ty.is_aggregate();
-    let spare = spare.filter(|_| has_plain_bytes(&ty) && has_plain_bytes(&part) && ty != Type::F128);
+    let spare =
+        spare.filter(|_| has_plain_bytes(&ty) && has_plain_bytes(&part) && ty != Type::F128);
     let place = private_place(b, &ty, align);
     let Some(spare) = spare else {
         let value = b.operand(&ty);
@@ -89,7 +90,8 @@ pub(super) fn round_trip(b: &mut Builder<'_, '_>) {
     let value = without_free_nan(b, value);
     b.store(&value, &place, align);
     let offset = b.choose.below(spare as usize + 1) & b.choose.pick(&[!0, !1, !3]);
-    let (address, align) = (b.offset(&place, offset), 1 << (align | offset as u64).trailing_zeros());
+    let (address, align) =
+        (b.offset(&place, offset), 1 << (align | offset as u64).trailing_zeros());
     if b.choose.one_in(3) {
         let patch = b.exact(&part);
         b.store(&patch, &address, align);

@@ -54,7 +54,9 @@ pub(super) fn catalogued(b: &mut Builder<'_, '_>) {
     let result = b.intrinsic(name.trim_start_matches("llvm."), &[], &ty, &args);
     match call.intrinsic.family {
         Family::Integer => b.keep(result),
-        Family::Float if !name.contains("approx") && !name.contains("full") && ty.scalar().is_float() => {
+        Family::Float
+            if !name.contains("approx") && !name.contains("full") && ty.scalar().is_float() =>
+        {
             b.keep(result.with(Doubt::Loose));
         }
         // An approximation, or a conversion that may leave bits open.
@@ -67,7 +69,10 @@ fn atomic(b: &mut Builder<'_, '_>, orderings: &[Ordering]) -> Atomic {
     let has = |feature| b.generator.target.has(feature);
     let scope = if has(Feature::AtomicScopes) { b.choose.pick(&scopes) } else { Scope::Device };
     let is_ordered = has(Feature::MemoryOrders) && b.choose.one_in(3);
-    Atomic { ordering: if is_ordered { b.choose.pick(orderings) } else { Ordering::Monotonic }, scope }
+    Atomic {
+        ordering: if is_ordered { b.choose.pick(orderings) } else { Ordering::Monotonic },
+        scope,
+    }
 }
 
 fn update(b: &mut Builder<'_, '_>, ty: &Type) -> RmwOp {
@@ -87,7 +92,8 @@ pub(super) fn private_atomic(b: &mut Builder<'_, '_>) {
     let float = b.scalar_float();
     let ty = b.choose.pick(&[Type::I32, Type::I64, Type::I8, Type::I16, float.clone(), float]);
     let align = u64::from(width(&ty) / 8);
-    let (place, first, operand) = (memory::private_place(b, &ty, align), b.exact(&ty), b.exact(&ty));
+    let (place, first, operand) =
+        (memory::private_place(b, &ty, align), b.exact(&ty), b.exact(&ty));
     b.store(&first, &place, align);
     let (ptr, volatile, atomic) = (place.operand.clone(), false, atomic(b, &UPDATE_ORDERINGS));
     let old = if ty.is_int() && b.choose.one_in(4) {
@@ -142,19 +148,34 @@ pub(super) fn collective(b: &mut Builder<'_, '_>) {
     let all = int(&Type::I32, -1);
     let result = match b.choose.below(6) {
         0..3 => {
-            let (ty, mode) = (b.choose.pick(&[Type::I32, Type::F32]), b.choose.pick(&["idx", "bfly", "down", "up"]));
+            let (ty, mode) = (
+                b.choose.pick(&[Type::I32, Type::F32]),
+                b.choose.pick(&["idx", "bfly", "down", "up"]),
+            );
             let (value, lane) = (b.exact(&ty), b.index_below(32));
-            let lane = if b.choose.one_in(2) { Constant::int(32, b.choose.below(32) as i128).into() } else { lane };
+            let lane = if b.choose.one_in(2) {
+                Constant::int(32, b.choose.below(32) as i128).into()
+            } else {
+                lane
+            };
             let segments = (32 - b.choose.pick(&[32, 32, 16, 8, 4])) << 8;
             let clamp = int(&Type::I32, segments | if mode == "up" { 0 } else { 31 });
-            b.intrinsic(&format!("nvvm.shfl.sync.{mode}"), &[&ty], &ty, &[&all, &value, &lane, &clamp])
+            b.intrinsic(
+                &format!("nvvm.shfl.sync.{mode}"),
+                &[&ty],
+                &ty,
+                &[&all, &value, &lane, &clamp],
+            )
         }
         3 => {
-            let (mode, vote) = (b.choose.pick(&["ballot", "any", "all", "uni"]), b.exact(&Type::I1));
+            let (mode, vote) =
+                (b.choose.pick(&["ballot", "any", "all", "uni"]), b.exact(&Type::I1));
             let ty = if mode == "ballot" { Type::I32 } else { Type::I1 };
             b.intrinsic(&format!("nvvm.vote.{mode}.sync"), &[], &ty, &[&all, &vote])
         }
-        4 if catalog::intrinsic("llvm.nvvm.redux.sync.add").is_some_and(|it| it.available(b.target())) => {
+        4 if catalog::intrinsic("llvm.nvvm.redux.sync.add")
+            .is_some_and(|it| it.available(b.target())) =>
+        {
             let op = b.choose.pick(&["add", "min", "max", "umin", "umax", "and", "or", "xor"]);
             let value = b.exact(&Type::I32);
             b.intrinsic(&format!("nvvm.redux.sync.{op}"), &[], &Type::I32, &[&value, &all])

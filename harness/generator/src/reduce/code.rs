@@ -52,7 +52,9 @@ pub(super) fn remove_effects(draft: &Draft) -> Vec<Edit> {
 pub(super) fn fix_branches(draft: &Draft) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (site, instruction) in draft.sites() {
-        for target in instruction.op.successors().into_iter().filter(|_| !matches!(instruction.op, Op::Br(_))) {
+        for target in
+            instruction.op.successors().into_iter().filter(|_| !matches!(instruction.op, Op::Br(_)))
+        {
             edits.push(sure_edit(move |draft| draft.at(site).op = Op::Br(target)));
         }
         let Op::Switch { cases, .. } = &instruction.op else { continue };
@@ -96,7 +98,9 @@ fn inline(draft: &mut Draft, site: Site) -> Option<()> {
     }
     let Op::Ret(returned) = instructions.pop()?.op else { return None };
     draft.remove(site, returned);
-    draft.module[site.function][site.block].instructions.splice(site.index..site.index, instructions);
+    draft.module[site.function][site.block]
+        .instructions
+        .splice(site.index..site.index, instructions);
     Some(())
 }
 
@@ -157,7 +161,8 @@ impl<'a> Insertion<'a> {
         let module = &mut self.draft.module;
         let callee = (module.find_function(THREAD))
             .unwrap_or_else(|| module.add_function(Function::new(THREAD, signature.clone())));
-        let thread = self.add(Type::I32, Op::Call(Call::direct(callee, signature, Vec::new()).into()));
+        let thread =
+            self.add(Type::I32, Op::Call(Call::direct(callee, signature, Vec::new()).into()));
         let element = self.stored.clone();
         self.add(Type::PTR, Op::GetElementPtr { element, base, indices: vec![thread] })
     }

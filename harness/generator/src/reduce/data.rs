@@ -42,7 +42,9 @@ pub(super) fn fewer_threads(draft: &Draft) -> Vec<Edit> {
 pub(super) fn simpler_inputs(draft: &Draft) -> Vec<Edit> {
     let [launch] = &draft.launches[..] else { return Vec::new() };
     let mut edits = Vec::new();
-    for (position, len) in launch.args.iter().map(|arg| arg.buffer().map_or(0, <[u8]>::len)).enumerate() {
+    for (position, len) in
+        launch.args.iter().map(|arg| arg.buffer().map_or(0, <[u8]>::len)).enumerate()
+    {
         let mut change = |change: Box<dyn Fn(&mut Vec<u8>)>| {
             edits.push(sure_edit(move |draft| {
                 if let Arg::Buffer(bytes) = &mut draft.launches[0].args[position] {
@@ -67,7 +69,8 @@ pub(super) fn simpler_constants(draft: &Draft) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (global, id) in draft.module.globals.iter().zip((0..).map(GlobalId)) {
         for simpler in global.initializer.iter().flat_map(simpler) {
-            edits.push(sure_edit(move |draft| draft.module[id].initializer = Some(simpler.clone())));
+            edits
+                .push(sure_edit(move |draft| draft.module[id].initializer = Some(simpler.clone())));
         }
     }
     for (site, instruction) in draft.sites() {

@@ -50,7 +50,8 @@ impl Draft {
             if function.is_declaration() {
                 continue;
             }
-            let name = if Some(id) == kernel { prefix.into() } else { format!("{prefix}_f{}", id.0) };
+            let name =
+                if Some(id) == kernel { prefix.into() } else { format!("{prefix}_f{}", id.0) };
             let own = launches.iter_mut().zip(&self.launches);
             own.filter(|(_, old)| old.kernel == function.name)
                 .for_each(|(launch, _)| launch.kernel.clone_from(&name));
@@ -68,11 +69,14 @@ impl Draft {
     /// The kernel, if every launch has the same one.
     pub(super) fn kernel(&self) -> Option<FunctionId> {
         let name = &self.launches.first()?.kernel;
-        self.module.find_function(name).filter(|_| self.launches.iter().all(|it| it.kernel == *name))
+        self.module
+            .find_function(name)
+            .filter(|_| self.launches.iter().all(|it| it.kernel == *name))
     }
 
     pub(super) fn interpret(&self, launch: &Launch) -> Option<interp::Run> {
-        interp::run(&self.module, launch, &interp::Options { fuel: FUEL, ..Default::default() }).ok()
+        interp::run(&self.module, launch, &interp::Options { fuel: FUEL, ..Default::default() })
+            .ok()
     }
 
     pub(super) fn is_defined(&self) -> bool {

@@ -6,7 +6,9 @@ use super::{
     draft::{Draft, replace_uses},
 };
 use crate::values::{self, Temper};
-use ir::{CastOp, Constant, ConstantKind, FloatKind, Function, Layout, Op, Operand, Signature, Type};
+use ir::{
+    CastOp, Constant, ConstantKind, FloatKind, Function, Layout, Op, Operand, Signature, Type,
+};
 use launch::{Arg, Launch, Random};
 
 /// The old inputs mean something else in a new type, so this many others are tried with them.
@@ -17,7 +19,10 @@ const LEAST_BUFFER_BYTES: usize = 64;
 enum Change {
     /// Every vector gets this many lanes, or with one becomes a scalar.
     Lanes(u32),
-    Scalar { from: Type, to: Type },
+    Scalar {
+        from: Type,
+        to: Type,
+    },
 }
 
 pub(super) fn plainer_types(draft: &Draft) -> Vec<Edit> {
@@ -81,7 +86,9 @@ impl Change {
             (ConstantKind::Float(bits), Type::Float(from), Type::Float(to)) => {
                 ConstantKind::Float(nearby_float(*bits, *from, *to))
             }
-            (ConstantKind::Members(members), ..) if ty.member_count() == 0 && !members.is_empty() => {
+            (ConstantKind::Members(members), ..)
+                if ty.member_count() == 0 && !members.is_empty() =>
+            {
                 return members[0].clone();
             }
             (ConstantKind::Members(members), ..) => {
@@ -105,7 +112,8 @@ impl Change {
             // Only the signatures of the target-independent ones are verified.
             catalog::intrinsic(&function.name).is_none().then_some(())?;
             let result = old.result.member(0).filter(|_| old.result.is_aggregate());
-            let types: Vec<&Type> = result.into_iter().chain([&old.result]).chain(&old.params).collect();
+            let types: Vec<&Type> =
+                result.into_iter().chain([&old.result]).chain(&old.params).collect();
             let respelled = |word: &str| match types.iter().find(|ty| ty.mangled() == word) {
                 Some(ty) => self.ty(ty).mangled(),
                 None => word.into(),
@@ -153,7 +161,9 @@ impl Change {
     fn launches(&self, draft: &Draft, old: &Function, new: &Function) -> Vec<Launch> {
         let layout = &draft.module.layout;
         let inputs = new.instructions().filter_map(|it| match (&it.op, it.result) {
-            (Op::Load { ptr: Operand::Value(ptr), .. }, Some(id)) if ptr.index() < new.params.len() => {
+            (Op::Load { ptr: Operand::Value(ptr), .. }, Some(id))
+                if ptr.index() < new.params.len() =>
+            {
                 Some((ptr.index(), &old[id].ty, &new[id].ty))
             }
             _ => None,
@@ -192,5 +202,7 @@ fn nearby_float(bits: u128, from: FloatKind, to: FloatKind) -> u128 {
         normal => (normal - top(from) / 2 + top(to) / 2).clamp(1, top(to) - 1),
     };
     let fraction = bits << (128 - from.fraction_bits()) >> (128 - to.fraction_bits());
-    bits >> (from.bits() - 1) << (to.bits() - 1) | (exponent as u128) << to.fraction_bits() | fraction
+    bits >> (from.bits() - 1) << (to.bits() - 1)
+        | (exponent as u128) << to.fraction_bits()
+        | fraction
 }

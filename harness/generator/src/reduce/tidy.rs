@@ -36,7 +36,8 @@ fn remove_unreachable_blocks(function: &mut Function) {
     let mut trivial: Vec<(Operand, Operand)> = Vec::new();
     for (edges, block) in function.predecessors().iter().zip(&mut function.blocks) {
         block.instructions.retain_mut(|instruction| {
-            let (Op::Phi(incoming), Some(result)) = (&mut instruction.op, instruction.result) else {
+            let (Op::Phi(incoming), Some(result)) = (&mut instruction.op, instruction.result)
+            else {
                 return true;
             };
             let entry = |edge| incoming.iter().find(|(_, from)| from == edge).cloned();
@@ -104,7 +105,9 @@ fn remove_unused_symbols(Draft { module, launches }: &mut Draft) {
             Symbol::Global(id) => module[id].initializer.iter().for_each(note),
             Symbol::Alias(id) => note(&module[id].target),
             Symbol::Function(id) => module[id].instructions().for_each(|instruction| {
-                instruction.op.visit_operands(|it| it.as_constant().into_iter().for_each(&mut note));
+                instruction
+                    .op
+                    .visit_operands(|it| it.as_constant().into_iter().for_each(&mut note));
             }),
         }
     }

@@ -1,0 +1,78 @@
+//! `warpcheck fuzz`.
+
+use crate::{
+    Status,
+    config::ConfigFile,
+    options::{JudgeOptions, parse_time},
+    session::Session,
+    terminal::{self, BAD, plain},
+};
+use anyhow::Result;
+use campaign::{Campaign, Plan};
+use clap::Args;
+use indicatif::ProgressBar;
+use std::time::Duration;
+use verdict::Shard;
+
+const DEFAULT_TIME: Duration = Duration::from_secs(600);
+
+#[derive(Args)]
+#[command(after_help = "\
+A campaign that was stopped goes on when the same command is run again.
+
+Examples:
+  warpcheck fuzz --compiler llc-22 --time 20m --known corpus/known-issues.toml
+  warpcheck fuzz --cases 100000 --seed 7 --shard 0/4 --ptxas none")]
+pub(crate) struct Fuzz {
+    /// Stop after this long, as in 90s or 2h [default: 10m, or no limit with --cases]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    time: Option<Duration>,
+    /// Stop after this many kernels for each compiler, counted over all shards
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    cases: Option<u64>,
+    /// Only one of N equal parts, counted from 0
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Go on with the campaign in --out even if it has finished, up to a larger --time or --cases
+    #[arg(long)]
+    resume: bool,
+    #[command(flatten)]
+    judge: JudgeOptions,
+}
+
+impl Fuzz {
+    pub(super) fn run(self) -> Result<Status> {
+        let file = ConfigFile::load(self.judge.config.as_deref())?;
+        let session = Session::start(&self.judge, &file)?;
+        let time = self.time.or(self.cases.is_none().then_some(DEFAULT_TIME));
+        let plan = Plan { time, cases: self.cases, shard: self.shard, resumes: self.resume };
+        let folder = session.open_folder(&[])?;
+        let config = self.judge.engine_config(&file);
+        let campaign = Campaign::open(config, plan, &session.known, folder.path())?;
+        if let earlier @ 1.. = campaign.status().cases {
+            terminal::remark(&format!("resuming after {}", report::plural(earlier, "kernel")));
+        }
+        let line = ProgressBar::new_spinner();
+        line.enable_steady_tick(Duration::from_millis(250));
+        let finished = campaign.run(&session.known, &mut |status| {
+            line.set_message(describe(status));
+            if let Some(finding) = status.new_finding {
+                let (kind, title) = (finding.kind, plain(&finding.title));
+                let text = format!("{:4.0} s: {BAD}{kind}{BAD:#} {title}", status.seconds);
+                line.suspend(|| terminal::remark(&text));
+            }
+        });
+        line.finish_and_clear();
+        let finished = finished?;
+        session.finish(&folder, finished.report, &finished.panicked_on)
+    }
+}
+
+fn describe(status: &campaign::Status<'_>) -> String {
+    let campaign::Status { cases, seconds, features_used, features, findings, .. } = *status;
+    format!(
+        "{seconds:.0} s, {cases} kernels ({:.0} a second), {features_used} of {features} features, {}",
+        cases as f64 / seconds.max(0.001),
+        report::plural(findings, "finding"),
+    )
+}

@@ -1,0 +1,110 @@
+//! `warpcheck reduce`.
+
+use crate::{
+    Status,
+    config::ConfigFile,
+    options::{JudgeOptions, parse_time},
+    session::Session,
+    terminal,
+};
+use anyhow::{Context, Result, bail};
+use campaign::Reduction;
+use case::{Case, Language};
+use clap::Args;
+use engine::{Config, Harness, Selection, Tally, Wanted};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+use verdict::{Failure, Finding, Kind};
+
+#[derive(Args)]
+#[command(after_help = "\
+The smallest case so far is always in reduced.ll under --out. The exit status is 0 if the case was
+reduced, and 2 if it does not fail.
+
+Example:
+  warpcheck reduce big.ll --compiler llc-22 -o small.ll")]
+pub(crate) struct Reduce {
+    /// A failing case in LLVM IR. If it fails in several ways, the most severe is kept
+    file: PathBuf,
+    /// Write the reduced case here, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Stop after this long with the smallest case so far
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    time: Option<Duration>,
+    #[command(flatten)]
+    judge: JudgeOptions,
+}
+
+impl Reduce {
+    pub(super) fn run(self) -> Result<Status> {
+        let file = ConfigFile::load(self.judge.config.as_deref())?;
+        let session = Session::start(&self.judge, &file)?;
+        let config = self.judge.engine_config(&file);
+        let (mut tally, finding) = self.first_failure(&config)?;
+        let mut folder = session.open_folder(std::slice::from_ref(&self.file))?;
+        folder.protect(self.output.as_slice());
+        let (id, text) = (finding.evidence.case.clone(), &finding.reproducer_text);
+        let case = Case::parse(id, Language::Llvm, text, folder.path())?;
+
+        // The reproducer names its own target and level.
+        let compilers = vec![finding.compiler.clone()];
+        let harness = Harness::new(Config { compilers, opts: Vec::new(), ..config })?;
+        let best = folder.path().join("reduced.ll");
+        let save = |it: &Finding| report::write_atomically(&best, it.reproducer_text.as_bytes());
+        save(&finding)?;
+        let deadline = self.time.and_then(|time| Instant::now().checked_add(time));
+        // A failure to save shows when the final one is saved.
+        let Reduction { finding: reduced, instructions, is_complete, .. } =
+            campaign::reduce_finding(&harness, &case, &finding, deadline, &mut |it| {
+                drop(save(it))
+            })?;
+        save(&reduced)?;
+
+        tally.cases.retain(|case| case.failures.iter().any(|it| it.finding == finding.id));
+        tally.cases.truncate(1);
+        for case in &mut tally.cases {
+            case.failures = vec![Failure { kind: reduced.kind, finding: reduced.id.clone() }];
+        }
+        tally.findings = [(reduced.id.clone(), reduced.clone())].into();
+        let mut report = harness.report(tally, None, &session.known);
+        session.write(&folder, &mut report)?;
+        campaign::write_exports(folder.path(), &reduced, &report.compilers)?;
+        match &self.output {
+            Some(path) => report::write_atomically(path, reduced.reproducer_text.as_bytes())?,
+            None => terminal::print_verbatim(&reduced.reproducer_text)?,
+        }
+        terminal::remark(&format!(
+            "Reduced to {}{}: {}",
+            report::plural(instructions, "instruction"),
+            if is_complete { "" } else { " when time ran out" },
+            folder.path().join(&reduced.reproducer).display(),
+        ));
+        Ok(Status::Clean)
+    }
+
+    fn first_failure(&self, config: &Config) -> Result<(Tally, Finding)> {
+        let path = self.file.display();
+        if engine::read_case(&self.file)?.language != Language::Llvm {
+            bail!(
+                "{path}: only LLVM IR can be reduced; `warpcheck lower --emit llvm` makes it of source"
+            );
+        }
+        let (suites, paths) = (Vec::new(), vec![self.file.clone()]);
+        let wanted = Wanted { suites, paths, filter: None, shard: None, seed: config.seed };
+        let mut selection = Selection::new(&wanted)?;
+        selection.bad_files.pop().map_or(Ok(()), Err)?;
+        let tally = Harness::new(config.clone())?.run(&selection, &|_, _| {})?;
+        let finding = tally.findings.values().min_by_key(|finding| finding.kind).cloned();
+        let compilers = config.compilers.join(" or ");
+        let finding = finding.with_context(|| {
+            format!("{path} does not fail with {compilers}: there is nothing to reduce")
+        })?;
+        if finding.kind == Kind::Directive {
+            bail!("{path} fails only its CHECK lines, which would not fit a smaller case");
+        }
+        Ok((tally, finding))
+    }
+}
