@@ -1,8 +1,12 @@
 //! Spreads a selection over the cores, and gathers the outcomes into a report.
 
 use crate::{
-    Error, Harness, KnownIssues, Outcome, Selection, compilers::Compiler, harness::Lane,
-    oracles::stress, panics, selection::Item,
+    Error, Harness, KnownIssues, Outcome, Selection,
+    compilers::Compiler,
+    harness::Lane,
+    oracles::{stages::PORTABILITY, stress},
+    panics,
+    selection::Item,
 };
 use case::Case;
 use catalog::Platform;
@@ -11,7 +15,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smith::suites::Setting;
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::{Mutex, PoisonError},
 };
 use verdict::{CaseResult, Finding, Report, Verdict};
@@ -133,6 +137,10 @@ impl Harness {
     ) -> Report {
         let mut report = self.blank_report();
         report.partial = tally.was_interrupted;
+        let remarks = tally.cases.iter().flat_map(|case| &case.notes);
+        let on_portability: BTreeSet<_> =
+            remarks.filter(|note| note.starts_with(PORTABILITY)).collect();
+        report.notes.extend(on_portability.into_iter().cloned());
         report.cases = tally.cases;
         report.findings = tally.findings.into_values().collect();
         if let Some(selection) = selection {

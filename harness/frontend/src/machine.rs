@@ -89,6 +89,11 @@ impl<'a> Machine<'a> {
         match name {
             Scalar::Void => Type::Void,
             Scalar::Bool => Type::Bool,
+            // CUDA takes this from its host, and OpenCL has no `long long`.
+            Scalar::Int64 if self.is_opencl() || self.is_cuda() && !self.narrow => {
+                self.scalar(Scalar::Long)
+            }
+            Scalar::Int64 => self.scalar(Scalar::LongLong),
             Scalar::Size => self.scalar(if self.narrow { Scalar::UInt } else { Scalar::ULong }),
             Scalar::Long | Scalar::ULong if self.narrow && !self.is_opencl() => {
                 Type::Int { name, bits: 32 }
@@ -141,7 +146,7 @@ impl<'a> Machine<'a> {
         let mut macros = vec![
             format!("__SIZE_TYPE__ {}", self.scalar(Scalar::Size)),
             format!("__PTRDIFF_TYPE__ {}", self.pointer_difference()),
-            "__WARPCHECK__ 1".into(),
+            format!("__INT64_TYPE__ {}", self.scalar(Scalar::Int64)),
         ];
         let mut define = |list: &str| macros.extend(list.split(',').map(String::from));
         define(

@@ -82,7 +82,7 @@ fn scalar(name: Scalar) -> Code {
         Scalar::UShort => "t",
         Scalar::Int => "i",
         Scalar::UInt => "j",
-        Scalar::Long => "l",
+        Scalar::Long | Scalar::Int64 => "l",
         Scalar::ULong | Scalar::Size => "m",
         Scalar::LongLong => "x",
         Scalar::ULongLong => "y",

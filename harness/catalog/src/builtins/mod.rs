@@ -276,6 +276,20 @@ mod tests {
     }
 
     #[test]
+    fn the_intrinsic_catalogue_names_the_same_intrinsics() {
+        let pairs = all().filter_map(|it| Some((it, crate::intrinsic_of_builtin(&it.name)?)));
+        let same = |(builtin, listed): (&Builtin, &crate::Intrinsic)| {
+            assert_eq!(
+                builtin.intrinsic().and_then(crate::intrinsic),
+                Some(listed),
+                "{}",
+                builtin.name
+            );
+        };
+        assert!(pairs.map(same).count() > 500);
+    }
+
+    #[test]
     fn a_builtin_needs_its_vendor_and_target() {
         let available =
             |name, platform: &str| find(name).unwrap().available(platform.parse().unwrap());

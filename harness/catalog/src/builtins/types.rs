@@ -19,6 +19,8 @@ pub enum Scalar {
     ULong,
     LongLong,
     ULongLong,
+    /// `int64_t`.
+    Int64,
     /// `size_t`.
     Size,
     /// `__fp16`, which is promoted to `float` for arithmetic.
@@ -40,6 +42,7 @@ impl Scalar {
             Self::ULong => "unsigned long",
             Self::LongLong => "long long",
             Self::ULongLong => "unsigned long long",
+            Self::Int64 => "__INT64_TYPE__",
             Self::Size => "size_t",
             Self::Half => "__fp16",
             Self::Float16 => "_Float16",
@@ -63,8 +66,8 @@ impl Scalar {
     }
 
     pub fn is_signed_integer(self) -> bool {
-        use Scalar::{Char, Int, Long, LongLong, SChar, Short};
-        matches!(self, Char | SChar | Short | Int | Long | LongLong)
+        use Scalar::{Char, Int, Int64, Long, LongLong, SChar, Short};
+        matches!(self, Char | SChar | Short | Int | Long | LongLong | Int64)
     }
 }
 

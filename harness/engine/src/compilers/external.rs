@@ -169,7 +169,7 @@ impl External {
         let target = match platform {
             Platform::Nvptx(target) => target,
             Platform::Amdgpu(gfx) => {
-                return Ok(attempt.is_ok_and(|text| text.contains(&format!("--{gfx}"))));
+                return Ok(attempt.is_ok_and(|text| text.contains(&format!("-{gfx}"))));
             }
             Platform::Spirv32 | Platform::Spirv64 => return Ok(attempt.is_ok()),
         };

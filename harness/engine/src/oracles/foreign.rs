@@ -21,7 +21,13 @@ pub(crate) fn judge(
     binary: &[u8],
 ) -> Result<(), Error> {
     if let Platform::Amdgpu(gfx) = judgement.subject.platform {
-        wave_size(judgement, gfx, &assembly);
+        // A function's attributes may ask for the other size.
+        if !["+wavefrontsize", "-wavefrontsize"]
+            .iter()
+            .any(|it| judgement.subject.case.source.contains(it))
+        {
+            wave_size(judgement, gfx, &assembly);
+        }
         judgement.ptx = Some(assembly);
         return directives::judge_prefixes(judgement, &["AMDGPU"]);
     }

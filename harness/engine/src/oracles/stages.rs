@@ -11,6 +11,8 @@ use catalog::builtins::{self, AtomicOp, Meaning};
 use interp::{Comparison, Stop};
 use verdict::{Depth, Oracle, Stage};
 
+/// How a remark on portability starts.
+pub(crate) const PORTABILITY: &str = "portability";
 const WIDE_WARP: u32 = 64;
 
 pub(crate) fn judge(judgement: &mut Judgement<'_>, stages: Vec<Intermediate>) {
@@ -33,9 +35,12 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, stages: Vec<Intermediate>) {
             Ok(true) => {}
             Ok(false) => return judgement.has_wrong_ir = true,
             Err(why) => {
-                return judgement
-                    .notes
-                    .push(format!("the compiler's IR was not interpreted: {why}"));
+                let remark = format!("the compiler's IR was not interpreted: {why}");
+                // On NVPTX the code is executed, and only the stage stays unknown.
+                return match judgement.subject.platform.nvptx() {
+                    Some(_) => judgement.notes.push(remark),
+                    None => judgement.unchecked(remark),
+                };
             }
         }
     }
@@ -103,8 +108,6 @@ fn cause(topic: &str) -> String {
 
 /// Says so if the source follows the warp size and the compiler's IR does not.
 fn note_fixed_warp_size(judgement: &mut Judgement<'_>, module: &ir::Module) {
-    const NOTE: &str =
-        "portability: the compiler fixes the warp size at 32, so its IR would be wrong on 64 lanes";
     let subject = judgement.subject;
     let reads_size = |it: &ir::Function| it.name.ends_with(".sreg.warpsize");
     let Some(own) = subject.ir.as_ref().filter(|ir| ir.module.functions.iter().any(reads_size))
@@ -121,7 +124,11 @@ fn note_fixed_warp_size(judgement: &mut Judgement<'_>, module: &ir::Module) {
             _ => false,
         }
     });
-    if differs && !judgement.notes.iter().any(|note| note == NOTE) {
-        judgement.notes.push(NOTE.into());
+    let note = format!(
+        "{PORTABILITY}: {} fixes the warp size at 32, so its IR would be wrong on {WIDE_WARP} lanes",
+        judgement.compiler.name()
+    );
+    if differs && !judgement.notes.contains(&note) {
+        judgement.notes.push(note);
     }
 }

@@ -1,3 +1,4 @@
 //! Tests that take cases through several crates.
 
 mod ordering_mutants;
+mod source;
