@@ -10,7 +10,7 @@ const PREFIX: &str = "intrinsics/llvm.nvvm.";
 
 fn case(name: &str) -> Case {
     let recipes = Suite::Intrinsics.recipes();
-    let recipe = recipes.iter().find(|recipe| recipe.id().strip_prefix(PREFIX) == Some(name));
+    let recipe = recipes.iter().find(|recipe| recipe.id().ends_with(&format!("nvvm.{name}")));
     recipe.unwrap_or_else(|| panic!("no case {name}")).build(Setting::default())
 }
 

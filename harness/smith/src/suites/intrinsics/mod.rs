@@ -22,7 +22,9 @@ pub(super) fn recipes() -> Vec<Recipe> {
     let mut of_registers: HashMap<String, Recipe> =
         registers::recipes().into_iter().map(|recipe| (recipe.id.clone(), recipe)).collect();
     let recipe = |variant: Variant| {
-        let id = format!("intrinsics/{}{}", variant.call.intrinsic.name, variant.suffix);
+        // A gate case stands for all the intrinsics that share its gate, not for the one it calls.
+        let folder = if variant.purpose == Purpose::Behaviour { "" } else { "gates/" };
+        let id = format!("intrinsics/{folder}{}{}", variant.call.intrinsic.name, variant.suffix);
         let register = id.strip_prefix("intrinsics/llvm.nvvm.read.ptx.sreg.");
         match register.and_then(|name| of_registers.remove(&format!("registers/{name}"))) {
             Some(recipe) => Recipe { id, ..recipe },
