@@ -64,7 +64,10 @@ prop_compose! {
         dimensions in vec(option::of(any::<u64>()), 0..3),
         initializer in option::of(initializer()),
     ) -> Variable {
-        Variable { line: 1, linkage, space, attribute: None, align, vector, ty, pointer: None, name, count, dimensions, initializer }
+        Variable {
+            line: 1, attribute: None, pointer: None,
+            linkage, space, align, vector, ty, name, count, dimensions, initializer,
+        }
     }
 }
 
@@ -123,7 +126,11 @@ proptest! {
     }
 
     #[test]
-    fn damaged_text_gets_an_error_inside_it(module in module(), cut: prop::sample::Index, junk in "\\PC{0,3}") {
+    fn damaged_text_gets_an_error_inside_it(
+        module in module(),
+        cut: prop::sample::Index,
+        junk in "\\PC{0,3}",
+    ) {
         let mut text = module.to_string();
         text.insert_str(cut.index(text.len()), &junk);
         if let Err(error) = parse(&text) {

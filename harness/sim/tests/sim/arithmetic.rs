@@ -9,6 +9,7 @@ use rustc_apfloat::{
 use warpcheck_sim::Options;
 
 type Operands = [u64; 3];
+type Relation<F> = fn(&F, &F) -> bool;
 
 const MODES: [(&str, Round); 4] = [
     ("rn", Round::NearestTiesToEven),
@@ -169,7 +170,7 @@ where
 
 fn check_comparisons<F: Float>(ty: &str, operands: &[Operands]) {
     let r = registers(F::BITS);
-    let relations: [(_, fn(&F, &F) -> bool); 6] =
+    let relations: [(_, Relation<F>); 6] =
         [("eq", F::eq), ("ne", F::ne), ("lt", F::lt), ("le", F::le), ("gt", F::gt), ("ge", F::ge)];
     for ((name, holds), suffix) in
         relations.into_iter().flat_map(|relation| [(relation, ""), (relation, "u")])
@@ -187,7 +188,9 @@ macro_rules! check_integers {
     ($operands:expr, $($ty:ty, $wide:ty, $name:literal);*) => {$({
         const BITS: usize = <$ty>::BITS as usize;
         let case = |name: &str, arity, reference: &dyn Fn([$ty; 3]) -> Option<$ty>| {
-            check(&format!("{name}.{}", $name), arity, BITS, BITS, $operands, |x| Some(reference(x.map(|x| x as $ty))? as u64));
+            check(&format!("{name}.{}", $name), arity, BITS, BITS, $operands, |x| {
+                Some(reference(x.map(|x| x as $ty))? as u64)
+            });
         };
         case("add", 2, &|[x, y, _]| Some(x.wrapping_add(y)));
         case("sub", 2, &|[x, y, _]| Some(x.wrapping_sub(y)));
@@ -198,11 +201,15 @@ macro_rules! check_integers {
         case("min", 2, &|[x, y, _]| Some(x.min(y)));
         case("max", 2, &|[x, y, _]| Some(x.max(y)));
         if BITS < 64 {
-            check(concat!("mul.wide.", $name), 2, BITS, 2 * BITS, $operands, |[x, y, _]| Some((x as $ty as $wide * y as $ty as $wide) as u64));
+            check(concat!("mul.wide.", $name), 2, BITS, 2 * BITS, $operands, |[x, y, _]| {
+                Some((x as $ty as $wide * y as $ty as $wide) as u64)
+            });
         }
         let r = registers(BITS);
         let shift = |opcode: &str| format!("ld.u32 %r4, [%in+8]; {opcode} {r}0, {r}1, %r4");
-        let test = |relation| format!("setp.{relation}.{} %p0, {r}1, {r}2; selp.b{BITS} {r}0, 1, 0, %p0", $name);
+        let test = |relation| {
+            format!("setp.{relation}.{} %p0, {r}1, {r}2; selp.b{BITS} {r}0, 1, 0, %p0", $name)
+        };
         let cases: [(String, fn($ty, u64) -> $ty); 6] = [
             (shift(&format!("shl.b{BITS}")), |x, y| x.unbounded_shl(y as u32)),
             (shift(concat!("shr.", $name)), |x, y| x.unbounded_shr(y as u32)),
@@ -212,20 +219,25 @@ macro_rules! check_integers {
             (test("ne"), |x, y| (x != y as $ty).into()),
         ];
         for (code, reference) in cases {
-            for (&[x, y, _], actual) in $operands.iter().zip(evaluate(&code, BITS, BITS, $operands)) {
+            let results = evaluate(&code, BITS, BITS, $operands);
+            for (&[x, y, _], actual) in $operands.iter().zip(results) {
                 assert_eq!(actual as $ty, reference(x as $ty, y), "{code} of {x:x}, {y:x}");
             }
         }
         for (mode, round) in MODES {
-            check(&format!("cvt.{mode}.f32.{}", $name), 1, BITS, 32, $operands, |[x, ..]| bits(Single::from_i128_r((x as $ty).into(), round).value));
-            check(&format!("cvt.{mode}.f64.{}", $name), 1, BITS, 64, $operands, |[x, ..]| bits(Double::from_i128_r((x as $ty).into(), round).value));
+            check(&format!("cvt.{mode}.f32.{}", $name), 1, BITS, 32, $operands, |[x, ..]| {
+                bits(Single::from_i128_r((x as $ty).into(), round).value)
+            });
+            check(&format!("cvt.{mode}.f64.{}", $name), 1, BITS, 64, $operands, |[x, ..]| {
+                bits(Double::from_i128_r((x as $ty).into(), round).value)
+            });
         }
         check(concat!("cvt.s64.", $name), 1, BITS, 64, $operands, |[x, ..]| Some(x as $ty as u64));
     })*};
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, max_shrink_iters: 0, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 24, max_shrink_iters: 0, ..Default::default() })]
 
     #[test]
     fn halves(operands in floats::<Half>()) {
@@ -263,6 +275,22 @@ proptest! {
     }
 
     #[test]
+    fn signs_and_extremes(operands in floats::<Single>()) {
+        let case = |opcode, arity, reference: fn(Single, Single) -> Single| {
+            let reference = |[x, y, _]: Operands| bits(reference(float(x), float(y)));
+            check(opcode, arity, 32, 32, &operands, reference);
+        };
+        case("neg.f32", 1, |x, _| -x);
+        case("abs.f32", 1, |x, _| x.abs());
+        case("min.f32", 2, |x, y| if x.is_nan() || y.is_nan() { x.min(y) } else { x.minimum(y) });
+        case("max.f32", 2, |x, y| if x.is_nan() || y.is_nan() { x.max(y) } else { x.maximum(y) });
+        case("max.NaN.f32", 2, Single::maximum);
+        check("cvt.f64.f32", 1, 32, 64, &operands, |[x, ..]| {
+            bits::<Double>(float::<Single>(x).convert(&mut false).value)
+        });
+    }
+
+    #[test]
     fn flushing(operands in floats::<Single>()) {
         let flush = |x: Single| if x.is_denormal() { Single::ZERO.copy_sign(x) } else { x };
         check("fma.rn.ftz.f32", 3, 32, 32, &operands, |operands| {
@@ -273,6 +301,7 @@ proptest! {
 
     #[test]
     fn whole_numbers(operands in integers()) {
-        check_integers!(&operands, u16, u32, "u16"; i16, i32, "s16"; u32, u64, "u32"; i32, i64, "s32"; u64, u128, "u64"; i64, i128, "s64");
+        check_integers!(&operands, u16, u32, "u16"; u32, u64, "u32"; u64, u128, "u64");
+        check_integers!(&operands, i16, i32, "s16"; i32, i64, "s32"; i64, i128, "s64");
     }
 }

@@ -5,9 +5,11 @@ use warpcheck_sim::{Error, FaultKind};
 
 #[test]
 fn recursion_goes_to_a_different_depth_in_each_lane() {
-    let sum = ".func (.param .b32 sum) f(.param .b32 n) { .reg .b32 a, b; .reg .pred p; .local .u32 kept;
+    let sum = ".func (.param .b32 sum) f(.param .b32 n) { .reg .b32 a, b; .reg .pred p; \
+    .local .u32 kept;
         ld.param.b32 a, [n]; st.local.u32 [kept], a; setp.eq.u32 p, a, 0; @p bra done;
-        sub.u32 a, a, 1; { .param .b32 x, y; st.param.b32 [x], a; call (y), f, (x); ld.param.b32 b, [y]; }
+        sub.u32 a, a, 1; { .param .b32 x, y; st.param.b32 [x], a; call (y), f, (x); \
+        ld.param.b32 b, [y]; }
         ld.local.u32 a, [kept]; add.u32 a, a, b;
         done: st.param.b32 [sum], a; ret; }";
     let body = ".param .b32 x, y; st.param.b32 [x], %id; call (y), f, (x); ld.param.b32 %r0, [y];";

@@ -3,21 +3,34 @@
 use super::{check_threads, launch};
 use launch::Launch;
 
+type Expected = fn(u32) -> u32;
+
 #[test]
 fn lanes_exchange_values() {
-    let cases: [(&str, fn(u32) -> u32); 8] = [
+    let cases: [(&str, Expected); 8] = [
         ("shfl.sync.bfly.b32 %r0, %id, 5, 31, -1;", |id| id ^ 5),
         ("shfl.sync.up.b32 %r0, %id, 2, 0x1800, -1;", |id| if id % 8 < 2 { id } else { id - 2 }),
-        ("setp.lt.u32 %p0, %id, 35; vote.sync.ballot.b32 %r0, !%p0, -1;", |id| if id < 32 { 0 } else { 0xf8 }),
-        ("shr.u32 %r0, %id, 4; match.any.sync.b32 %r0, %r0, -1;", |id| [0xffff, !0xffff, 0xff][id as usize / 16]),
+        (
+            "setp.lt.u32 %p0, %id, 35; \
+        vote.sync.ballot.b32 %r0, !%p0, -1;",
+            |id| if id < 32 { 0 } else { 0xf8 },
+        ),
+        ("shr.u32 %r0, %id, 4; match.any.sync.b32 %r0, %r0, -1;", |id| {
+            [0xffff, !0xffff, 0xff][id as usize / 16]
+        }),
         ("redux.sync.add.u32 %r0, %id, -1;", |id| if id < 32 { 496 } else { 284 }),
         ("elect.sync _|%p0, -1; selp.b32 %r0, 1, 0, %p0;", |id| u32::from(id % 32 == 0)),
         // Each group of four has a mask of its own.
-        ("and.b32 %r1, %id, 28; shl.b32 %r1, 15, %r1; redux.sync.max.s32 %r0, %id, %r1;", |id| id | 3),
+        (
+            "and.b32 %r1, %id, 28; shl.b32 %r1, 15, %r1; \
+        redux.sync.max.s32 %r0, %id, %r1;",
+            |id| id | 3,
+        ),
         // Two instructions make one shuffle.
         (
             "and.b32 %r1, %id, 1; setp.eq.u32 %p0, %r1, 0;
-             @%p0 shfl.sync.bfly.b32 %r0, 7, 1, 31, -1; @!%p0 shfl.sync.bfly.b32 %r0, %id, 1, 31, -1;",
+             @%p0 shfl.sync.bfly.b32 %r0, 7, 1, 31, -1; \
+             @!%p0 shfl.sync.bfly.b32 %r0, %id, 1, 31, -1;",
             |id| if id % 2 == 0 { id + 1 } else { 7 },
         ),
     ];
@@ -36,7 +49,8 @@ fn a_barrier_orders_shared_memory() {
 #[test]
 fn a_producer_arrives_without_waiting() {
     let body = "setp.lt.u32 %p0, %id, 32; mov.b32 %r0, 0;
-        @%p0 st.shared.u32 [s], 9; @%p0 bar.arrive 3, 64; @!%p0 bar.sync 3, 64; @!%p0 ld.shared.u32 %r0, [s];";
+        @%p0 st.shared.u32 [s], 9; @%p0 bar.arrive 3, 64; @!%p0 bar.sync 3, 64; \
+        @!%p0 ld.shared.u32 %r0, [s];";
     check_threads(".shared .u32 s;", body, &launch(1, 64), |id| id / 32 * 9);
 }
 

@@ -84,7 +84,8 @@ fn nothing_unknown_is_ignored() {
     ] {
         let error = run("", body, &launch(1, 1)).unwrap_err();
         assert!(
-            matches!(&error, Error::Unsupported(at) if at.line == BODY_LINE && at.message.contains(named)),
+            matches!(&error, Error::Unsupported(at)
+                if at.line == BODY_LINE && at.message.contains(named)),
             "{error}"
         );
     }

@@ -117,11 +117,13 @@ fn atomics() {
         ("atom.dec.u32 _, [%in], 9; atom.inc.u32 %r0, [%in], 9", 9),
         ("atom.cas.b16 %h0, [%in+2], 0, 7; ld.b32 %r0, [%in]", 0x7_0000),
         (
-            "mov.b128 %q0, {0, 0}; mov.b128 %q1, {1, 2}; atom.cas.b128 %q2, [%in], %q0, %q1; ld.b32 %r0, [%in+8]",
+            "mov.b128 %q0, {0, 0}; mov.b128 %q1, {1, 2}; atom.cas.b128 %q2, [%in], %q0, %q1; \
+             ld.b32 %r0, [%in+8]",
             2,
         ),
         (
-            "mov.b32 %r1, 0x3c000001; red.add.noftz.v2.f16x2 [%in], {%r1, %r1}; ld.b32 %r0, [%in+4]",
+            "mov.b32 %r1, 0x3c000001; red.add.noftz.v2.f16x2 [%in], {%r1, %r1}; \
+             ld.b32 %r0, [%in+4]",
             0x3c00_0001,
         ),
         ("red.min.s64 [%in], -2; red.max.u32 [%in], 5; ld.b32 %r0, [%in]", 0xffff_fffe),
@@ -137,12 +139,14 @@ fn memory() {
         (".local .b8 x[3]; st.u8 [x+1], 0x80; ld.s8 %d0, [x+1]; mov.b64 {_, %r0}, %d0", u32::MAX),
         (".global .u16 x[2][2] = {{1}, {3, 4}}; ld.u16 %r0, [x+4]", 3),
         (
-            ".const .u32 x[] = {5, 6}; .global .u64 p = generic(x) + 4; ld.u64 %d0, [p]; ld.u32 %r0, [%d0]",
+            ".const .u32 x[] = {5, 6}; .global .u64 p = generic(x) + 4; ld.u64 %d0, [p]; \
+             ld.u32 %r0, [%d0]",
             6,
         ),
         (".global .u32 x[] = {5, 6, 7}; mov.b32 %r1, 1; ld.global.u32 %r0, x[%r1 + 1]", 7),
         (
-            ".shared .b8 x[4]; cvta.shared.u64 %d0, x; isspacep.shared %p0, %d0; isspacep.global %p1, %d0; selp.b32 %r0, 2, 0, %p0; @%p1 mov.b32 %r0, 9",
+            ".shared .b8 x[4]; cvta.shared.u64 %d0, x; isspacep.shared %p0, %d0; \
+             isspacep.global %p1, %d0; selp.b32 %r0, 2, 0, %p0; @%p1 mov.b32 %r0, 9",
             2,
         ),
         (".shared .b64 x[2]; st.bulk [x], 16, 0; ld.u32 %r0, [x+12]", 0),

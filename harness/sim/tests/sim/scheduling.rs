@@ -60,7 +60,8 @@ fn lanes_reconverge_however_the_blocks_are_printed() {
                 join: activemask.b32 %r2; sub.u32 %r1, %r1, 1; bra head;
                 odd: bra join;
                 head: setp.eq.u32 %p0, %r1, 0; @%p0 bra done;
-                and.b32 %r3, %r1, 1; setp.eq.u32 %p0, %r3, 1; @%p0 bra odd; mov.b32 %r3, 0; bra join;
+                and.b32 %r3, %r1, 1; setp.eq.u32 %p0, %r3, 1; @%p0 bra odd; mov.b32 %r3, 0; \
+                bra join;
                 end: setp.eq.u32 %p0, %id, 1; @%p0 mov.b32 %r0, %r2;";
     check_threads("", body, &launch(1, 32), |id| if id == 1 { !1 } else { !0 });
 }

@@ -7,7 +7,8 @@ use warpcheck_sim::Options;
 #[test]
 fn events_carry_the_defaults_of_ptx() {
     let body = ".local .u32 x; st.u32 [x], 0; atom.cas.b32 %r0, [%in+4], 1, 2; membar.gl;
-        fence.proxy.async; red.release.cta.shared.add.u32 [s], 1; ld.volatile.v2.u32 {%r0, %r1}, [%in];";
+        fence.proxy.async; red.release.cta.shared.add.u32 [s], 1; \
+        ld.volatile.v2.u32 {%r0, %r1}, [%in];";
     let options = Options { trace: true, ..Options::default() };
     let run = program(".shared .u32 s;", body).run(&launch(2, 3), &options).unwrap();
     let trace = &run.traces[4];
