@@ -42,7 +42,8 @@ const LONG_MARKS: [&str; 24] = [
 
 /// The lines that hold tokens, with comments dropped and continued lines joined.
 pub(crate) fn lines(source: &str) -> Result<Vec<Vec<Token>>> {
-    let mut rest = source.strip_prefix('\u{feff}').unwrap_or(source);
+    let source = source.replace("\r\n", "\n").replace('\r', "\n");
+    let mut rest = source.strip_prefix('\u{feff}').unwrap_or(&source);
     let (mut lines, mut line) = (Vec::new(), Vec::new());
     let (mut place, mut after_space) = (Place::START, false);
     while let Some(first) = rest.chars().next() {
@@ -78,12 +79,11 @@ fn blank(text: &str, place: Place) -> Result<Option<usize>> {
     }
     if text.starts_with("//") {
         let mut ends = text.match_indices('\n').map(|(end, _)| end);
-        let end =
-            ends.find(|&end| !text[..end].trim_end_matches([' ', '\t', '\r']).ends_with('\\'));
+        let end = ends.find(|&end| !text[..end].trim_end_matches([' ', '\t']).ends_with('\\'));
         return Ok(Some(end.unwrap_or(text.len())));
     }
     if let Some(rest) = text.strip_prefix('\\') {
-        let next_line = rest.trim_start_matches([' ', '\t', '\r']).strip_prefix('\n');
+        let next_line = rest.trim_start_matches([' ', '\t']).strip_prefix('\n');
         return Ok(next_line.map(|next| text.len() - next.len()));
     }
     Ok(text.chars().next().filter(|it| it.is_whitespace()).map(char::len_utf8))

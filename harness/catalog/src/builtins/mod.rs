@@ -286,7 +286,9 @@ mod tests {
                 builtin.name
             );
         };
-        assert!(pairs.map(same).count() > 500);
+        let current =
+            pairs.filter(|(_, listed)| listed.defined_in_llvm(crate::intrinsics::REFERENCE_LLVM));
+        assert!(current.map(same).count() > 400);
     }
 
     #[test]

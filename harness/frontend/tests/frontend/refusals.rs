@@ -51,8 +51,8 @@ fn mistakes() {
 fn what_is_outside_the_subset() {
     for (source, what) in [
         ("@struct s { int a; };", "structs"),
-        ("void f() { @goto end; }", "`goto`"),
-        ("void f() { @asm(\"exit;\"); }", "inline assembly"),
+        ("__device__ void f() { @goto end; }", "`goto`"),
+        ("__device__ void f() { @asm(\"exit;\"); }", "inline assembly"),
         ("void f(int (*g)@(int));", "function pointers"),
         ("@long double x;", "`long double`"),
         ("int x __attribute__((@packed));", "`packed`"),
