@@ -87,7 +87,7 @@ impl<'a> Preprocessor<'a> {
                 last.active = !last.settled && (last.after_else || self.holds(name, rest)?);
                 last.settled |= last.active;
             }
-            "endif" => drop(open.pop().ok_or_else(stray)?),
+            "endif" => _ = open.pop().ok_or_else(stray)?,
             _ => return Ok(false),
         }
         Ok(true)
