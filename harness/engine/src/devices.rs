@@ -5,7 +5,7 @@ use gpu::{Card, Gpu};
 use std::{
     fmt,
     str::FromStr,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,21 +43,38 @@ pub fn open_gpu(ordinal: u32) -> Result<Gpu, Error> {
     Ok(Gpu::open(program, ordinal)?)
 }
 
-/// A GPU that threads take turns on.
+/// A worker's JIT uses one core, and takes far longer than the kernels do.
+const WORKERS: usize = 4;
+
+/// A GPU with a few workers, which threads take turns on.
 pub(crate) struct SharedGpu {
     pub name: DeviceName,
     pub card: Card,
-    gpu: Mutex<Gpu>,
+    ordinal: u32,
+    first: Mutex<Gpu>,
+    /// Each starts when the others are busy. `None` if the card takes no further process.
+    further: [OnceLock<Option<Mutex<Gpu>>>; WORKERS - 1],
 }
 
 impl SharedGpu {
     pub(crate) fn open(ordinal: u32) -> Result<Self, Error> {
         let gpu = open_gpu(ordinal)?;
-        Ok(Self { name: DeviceName::Gpu(ordinal), card: gpu.card().clone(), gpu: Mutex::new(gpu) })
+        let (name, card) = (DeviceName::Gpu(ordinal), gpu.card().clone());
+        Ok(Self { name, card, ordinal, first: Mutex::new(gpu), further: Default::default() })
     }
 
     pub(crate) fn lock(&self) -> MutexGuard<'_, Gpu> {
-        self.gpu.lock().unwrap_or_else(PoisonError::into_inner)
+        let start = || open_gpu(self.ordinal).ok().map(Mutex::new);
+        let further = self.further.iter().map_while(|slot| slot.get_or_init(start).as_ref());
+        let mut workers = Vec::new();
+        for worker in [&self.first].into_iter().chain(further) {
+            match worker.try_lock() {
+                Ok(idle) => return idle,
+                Err(_) => workers.push(worker),
+            }
+        }
+        let turn = rayon::current_thread_index().unwrap_or(0) % workers.len();
+        workers[turn].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// How evidence names it. The simulator never passes for hardware.

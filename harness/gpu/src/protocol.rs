@@ -1,5 +1,6 @@
 //! What a worker is asked and what it answers, one line of JSON each.
 
+use cudarc::driver::sys::CUresult;
 use launch::{Launch, Outputs};
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +44,17 @@ pub struct DriverError {
     pub call: String,
     pub code: u32,
     pub name: String,
+}
+
+impl DriverError {
+    /// Whether the JIT found fault with the PTX, and not with its version, its memory or itself.
+    pub fn is_invalid_ptx(&self) -> bool {
+        self.code == CUresult::CUDA_ERROR_INVALID_PTX as u32
+    }
+
+    pub(crate) fn is_too_new_ptx(&self) -> bool {
+        self.code == CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION as u32
+    }
 }
 
 /// Why a module or a launch gave no result.

@@ -127,6 +127,24 @@ fn exec_runs_on_the_gpu() {
 }
 
 #[test]
+fn a_driver_that_is_older_than_the_module_still_runs_it() {
+    Sandbox::with_driver()
+        .write("k.ptx", ptx_case("k", "").replace("8.7", "9.9"))
+        .warpcheck("exec k.ptx --device gpu", &[])
+        .ended(0)
+        .said("loaded as PTX 9.1")
+        .said("arg0=hex:07000000");
+}
+
+#[test]
+fn a_value_that_is_free_on_hardware_does_not_point_at_the_simulator() {
+    let sandbox = Sandbox::with_driver();
+    let words = "--device sim --device gpu --filter ^registers/envreg$ --compiler";
+    sandbox.run(words, &[&edited("s/envreg7/envreg8/")]).ended(1);
+    assert_eq!(sandbox.report("out")["findings"][0]["signature"], "registers/envreg");
+}
+
+#[test]
 fn the_hardware_check_archives_its_report() {
     let sandbox = Sandbox::with_driver();
     sandbox

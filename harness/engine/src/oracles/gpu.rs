@@ -16,8 +16,6 @@ use launch::Outputs;
 use std::time::Duration;
 use verdict::{Blame, Depth, Kind, Oracle, Verdict};
 
-const UNSUPPORTED_PTX_VERSION: u32 = 222;
-
 /// The launches of one case that are worth making.
 struct Job<'a> {
     subject: &'a Subject<'a>,
@@ -71,6 +69,9 @@ impl GpuOracle<'_> {
 
     /// Loads many kernels as one module. Whatever goes wrong there is tried again alone.
     fn execute(&self, jobs: &[Job<'_>]) -> Result<Vec<(usize, Executed)>, Error> {
+        if jobs.is_empty() {
+            return Ok(Vec::new());
+        }
         let pieces: Vec<_> = jobs.iter().map(|job| Piece::of(&job.ptx)).collect();
         let mut results = Vec::new();
         let mut gpu = self.device.lock();
@@ -141,9 +142,7 @@ impl GpuOracle<'_> {
                 fault(Kind::Fault, format!("{topic} writes outside its buffers"))
             }
             Trouble::Hung => fault(Kind::Timeout, format!("{topic} does not end")),
-            Trouble::Rejected { error, .. }
-                if error.code != UNSUPPORTED_PTX_VERSION && self.is_native(job) =>
-            {
+            Trouble::Rejected { error, .. } if error.is_invalid_ptx() && self.is_native(job) => {
                 fault(Kind::InvalidPtx, format!("{topic} is rejected by the driver"))
             }
             Trouble::Rejected { .. } | Trouble::Refused(_) | Trouble::Died => {
@@ -168,16 +167,12 @@ impl GpuOracle<'_> {
     ) -> Result<(), Error> {
         let findings = self.findings(job, &executed);
         let on_simulator = judgement.simulated();
-        let is_wrong =
-            |findings: &[Finding]| findings.iter().any(|it| matches!(it, Finding::Differs(_)));
+        let at_default = Answer::of(&findings);
         let mut blame = None;
-        if executed.is_ok() || is_wrong(&findings) {
-            let at_default = is_wrong(&findings);
-            if at_default || on_simulator.is_some_and(|kind| kind.is_some()) {
-                let again = self.launch_all(&mut self.device.lock(), job, Some(Jit::Level0))?;
-                let at_level_0 = is_wrong(&self.findings(job, &again));
-                blame = Some(assign_blame(on_simulator, at_default, at_level_0));
-            }
+        if at_default == Answer::Wrong || (executed.is_ok() && on_simulator.flatten().is_some()) {
+            let again = self.launch_all(&mut self.device.lock(), job, Some(Jit::Level0))?;
+            let at_level_0 = Answer::of(&self.findings(job, &again));
+            blame = Some(assign_blame(on_simulator, at_default, at_level_0));
         }
         let depth = if self.device.card.is_hardware() { Depth::Hardware } else { Depth::Simulated };
         for finding in findings {
@@ -218,32 +213,60 @@ impl GpuOracle<'_> {
     }
 }
 
+/// What the GPU's launches of one case amount to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Answer {
+    Right,
+    Wrong,
+    /// They did not run, could not be compared, or may give any value on hardware.
+    Silent,
+}
+
+impl Answer {
+    fn of(findings: &[Finding]) -> Self {
+        let any = |test: fn(&Finding) -> bool| findings.iter().any(test);
+        if any(|it| matches!(it, Finding::Differs(_))) {
+            Self::Wrong
+        } else if any(|it| matches!(it, Finding::Undecided(_))) {
+            Self::Silent
+        } else if any(|it| matches!(it, Finding::Agrees)) {
+            Self::Right
+        } else {
+            Self::Silent
+        }
+    }
+}
+
 /// The interpreter is the yardstick. `simulator` is `None` if it did not judge the case, and
-/// otherwise how it found it wrong, if it did. The others say whether the GPU's result was wrong.
+/// otherwise how it found it wrong, if it did. The others are the GPU's.
 fn assign_blame(
     simulator: Option<Option<Kind>>,
-    at_default: bool,
-    at_level_0: bool,
+    at_default: Answer,
+    at_level_0: Answer,
 ) -> (Blame, &'static str) {
+    use Answer::{Right, Silent, Wrong};
     match (simulator, at_default, at_level_0) {
-        (Some(Some(_)), true, _) | (Some(Some(_)), _, true) => {
+        (Some(Some(_)), Wrong, _) | (Some(Some(_)), _, Wrong) => {
             (Blame::Compiler, "The simulator and the GPU both differ from the interpreter.")
         }
-        (Some(Some(Kind::WrongValue)), false, false) => (
+        (_, Silent, _) | (_, _, Silent) => {
+            (Blame::Undecided, "The GPU gave no result that could settle who is wrong.")
+        }
+        (Some(Some(Kind::WrongValue)), Right, Right) => (
             Blame::Simulator,
             "The GPU agrees with the interpreter, also at JIT level 0. Either the simulator is wrong, \
              or the PTX relies on something that this card does and PTX does not promise.",
         ),
-        (Some(Some(_)), false, false) => (
+        (Some(Some(_)), Right, Right) => (
             Blame::Undecided,
             "The GPU agrees with the interpreter, but hardware can survive what PTX leaves undefined.",
         ),
-        (_, _, false) => (Blame::Ptxas, "The GPU's result is right at JIT level 0."),
-        (Some(None), _, true) => (
+        (_, _, Right) => (Blame::Ptxas, "The GPU's result is right at JIT level 0."),
+        (Some(None), _, Wrong) => (
             Blame::Simulator,
             "The GPU differs from the interpreter, also at JIT level 0, and the simulator missed it.",
         ),
-        (None, _, true) => {
+        (None, _, Wrong) => {
             (Blame::Compiler, "The GPU differs from the interpreter, also at JIT level 0.")
         }
     }
@@ -251,21 +274,23 @@ fn assign_blame(
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{Answer::*, *};
 
     #[test]
     fn the_odd_one_out_is_blamed() {
         let (right, wrong, faulted) =
             (Some(None), Some(Some(Kind::WrongValue)), Some(Some(Kind::Fault)));
         for (simulator, at_default, at_level_0, blame) in [
-            (wrong, true, true, Blame::Compiler),
-            (faulted, false, true, Blame::Compiler),
-            (None, true, true, Blame::Compiler),
-            (right, true, false, Blame::Ptxas),
-            (None, true, false, Blame::Ptxas),
-            (right, true, true, Blame::Simulator),
-            (wrong, false, false, Blame::Simulator),
-            (faulted, false, false, Blame::Undecided),
+            (wrong, Wrong, Wrong, Blame::Compiler),
+            (faulted, Right, Wrong, Blame::Compiler),
+            (None, Wrong, Wrong, Blame::Compiler),
+            (right, Wrong, Right, Blame::Ptxas),
+            (None, Wrong, Right, Blame::Ptxas),
+            (right, Wrong, Wrong, Blame::Simulator),
+            (wrong, Right, Right, Blame::Simulator),
+            (faulted, Right, Right, Blame::Undecided),
+            (wrong, Silent, Silent, Blame::Undecided),
+            (right, Wrong, Silent, Blame::Undecided),
         ] {
             assert_eq!(assign_blame(simulator, at_default, at_level_0).0, blame);
         }

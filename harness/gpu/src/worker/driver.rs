@@ -1,6 +1,6 @@
 //! The calls of the CUDA driver.
 
-use super::arena::Arena;
+use super::{arena::Arena, version};
 use crate::protocol::{Card, DriverError, Jit, Trouble};
 use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUresult};
 use launch::{Arg, Launch, Outputs};
@@ -11,9 +11,9 @@ use std::{
 
 const LOG_BYTES: usize = 64 << 10;
 const LEAST_POOL_BYTES: usize = 16 << 20;
-/// A kernel must ask before it gets more dynamic shared memory than this.
-const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
-/// Clusters of more blocks than this must be asked for too.
+/// The driver cannot work out what recursion or a dynamic `alloca` needs, and gives them 1 KiB.
+const STACK_BYTES: usize = 8 << 10;
+/// Clusters of more blocks than this must be asked for.
 const PORTABLE_CLUSTER: u64 = 8;
 
 /// Calls the driver. Each use passes only handles that the driver gave this context, and pointers
@@ -42,6 +42,10 @@ fn check(call: &str, result: CUresult) -> Result<(), DriverError> {
 
 fn text_of(buffer: &[u8]) -> String {
     CStr::from_bytes_until_nul(buffer).unwrap_or_default().to_string_lossy().trim().into()
+}
+
+fn is_too_new(trouble: &Trouble) -> bool {
+    matches!(trouble, Trouble::Rejected { error, .. } if error.is_too_new_ptx())
 }
 
 pub(super) struct Context {
@@ -78,6 +82,31 @@ impl Context {
         if !earlier.is_null() {
             cuda!(cuModuleUnload(earlier)).map_err(Trouble::Fault)?;
         }
+        if ptx.contains("call") || ptx.contains("alloca") {
+            // Every thread that the card can hold gets this much. A full card keeps its default.
+            let _ = cuda!(cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, STACK_BYTES));
+        }
+        match self.compile(ptx, jit) {
+            Err(trouble) if is_too_new(&trouble) => self.compile_as_older(ptx, jit).ok_or(trouble),
+            other => other,
+        }
+    }
+
+    /// `None` if the module needs more than the driver has.
+    fn compile_as_older(&mut self, ptx: &str, jit: Jit) -> Option<String> {
+        let mut driver_version = 0;
+        cuda!(cuDriverGetVersion(&mut driver_version)).ok()?;
+        for older in version::candidates(driver_version) {
+            match self.compile(&version::restate(ptx, &older)?, jit) {
+                Ok(log) => return Some(format!("loaded as PTX {older}, for this driver\n{log}")),
+                Err(trouble) if is_too_new(&trouble) => {}
+                Err(_) => break,
+            }
+        }
+        None
+    }
+
+    fn compile(&mut self, ptx: &str, jit: Jit) -> Result<String, Trouble> {
         let image = CString::new(ptx.replace('\0', " ")).unwrap_or_default();
         let (mut info, mut errors) = (vec![0u8; LOG_BYTES], vec![0u8; LOG_BYTES]);
         // The last byte stays zero, so that a full log still ends.
@@ -137,7 +166,8 @@ impl Context {
         let name = CString::new(launch.kernel.as_str()).unwrap_or_default();
         let mut function = ptr::null_mut();
         cuda!(cuModuleGetFunction(&mut function, self.module, name.as_ptr()))?;
-        if launch.dynamic_shared > DEFAULT_SHARED_BYTES {
+        // Static and dynamic shared memory together get only 48 KiB unless the kernel asks.
+        if launch.dynamic_shared > 0 {
             let bytes = launch.dynamic_shared as i32;
             cuda!(cuFuncSetAttribute(
                 function,

@@ -2,6 +2,7 @@
 
 mod arena;
 mod driver;
+mod version;
 
 use crate::protocol::{Reply, Request};
 use driver::Context;
