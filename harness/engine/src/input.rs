@@ -17,11 +17,12 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     };
     ir::refuse_bitcode(&bytes)
         .map_err(|error| Error::Usage(format!("{}: {}", path.display(), error.message)))?;
-    Ok(match bytes.as_slice() {
+    let text: String = match bytes.as_slice() {
         [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
         [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, text @ ..] | text => String::from_utf8_lossy(text).into(),
-    })
+    };
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
 }
 
 pub(crate) fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>, Error> {

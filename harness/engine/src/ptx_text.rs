@@ -4,7 +4,7 @@
 use catalog::{Arch, PtxVersion, Target};
 use launch::Launch;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeSet};
 
 /// `launch`, with the name that its kernel has in `ptx`. PTX cannot spell every name that IR can.
 pub(crate) fn respell<'a>(launch: &'a Launch, ptx: &str) -> Cow<'a, Launch> {
@@ -64,7 +64,14 @@ impl<'a> Items<'a> {
 
     /// For each symbol, a module with the items whose names contain it and all that they mention.
     /// `None` where no item has it. The symbols all have the same length.
-    pub(crate) fn share_out(&self, symbols: &[&str]) -> Vec<Option<String>> {
+    ///
+    /// Items that no share would have, such as debug sections, go to all of them if `is_for_all`
+    /// says so of their texts. Otherwise there are no shares, since each might lack a part.
+    pub(crate) fn share_out(
+        &self,
+        symbols: &[&str],
+        is_for_all: impl FnOnce(&[&str]) -> bool,
+    ) -> Vec<Option<String>> {
         let owners: FxHashMap<&str, usize> = symbols.iter().copied().zip(0..).collect();
         let len = symbols.first().map_or(0, |symbol| symbol.len());
         let owner = |name: &str| (0..name.len()).find_map(|at| owners.get(name.get(at..at + len)?));
@@ -76,11 +83,24 @@ impl<'a> Items<'a> {
                 None => common.entry(name).or_default().push(index),
             }
         }
-        let module = |own: Vec<usize>| (!own.is_empty()).then(|| self.module_of(own, &common));
-        owned.into_iter().map(module).collect()
+        let shares: Vec<_> = owned.into_iter().map(|own| self.reached(own, &common)).collect();
+        let claimed: FxHashSet<usize> = shares.iter().flatten().copied().collect();
+        let rest: Vec<_> = (0..self.items.len()).filter(|index| !claimed.contains(index)).collect();
+        let texts: Vec<_> = rest.iter().map(|&index| self.items[index].text).collect();
+        if !rest.is_empty() && !is_for_all(&texts) {
+            return vec![None; symbols.len()];
+        }
+        let rest = self.reached(rest, &common);
+        let module = |share: Vec<usize>| {
+            let members: BTreeSet<_> = share.iter().chain(&rest).collect();
+            let texts = members.into_iter().map(|&index| self.items[index].text);
+            (!share.is_empty()).then(|| [self.header].into_iter().chain(texts).collect())
+        };
+        shares.into_iter().map(module).collect()
     }
 
-    fn module_of(&self, mut members: Vec<usize>, common: &FxHashMap<&str, Vec<usize>>) -> String {
+    /// The members, and the common items that they lead to.
+    fn reached(&self, mut members: Vec<usize>, common: &FxHashMap<&str, Vec<usize>>) -> Vec<usize> {
         let mut mentioned = FxHashSet::default();
         let mut next = 0;
         while next < members.len() && !common.is_empty() {
@@ -91,10 +111,7 @@ impl<'a> Items<'a> {
             }
             next += 1;
         }
-        members.sort_unstable();
-        let mut module = self.header.to_owned();
-        module.extend(members.iter().map(|&index| self.items[index].text));
-        module
+        members
     }
 }
 
@@ -230,9 +247,11 @@ mod tests {
 
     #[test]
     fn a_share_has_only_what_its_owner_uses() {
-        let shares = Items::of(MODULE).share_out(&["k1", "k2", "k3"]);
+        let shares = Items::of(MODULE).share_out(&["k1", "k2", "k3"], |_| true);
         let [Some(first), Some(second), None] = &shares[..] else { panic!("{shares:?}") };
         assert!(first.contains(".extern") && first.contains("k1_table") && !first.contains("k2"));
         assert!(second.contains(".version") && !second.contains("helper"));
+        assert!(first.contains(".file") && second.contains(".file"));
+        assert_eq!(Items::of(MODULE).share_out(&["k1", "k2"], |_| false), [None, None]);
     }
 }

@@ -63,3 +63,9 @@ fn a_huge_file_is_refused_before_it_is_read() {
     std::fs::File::create(sandbox.path("huge.ll")).unwrap().set_len(8 << 30).unwrap();
     sandbox.run("huge.ll", &[]).ended(2).said("larger than the limit");
 }
+
+#[test]
+fn a_lone_carriage_return_ends_a_line() {
+    let case = crate::sandbox::ADD.replace('\n', "\r");
+    Sandbox::new().write("add.ll", case).run("add.ll", &[]).ended(0).said("1 pass");
+}

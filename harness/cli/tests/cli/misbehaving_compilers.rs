@@ -93,3 +93,17 @@ fn an_interrupted_run_leaves_a_partial_report() {
     assert_eq!(sandbox.temporary_files(), 0);
     wait_until(|| has_ended(&sandbox.read("child")));
 }
+
+#[test]
+fn it_adds_something_that_no_kernel_uses() {
+    let stray = "echo '.func stray() { mov.b32 ; ] }'";
+    check(&format!("('{BINARY}' lower {{in}}; {stray}) > {{out}}"), "", "invalid-ptx");
+}
+
+#[test]
+fn it_compiles_for_another_target() {
+    let sandbox = Sandbox::new();
+    let compiler = format!("cmd:'{BINARY}' lower {{in}} --target sm_80");
+    sandbox.run("--filter ^registers/envreg7$ --compiler", &[&compiler]).ended(0);
+    assert!(sandbox.read("out/report.json").contains("PTX is for sm_80, not sm_90"));
+}

@@ -4,12 +4,16 @@
 //! was compiled alone, so no verdict depends on a case's neighbours.
 
 use super::{Complaint, Output, Unit};
-use crate::{Error, gates, ptx_text::Items};
+use crate::{
+    Error, gates,
+    ptx_text::{Items, tokens},
+};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
 pub(super) const INPUT_NAME: &str = "case.ll";
+pub(super) const EMPTY_FUNCTION: &str = "define void @probe() {\n  ret void\n}\n";
 /// A batch that fails without naming a culprit is cut into this many. Halving would pay for a hang
 /// three times as often.
 const PARTS: usize = 8;
@@ -151,7 +155,9 @@ impl<'a> Isolation<'a> {
         let (suspects, rest) = match (self.compile)(&join(self.units, &members), triple)? {
             Ok(ptx) => {
                 let mut absent = Vec::new();
-                for (&index, share) in members.iter().zip(Items::of(&ptx).share_out(&symbols)) {
+                let is_for_all = |items: &[&str]| self.always_prints(items, triple);
+                let shares = Items::of(&ptx).share_out(&symbols, is_for_all);
+                for (&index, share) in members.iter().zip(shares) {
                     match share {
                         Some(share) => self.outputs.push((index, Output::Ptx(share))),
                         None => absent.push(index),
@@ -176,6 +182,13 @@ impl<'a> Isolation<'a> {
         let rest = self.without_relatives(rest)?;
         self.queue.push_back(rest);
         Ok(())
+    }
+
+    /// Whether these items of PTX come from the compiler itself, and from no unit.
+    fn always_prints(&self, items: &[&str], triple: Option<&str>) -> bool {
+        let Ok(Ok(ptx)) = (self.compile)(EMPTY_FUNCTION, triple) else { return false };
+        let own = Items::of(&ptx).items;
+        items.iter().all(|item| own.iter().any(|it| tokens(it.text).eq(tokens(item))))
     }
 
     /// Compiles alone those that differ from a failure only a little, and in no way that has

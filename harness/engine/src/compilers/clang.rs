@@ -198,5 +198,5 @@ fn share_out(
         });
         Some((member.at, Output::Staged(own.collect(), Box::new(Output::Ptx(ptx?)))))
     };
-    members.iter().zip(Items::of(ptx).share_out(&symbols)).map(output).collect()
+    members.iter().zip(Items::of(ptx).share_out(&symbols, |_| false)).map(output).collect()
 }

@@ -1,6 +1,10 @@
 //! llc, clang and `cmd:` templates, as child processes.
 
-use super::{Compiler, Complaint, Flags, Output, Release, Unit, batch, clang};
+use super::{
+    Compiler, Complaint, Flags, Output, Release, Unit,
+    batch::{self, EMPTY_FUNCTION},
+    clang,
+};
 use crate::{Error, ptx_text};
 use case::OptLevel;
 use catalog::{Platform, Target, builtins::Vendor};
@@ -16,7 +20,6 @@ use std::{
 use subprocess::{End, Finished, Limits, Scratch};
 
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
-const EMPTY_FUNCTION: &str = "define void @probe() {\n  ret void\n}\n";
 /// A larger input gets another second for each this many bytes.
 const BYTES_PER_EXTRA_SECOND: usize = 50_000;
 

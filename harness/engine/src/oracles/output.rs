@@ -82,6 +82,11 @@ fn judge_module(judgement: &mut Judgement<'_>, ptx: &str) -> bool {
         judgement.fail(Fault::new(Kind::InvalidPtx, format!("printed {what}"), detail));
         return false;
     }
+    // A template need not use `{sm}`.
+    let asked = judgement.subject.platform.ptx_target().arch;
+    if let Some(target) = ptx_text::declared_target(ptx).filter(|target| target.arch != asked) {
+        judgement.notes.push(format!("the compiler's PTX is for {}, not {asked}", target.arch));
+    }
     // An LLVM that does not know an intrinsic treats it as any other function.
     if ptx.contains("llvm.")
         && let Some(reason) = llvm_lacks(judgement)

@@ -109,7 +109,7 @@ fn source(kernel: &str, registers: &[Register]) -> String {
     {
         text += &format!("declare i{} {}\n", register.bits, read(&register.name));
     }
-    text += &format!("\n; CHECK: .entry {kernel}\n");
+    text += &format!("\n; CHECK: .entry\n; CHECK: {kernel}\n");
     // The fourth components are constants.
     for register in registers.iter().filter(|register| !register.name.ends_with(".w")) {
         let prefix = if register.is_irreplaceable { "CHECK" } else { "BUILTIN" };

@@ -37,7 +37,8 @@ declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
     };
     text += &format!(
         "
-; CHECK: .entry {name}
+; CHECK: .entry
+; CHECK: {name}
 {directives}define ptx_kernel void @{name}({GLOBAL} %memory, {GLOBAL} %places, {GLOBAL} %values{more_parameters}) {{
   %tid = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
   %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
@@ -152,7 +153,8 @@ fn directives(cell: Cell) -> String {
             Some(opcode) => format!("; CHECK: atom.\n; BUILTIN-SAME: {opcode}.\n"),
             None => "; CHECK: atom.\n".into(),
         },
-        Operation::Cmpxchg { .. } => "; CHECK: atom.\n; CHECK-SAME: cas.\n".into(),
+        // An `atom` that only reads the word may come first.
+        Operation::Cmpxchg { .. } => "; CHECK: atom.\n; CHECK: cas.\n".into(),
         Operation::Load | Operation::Reload | Operation::Store => {
             "; CHECK: {{atom\\.|\\.volatile|\\.relaxed|\\.acquire|\\.release}}\n".into()
         }
