@@ -11,17 +11,21 @@ use crate::{
 };
 use case::{Case, Language};
 use catalog::Platform;
+use regex::Regex;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, LazyLock, Mutex, PoisonError},
 };
 
 pub(crate) const FORMAT: Format = Format { name: "bundle", version: 1 };
 /// A part ends when its cases' buffers reach this size, far below what a reader refuses.
 const PART_BUFFER_BYTES: usize = 8 << 20;
+
+static NAMES_A_FILE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^[\s;/]*(ARG|EXPECT)\s*:.*file\s*:").expect("a valid pattern"));
 
 /// The first frame lists the others, so that cases can be selected without unpacking them.
 #[derive(Serialize, Deserialize)]
@@ -167,9 +171,7 @@ impl Part {
         for (_, (entry, id)) in wanted.filter(|(at, _)| positions.binary_search(at).is_ok()) {
             let name = Path::new("case").with_extension(&entry.language);
             let language = Language::of(&name).ok_or("a case is in an unknown language")?;
-            if entry.case.lines().any(|line| {
-                line.contains("file:") && (line.contains("ARG") || line.contains("EXPECT"))
-            }) {
+            if entry.case.lines().any(|line| NAMES_A_FILE.is_match(line)) {
                 return Err("a case in it names a file outside it".into());
             }
             let case = Case::parse(id, language, &entry.case, Path::new(""))?;

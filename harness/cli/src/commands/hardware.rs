@@ -52,6 +52,7 @@ impl HardwareCheck {
         let out = judge.out.take().unwrap_or(DEFAULT_OUT.into());
         judge.out = Some(out.join("report"));
         judge.devices = vec![DeviceName::Sim, DeviceName::Gpu(ordinal)];
+        judge.config.get_or_insert("none".into());
         // The driver assembles everything anyway.
         if judge.ptxas.is_empty() {
             judge.ptxas.push("none".into());

@@ -109,7 +109,7 @@ impl GpuOracle<'_> {
                 return Ok(Err(trouble));
             }
             let launch = &job.subject.case.trials()[*index].launch;
-            match gpu.launch(&crate::ptx_text::respell(launch, &job.ptx), self.timeout)? {
+            match gpu.launch(&ptx_text::respell(launch, &job.ptx), self.timeout)? {
                 Ok(outputs) => all.push(outputs),
                 Err(trouble) => return Ok(Err(trouble)),
             }
@@ -202,7 +202,7 @@ impl GpuOracle<'_> {
                     recorder.add(
                         &case.id,
                         &job.ptx,
-                        &case.trials()[index].launch,
+                        &ptx_text::respell(&case.trials()[index].launch, &job.ptx),
                         outputs,
                         allowed,
                     );

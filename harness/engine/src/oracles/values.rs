@@ -1,6 +1,9 @@
 //! Compares a device's outputs with what the IR allows and with what the case's author expects.
 
-use crate::{judgement::Fault, subject::Subject};
+use crate::{
+    judgement::Fault,
+    subject::{Ir, Subject},
+};
 use case::Trial;
 use interp::{Allowed, Comparison};
 use launch::{Arg, Launch, Outputs};
@@ -11,6 +14,8 @@ const SHOWN_BYTES: usize = 16;
 
 pub(crate) const NO_EXPECTATION: &str =
     "it ran without a fault, but has no EXPECT line to compare with";
+
+const FLUSHED: &str = "operations: subnormals are flushed in a type whose denormal mode is IEEE";
 
 pub(crate) enum Finding {
     Agrees,
@@ -54,11 +59,30 @@ pub(crate) fn compare(
          expected.{remark}"
     );
     let mut fault = Fault::new(Kind::WrongValue, topic, detail).titled(title);
+    if topic.starts_with("operations/") && is_explained_by_flushing(subject, &trial.launch, outputs)
+    {
+        (fault.signature, fault.title) = (FLUSHED.into(), FLUSHED.into());
+    }
     fault.ir_lines.extend(ir_line);
     let (device, launch, arg) = (device.into(), index as u32, arg as u32);
     fault.evidence.mismatch =
         Some(Mismatch { device, launch, arg, offset, ty, inputs, expected, actual });
     Finding::Differs(Box::new(fault))
+}
+
+/// Whether the outputs would be right if the denormal mode of `float` applied to every type. That
+/// is one mistake, however many operations show it.
+fn is_explained_by_flushing(subject: &Subject<'_>, launch: &Launch, outputs: &Outputs) -> bool {
+    let has_mode =
+        |ir: &&Ir<'_>| ir.module.functions.iter().any(|it| it.attrs.denormal_f32.is_some());
+    let Some(mut module) = subject.ir.as_ref().filter(has_mode).map(|ir| ir.module.clone()) else {
+        return false;
+    };
+    for attrs in module.functions.iter_mut().map(|function| &mut function.attrs) {
+        attrs.denormal = attrs.denormal_f32.unwrap_or(attrs.denormal);
+    }
+    let run = interp::run(&module, launch, &subject.interp_options());
+    run.is_ok_and(|run| matches!(run.allowed.compare(outputs), Comparison::Agrees))
 }
 
 /// The first place where the outputs are not what an `EXPECT` line says.
