@@ -3,14 +3,15 @@
 use crate::{
     Error,
     causes::Sighting,
-    export, schedule,
+    export,
+    lane::Lane,
+    schedule,
     state::{LISTED_CASES, State},
 };
 use arbitrary::Unstructured;
 use case::{Case, OptLevel};
-use catalog::{Platform, Target, intrinsics::REFERENCE_LLVM};
-use engine::{CompilerProfile, Config, DeviceName, Harness, KnownIssues, Outcome, Tally};
-use generator::{Generator, Ingredients};
+use catalog::{Platform, Target};
+use engine::{DeviceName, Harness, KnownIssues, Outcome, Tally};
 use launch::Random;
 use rayon::prelude::*;
 use std::{
@@ -20,8 +21,6 @@ use std::{
 use verdict::{CaseResult, Failure, Finding, Report, Shard, Tool, Verdict};
 
 const ENTROPY_BYTES: usize = 4096;
-/// What a compiler that does not say which LLVM it has is given.
-const OLDEST_LLVM: u32 = 15;
 const USUAL_OPTS: [OptLevel; 6] =
     [OptLevel::O2, OptLevel::O0, OptLevel::O2, OptLevel::O3, OptLevel::O2, OptLevel::O1];
 /// Beside the default. The last is left out with a GPU, as few can run it.
@@ -33,13 +32,15 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(3);
 const MOST_PANICS: usize = 20;
 
 /// When to stop, and which part of the cases to take. With no limit it runs until it is stopped.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Plan {
     /// Over all of the campaign's sittings.
     pub time: Option<Duration>,
     /// For each compiler, over all shards.
     pub cases: Option<u64>,
     pub shard: Option<Shard>,
+    /// Each batch draws one of these, or of the usual ones. The harness should name none.
+    pub opts: Vec<OptLevel>,
     /// Goes on with a campaign even if it has finished.
     pub resumes: bool,
 }
@@ -75,12 +76,6 @@ pub struct Campaign {
     panicked_on: Vec<Case>,
 }
 
-/// A compiler, with a generator for each of its targets.
-struct Lane {
-    profile: CompilerProfile,
-    generators: Vec<(Target, Generator)>,
-}
-
 /// A batch that has been judged.
 #[derive(Default)]
 struct Judged {
@@ -92,19 +87,17 @@ struct Judged {
 impl Campaign {
     /// Takes up the campaign in `folder` if it is unfinished and has the same settings.
     pub fn open(
-        mut config: Config,
+        harness: Harness,
         plan: Plan,
         known: &KnownIssues,
         folder: &Path,
     ) -> Result<Self, Error> {
-        let given_opts = std::mem::take(&mut config.opts);
-        let opts = if given_opts.is_empty() { USUAL_OPTS.into() } else { given_opts };
-        let has_gpu = config.devices.iter().any(|device| *device != DeviceName::Sim);
-        let usual = USUAL_TARGETS.map(Platform::from);
-        let (seed, harness) = (config.seed, Harness::new(config)?);
+        let opts = if plan.opts.is_empty() { USUAL_OPTS.into() } else { plan.opts.clone() };
+        let blank = harness.blank_report();
+        let has_gpu = blank.devices.iter().any(|it| it.name != DeviceName::Sim.to_string());
+        let (seed, usual) = (blank.seed, USUAL_TARGETS.map(Platform::from));
         let profiles = harness.profiles(&usual[..usual.len() - usize::from(has_gpu)], known)?;
         let lanes = profiles.into_iter().map(Lane::new).collect::<Result<Vec<_>, _>>()?;
-        let blank = harness.blank_report();
         let settings = settings(&blank, &lanes, &opts, plan.shard);
         let state = match State::read(folder)? {
             Some(state) if state.settings == settings && (plan.resumes || !state.is_finished) => {
@@ -331,26 +324,6 @@ impl Campaign {
             report.notes.push("the same command resumes the campaign".into());
         }
         report
-    }
-}
-
-impl Lane {
-    fn new(profile: CompilerProfile) -> Result<Self, Error> {
-        let unstated = if profile.is_builtin { REFERENCE_LLVM } else { OLDEST_LLVM };
-        let generator = |platform: &Platform| match platform.nvptx() {
-            Some(target) => {
-                Ok((target, Generator::new(target, profile.llvm_major.unwrap_or(unstated))))
-            }
-            None => Err(Error::Refused(format!("random kernels are for NVPTX, not {platform}"))),
-        };
-        let generators = profile.platforms.iter().map(generator).collect::<Result<_, _>>()?;
-        Ok(Self { profile, generators })
-    }
-
-    /// Steers round these and the known issues.
-    fn avoid(&mut self, mut causes: Vec<Ingredients>) {
-        causes.extend(self.profile.known_signatures.iter().flat_map(|signature| signature.parse()));
-        self.generators.iter_mut().for_each(|(_, generator)| generator.avoid(causes.clone()));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     Error,
-    reduction::{self, NOT_REDUCED, is_anonymous},
+    reduction::{self, NOT_REDUCED, is_anonymous, is_vague},
 };
 use case::Case;
 use engine::Harness;
@@ -81,16 +81,16 @@ impl Causes {
         let present =
             ir::parse(&case.source).map(|it| Ingredients::all_of(&it)).unwrap_or_default();
         let is_present = |it: &Cause| it.forms.iter().any(|it| it.ingredients().are_in(&present));
-        let cause = match is_anonymous(finding) {
-            false => self
-                .0
-                .get(&finding.id)
+        let is_alike = |Cause { finding: other, is_named_by_reduction, .. }: &Cause| {
+            let has_symptom =
+                is_anonymous(finding) || other.signature.starts_with(&finding.signature);
+            let is_same_way = other.kind == finding.kind && other.compiler == finding.compiler;
+            *is_named_by_reduction && is_same_way && has_symptom
+        };
+        let cause = match is_anonymous(finding) || is_vague(finding) {
+            true => self.0.values().find(|it| is_alike(it) && is_present(it)),
+            false => (self.0.get(&finding.id))
                 .filter(|it| it.reductions >= MOST_REDUCTIONS || is_present(it)),
-            true => self.0.values().find(|it| {
-                let is_like =
-                    it.finding.kind == finding.kind && it.finding.compiler == finding.compiler;
-                it.is_named_by_reduction && is_like && is_present(it)
-            }),
         };
         cause.map(|cause| cause.finding.id.as_str())
     }
@@ -112,7 +112,7 @@ impl Causes {
         let cause = self.0.entry(reduced.id.clone()).or_insert_with(|| Cause {
             finding: Finding { cases: 0, ..reduced.clone() },
             reproducer: reduced.reproducer_text.clone(),
-            is_named_by_reduction: is_anonymous(finding),
+            is_named_by_reduction: reduced.signature != finding.signature,
             reductions: 0,
             forms: Vec::new(),
         });

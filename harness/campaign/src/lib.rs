@@ -3,13 +3,20 @@
 mod campaign;
 mod causes;
 mod export;
+mod faults;
+mod lane;
 mod reduction;
 mod schedule;
+mod self_test;
 mod state;
+mod targets;
 
 pub use campaign::{Campaign, Finished, Plan, Status};
 pub use export::write_exports;
+pub use faults::{FaultKind, PlantedFault};
 pub use reduction::{Reduction, reduce_finding};
+pub use self_test::{Fate, SelfTest};
+pub use targets::FuzzTarget;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -12,6 +12,8 @@ use verdict::{Finding, Kind};
 const MOST_BATCHES: u32 = 2000;
 /// The smallest candidates come first and often fail, so the first batch is small.
 const FIRST_BATCH: usize = 8;
+pub(crate) const NOT_REDUCED: &str = "a kernel that there was no time to reduce";
+const BEFORE_CAUSE: &str = ", from ";
 
 pub struct Reduction {
     /// Its reproducer is the reduced case.
@@ -27,6 +29,13 @@ pub struct Reduction {
 /// value. Only reduction can then tell its cause.
 pub(crate) fn is_anonymous(finding: &Finding) -> bool {
     finding.signature.contains(&finding.evidence.case)
+}
+
+/// Whether the engine's signature is a symptom that unrelated faults share.
+pub(crate) fn is_vague(finding: &Finding) -> bool {
+    let symptoms = ["died of signal", "aborted", "malformed PTX at a declaration"];
+    matches!(finding.kind, Kind::Fault | Kind::Timeout)
+        || symptoms.iter().any(|symptom| finding.signature.starts_with(symptom))
 }
 
 /// Shrinks `case`, which has `finding`. `on_progress` sees each smaller form of the finding.
@@ -72,25 +81,31 @@ pub fn reduce_finding(
     Ok(Reduction { finding, instructions: reduced.instructions, is_complete, form })
 }
 
-pub(crate) const NOT_REDUCED: &str = "a kernel that there was no time to reduce";
+/// If the engine's signature does not tell a finding's cause, puts the cause in it. The finding
+/// then has a new id.
+pub(crate) fn named(finding: Finding, cause: &str) -> Finding {
+    let rename = |text: &str| match is_anonymous(&finding) {
+        true => text.replacen(&finding.evidence.case, cause, 1),
+        false if is_vague(&finding) => format!("{text}{BEFORE_CAUSE}{cause}"),
+        false => text.into(),
+    };
+    let (signature, title) = (rename(&finding.signature), rename(&finding.title));
+    let id = verdict::finding_id(&finding.compiler, finding.kind, &signature);
+    Finding {
+        reproducer: finding.reproducer.replace(&finding.id, &id),
+        command: finding.command.replace(&finding.id, &id),
+        reproducer_text: finding.reproducer_text.replacen(&finding.title, &title, 1),
+        id,
+        signature,
+        title,
+        ..finding
+    }
+}
 
-/// Gives an anonymous finding its cause as its signature, and so a new id.
-pub(crate) fn named(mut finding: Finding, cause: &str) -> Finding {
-    if !is_anonymous(&finding) {
-        return finding;
-    }
-    let Finding { id, kind, compiler, signature, evidence, .. } = &mut finding;
-    let case = evidence.case.clone();
-    *signature = signature.replace(&case, cause);
-    let new_id = verdict::finding_id(compiler, *kind, signature);
-    let old_id = std::mem::replace(id, new_id.clone());
-    for text in [&mut finding.reproducer, &mut finding.command] {
-        *text = text.replace(&old_id, &new_id);
-    }
-    for text in [&mut finding.title, &mut finding.reproducer_text] {
-        *text = text.replacen(&case, cause, 1);
-    }
-    finding
+/// The ingredients in a signature that [`named`] made.
+pub(crate) fn cause_in(signature: &str) -> Ingredients {
+    let Ok(cause) = signature.rsplit(BEFORE_CAUSE).next().unwrap_or(signature).parse();
+    cause
 }
 
 /// The first candidate that fails as `like` does.

@@ -10,6 +10,7 @@ use crate::{
 use anyhow::Result;
 use campaign::{Campaign, Plan};
 use clap::Args;
+use engine::Harness;
 use indicatif::ProgressBar;
 use std::time::Duration;
 use verdict::Shard;
@@ -45,10 +46,12 @@ impl Fuzz {
         let file = ConfigFile::load(self.judge.config.as_deref())?;
         let session = Session::start(&self.judge, &file)?;
         let time = self.time.or(self.cases.is_none().then_some(DEFAULT_TIME));
-        let plan = Plan { time, cases: self.cases, shard: self.shard, resumes: self.resume };
+        let mut config = self.judge.engine_config(&file);
+        let opts = std::mem::take(&mut config.opts);
+        let plan = Plan { time, cases: self.cases, shard: self.shard, opts, resumes: self.resume };
+        let harness = Harness::new(config)?;
         let folder = session.open_folder(&[])?;
-        let config = self.judge.engine_config(&file);
-        let campaign = Campaign::open(config, plan, &session.known, folder.path())?;
+        let campaign = Campaign::open(harness, plan, &session.known, folder.path())?;
         if let earlier @ 1.. = campaign.status().cases {
             terminal::remark(&format!("resuming after {}", report::plural(earlier, "kernel")));
         }

@@ -1,5 +1,6 @@
 //! The subcommands, one to a file.
 
+mod artifact;
 mod catalog;
 mod doctor;
 mod exec;
@@ -13,6 +14,7 @@ mod lower;
 mod reduce;
 mod report;
 mod run;
+mod self_test;
 
 use crate::{Cli, Status, terminal};
 use anyhow::Result;
@@ -28,6 +30,10 @@ pub(crate) enum Command {
     Fuzz(fuzz::Fuzz),
     /// Shrink a failing case
     Reduce(reduce::Reduce),
+    /// Print a cargo-fuzz artifact as a case file
+    Artifact(artifact::Artifact),
+    /// Plant faults in the built-in lowering, and count those that the suites catch
+    SelfTest(self_test::SelfTestOptions),
     /// Write the selected suites' cases as case files
     Gen(generate::Generate),
     /// Print what the built-in lowering makes of a file
@@ -66,6 +72,8 @@ impl Command {
             Self::Replay(command) => command.run(),
             Self::Fuzz(command) => command.run(),
             Self::Reduce(command) => command.run(),
+            Self::Artifact(command) => command.run(),
+            Self::SelfTest(command) => command.run(),
             Self::Gen(command) => command.run(),
             Self::Lower(command) => command.run(),
             Self::Exec(command) => command.run(),

@@ -1,5 +1,6 @@
 //! The compilers under test.
 
+mod altered;
 mod batch;
 mod builtin;
 mod clang;

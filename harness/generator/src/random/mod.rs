@@ -11,6 +11,7 @@ mod floats;
 mod instructions;
 mod integers;
 mod memory;
+mod source;
 mod threads;
 mod vectors;
 

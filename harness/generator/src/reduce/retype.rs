@@ -49,6 +49,11 @@ impl Change {
         for function in &mut draft.module.functions {
             self.function(function, &before.layout)?;
         }
+        for global in &mut draft.module.globals {
+            global.ty = self.ty(&global.ty);
+            global.initializer = global.initializer.as_ref().map(|it| self.constant(it));
+            global.align = global.align.max(Some(before.layout.align(&global.ty)));
+        }
         if draft.module == before {
             return None;
         }
@@ -137,6 +142,10 @@ impl Change {
                 Op::Alloca { ty, align, .. } => {
                     *ty = self.ty(ty);
                     *align = layout.align(ty).max(*align);
+                }
+                // Offsets in bytes stay as they are.
+                Op::GetElementPtr { element, .. } if *element != Type::I8 => {
+                    *element = self.ty(element);
                 }
                 Op::Load { align, .. } => *align = layout.align(result),
                 Op::Store { align, value, .. }

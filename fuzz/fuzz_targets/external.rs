@@ -1,0 +1,4 @@
+//! Random kernels through the compiler that `WARPCHECK_COMPILER` names.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| campaign::FuzzTarget::External.fuzz(bytes));

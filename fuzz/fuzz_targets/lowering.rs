@@ -1,0 +1,4 @@
+//! Random kernels through the built-in lowering, against the interpreter.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| campaign::FuzzTarget::Lowering.fuzz(bytes));

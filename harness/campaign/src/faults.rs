@@ -1,0 +1,173 @@
+//! The faults that can be planted in PTX. Each changes one opcode wherever it appears, as a wrong
+//! pattern in a back end would. The rules leave out changes that never alter an instruction's
+//! meaning, such as the signedness of an `add`.
+
+use std::fmt;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum FaultKind {
+    Opcode,
+    Signedness,
+    Width,
+    Rounding,
+    Predicate,
+    OperandOrder,
+    Register,
+    Scope,
+    Fence,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PlantedFault {
+    pub kind: FaultKind,
+    /// With all its modifiers.
+    pub(crate) opcode: String,
+    change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Change {
+    Opcode(String),
+    /// The operand at this position, from 0, and the next.
+    Swap(usize),
+    /// The second source becomes the first.
+    RepeatSource,
+    Remove,
+}
+
+type Swaps = &'static [(&'static str, &'static str)];
+
+#[rustfmt::skip]
+const OPERATIONS: Swaps = &[
+    ("add", "sub"), ("sub", "add"), ("min", "max"), ("max", "min"), ("and", "or"), ("or", "and"),
+    ("xor", "or"), ("shl", "shr"), ("rem", "div"), ("abs", "neg"), ("neg", "abs"), ("popc", "clz"),
+    ("clz", "popc"), ("hi", "lo"), ("inc", "dec"), ("sin", "cos"), ("all", "any"), ("up", "down"),
+];
+#[rustfmt::skip]
+const SIGNS: Swaps = &[
+    ("s8", "u8"), ("s16", "u16"), ("s32", "u32"), ("s64", "u64"),
+    ("u8", "s8"), ("u16", "s16"), ("u32", "s32"), ("u64", "s64"),
+];
+#[rustfmt::skip]
+const WIDTHS: Swaps = &[
+    ("b16", "b8"), ("b32", "b16"), ("b64", "b32"), ("u16", "u8"), ("u32", "u16"), ("u64", "u32"),
+];
+#[rustfmt::skip]
+const ROUNDINGS: Swaps = &[
+    ("rn", "rz"), ("rz", "rn"), ("rm", "rp"), ("rp", "rm"),
+    ("rni", "rzi"), ("rzi", "rni"), ("rmi", "rpi"), ("rpi", "rmi"),
+];
+#[rustfmt::skip]
+const PREDICATES: Swaps = &[
+    ("eq", "ne"), ("ne", "eq"), ("lt", "le"), ("le", "lt"), ("gt", "ge"), ("ge", "gt"),
+    ("ltu", "lt"), ("leu", "le"), ("gtu", "gt"), ("geu", "ge"), ("equ", "eq"), ("neu", "ne"),
+    ("num", "nan"), ("nan", "num"),
+];
+const SCOPES: Swaps = &[("sys", "gpu"), ("gpu", "cta"), ("cluster", "cta")];
+const ORDERS: Swaps =
+    &[("sc", "acq_rel"), ("acquire", "relaxed"), ("release", "relaxed"), ("acq_rel", "relaxed")];
+
+/// The opcode of the instruction on a line, after any guard.
+pub(crate) fn opcode_of(line: &str) -> Option<&str> {
+    let word = line.split_whitespace().find(|word| !word.starts_with('@'))?;
+    let is_instruction = word.starts_with(char::is_lowercase) && line.trim_end().ends_with(';');
+    is_instruction.then(|| word.trim_end_matches(';'))
+}
+
+/// The bits of a scalar type such as `s32` or `bf16`.
+fn bits(ty: &str) -> Option<u32> {
+    ty.trim_start_matches(char::is_alphabetic).parse().ok()
+}
+
+impl PlantedFault {
+    /// Every fault that an instruction with this opcode can have.
+    pub(crate) fn all_in(opcode: &str) -> Vec<Self> {
+        let words: Vec<&str> = opcode.split('.').collect();
+        let (name, last) = (words[0], words.len() - 1);
+        let has = |options: &[&str]| words.iter().any(|word| options.contains(word));
+        let is = |names: &[&str]| names.contains(&name);
+        let is_access = is(&["ld", "st", "atom", "red"]);
+        let is_fence = is(&["fence", "membar"]) && words.len() <= 3 && !has(&["proxy"]);
+        let is_ordering = name == "setp" && !has(&["eq", "ne", "equ", "neu", "num", "nan"]);
+        let from_integer = name == "cvt" && words[last].starts_with(['s', 'u']);
+        let widens = name == "cvt" && last > 1 && bits(words[last - 1]) > bits(words[last]);
+        let to_float = name == "cvt" && last > 1 && words[last - 1].contains('f');
+
+        let mut faults = Vec::new();
+        let mut add = |kind, change| faults.push(Self { kind, opcode: opcode.into(), change });
+        let mut swap = |kind, applies: bool, first: usize, swaps: Swaps| {
+            for (position, word) in words.iter().enumerate().skip(first).filter(|_| applies) {
+                if let Some((_, new)) = swaps.iter().find(|(old, _)| old == word) {
+                    let mut words = words.clone();
+                    words[position] = new;
+                    add(kind, Change::Opcode(words.join(".")));
+                }
+            }
+        };
+        swap(FaultKind::Opcode, !(is_access && has(&["add"])), 0, OPERATIONS);
+        let has_sign = is(&["div", "rem", "shr", "bfe", "sad", "bfind"])
+            || has(&["min", "max", "hi", "wide"])
+            || is_ordering
+            || from_integer && (widens || to_float);
+        swap(FaultKind::Signedness, has_sign, last, SIGNS);
+        swap(FaultKind::Width, is(&["ld", "st"]) && !has(&["param"]), last, WIDTHS);
+        swap(FaultKind::Rounding, !(from_integer && widens), 1, ROUNDINGS);
+        swap(FaultKind::Predicate, name == "setp", 1, PREDICATES);
+        // No thread outside the cluster can reach shared memory, whatever the scope.
+        let is_reachable = !words.iter().any(|word| word.starts_with("shared"));
+        swap(FaultKind::Scope, is_fence || is_access && is_reachable, 1, SCOPES);
+        swap(FaultKind::Fence, is_access || is_fence && has(&["sc"]), 1, ORDERS);
+        if is_fence {
+            add(FaultKind::Fence, Change::Remove);
+        }
+        if is(&["sub", "div", "rem", "selp", "copysign", "shf", "prmt"]) || is_ordering {
+            add(FaultKind::OperandOrder, Change::Swap(1));
+        }
+        if is(&["fma", "mad"]) && !has(&["wide"]) || has(&["cas"]) {
+            add(FaultKind::OperandOrder, Change::Swap(2));
+        }
+        if is(&["add", "mul", "and", "or", "xor", "min", "max", "fma", "mad", "selp", "setp"]) {
+            add(FaultKind::Register, Change::RepeatSource);
+        }
+        faults
+    }
+
+    pub(crate) fn plant(&self, ptx: &str) -> String {
+        let line = |line: &str| match line.split_once(&self.opcode) {
+            Some((guard, operands)) if opcode_of(line) == Some(&self.opcode) => {
+                self.instruction(operands).map_or("\n".into(), |it| format!("{guard}{it}\n"))
+            }
+            _ => format!("{line}\n"),
+        };
+        ptx.lines().map(line).collect()
+    }
+
+    fn instruction(&self, operands: &str) -> Option<String> {
+        let mut list: Vec<&str> = operands.trim_end().trim_end_matches(';').split(',').collect();
+        match &self.change {
+            Change::Opcode(opcode) => return Some(format!("{opcode}{operands}")),
+            Change::Remove => return None,
+            Change::Swap(first) if first + 1 < list.len() => list.swap(*first, first + 1),
+            Change::RepeatSource if list.len() > 2 => list[2] = list[1],
+            Change::Swap(_) | Change::RepeatSource => {}
+        }
+        Some(format!("{}{};", self.opcode, list.join(",")))
+    }
+}
+
+impl fmt::Display for PlantedFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let opcode = &self.opcode;
+        match &self.change {
+            Change::Opcode(new) => write!(f, "{new} for {opcode}"),
+            Change::Swap(first) => {
+                write!(f, "{opcode} with operands {first} and {} swapped", first + 1)
+            }
+            Change::RepeatSource => write!(f, "{opcode} with its first source twice"),
+            Change::Remove => write!(f, "no {opcode}"),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests of campaigns, the fuzz targets and the self-test.
+
+mod campaigns;
+mod self_test;
+mod targets;

@@ -1,0 +1,45 @@
+//! A compiler with a fault planted in it, for warpcheck's test of itself.
+
+use super::{Compiler, Flags, Output, Release, Unit};
+use crate::{Error, Harness};
+use catalog::Platform;
+
+struct Altered<F> {
+    compiler: Box<dyn Compiler>,
+    alter: F,
+}
+
+impl Harness {
+    /// Passes the PTX of every compiler through `alter` before any oracle sees it.
+    pub fn with_altered_output(
+        mut self,
+        alter: impl Fn(&str) -> String + Clone + Send + Sync + 'static,
+    ) -> Self {
+        let wrap =
+            |compiler| Box::new(Altered { compiler, alter: alter.clone() }) as Box<dyn Compiler>;
+        self.compilers = self.compilers.into_iter().map(wrap).collect();
+        self
+    }
+}
+
+impl<F: Fn(&str) -> String + Send + Sync> Compiler for Altered<F> {
+    fn name(&self) -> &str {
+        self.compiler.name()
+    }
+
+    fn release(&self) -> &Release {
+        self.compiler.release()
+    }
+
+    fn knows(&self, platform: Platform) -> Result<bool, Error> {
+        self.compiler.knows(platform)
+    }
+
+    fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
+        let alter = |output| match output {
+            Output::Ptx(ptx) => Output::Ptx((self.alter)(&ptx)),
+            other => other,
+        };
+        Ok(self.compiler.compile(units, flags)?.into_iter().map(alter).collect())
+    }
+}

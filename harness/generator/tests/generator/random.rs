@@ -1,0 +1,68 @@
+//! Random kernels are valid, defined, varied, and fit their compiler.
+
+use crate::{kernels, sound_module};
+use arbitrary::Unstructured;
+use catalog::Target;
+use proptest::prelude::*;
+use std::{collections::BTreeSet, sync::LazyLock};
+use warpcheck_generator::{Generator, Ingredients};
+
+static NEWEST: LazyLock<Generator> = LazyLock::new(|| Generator::new(Target::DEFAULT, 22));
+
+proptest! {
+    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_bytes_give_a_sound_kernel(bytes in prop::collection::vec(any::<u8>(), 0..1500)) {
+        if let Ok(generated) = NEWEST.generate("any", &mut Unstructured::new(&bytes)) {
+            sound_module(&generated.case);
+        }
+    }
+}
+
+#[test]
+fn few_are_thrown_away_and_every_feature_is_used() {
+    let all: Vec<_> = kernels(&NEWEST, 600).collect();
+    assert!(all.len() > 590, "{} of 600", all.len());
+    let used: BTreeSet<_> = all.iter().flat_map(|it| it.features.iter().copied()).collect();
+    assert_eq!(used, warpcheck_generator::features().collect());
+}
+
+#[test]
+fn every_defined_name_is_the_cases_own() {
+    for generated in kernels(&NEWEST, 100) {
+        let (module, symbol) = (sound_module(&generated.case), case::symbol(&generated.case.id));
+        let functions = module.functions.iter().filter(|it| !it.is_declaration());
+        let mut names =
+            functions.map(|it| &it.name).chain(module.globals.iter().map(|it| &it.name));
+        assert!(names.all(|name| name.starts_with(&symbol)), "{}", generated.case);
+    }
+}
+
+#[test]
+fn an_old_llvm_gets_nothing_newer_than_itself() {
+    for llvm in [15, 18, 19] {
+        for generated in kernels(&Generator::new(Target::new(75, 75), llvm), 200) {
+            let module = sound_module(&generated.case);
+            let newest = ir::least_llvm_version(&module).filter(|(least, _)| *least > llvm);
+            assert_eq!(newest, None, "{}", generated.case);
+            let mut intrinsics =
+                module.functions.iter().filter_map(|it| catalog::intrinsic(&it.name));
+            assert!(intrinsics.all(|it| it.in_llvm(llvm)), "{}", generated.case);
+        }
+    }
+}
+
+#[test]
+fn causes_are_avoided_but_not_their_parts() {
+    let parse = |text: &str| text.parse::<Ingredients>().unwrap();
+    let count = |generator: &Generator, text| {
+        let modules = kernels(generator, 200).map(|it| sound_module(&it.case));
+        modules.filter(|it| parse(text).are_in(&Ingredients::all_of(it))).count()
+    };
+    let (pair, mut steered) = ("add i32 + and i32", Generator::new(Target::DEFAULT, 22));
+    steered.avoid(vec![parse(pair)]);
+    assert!(count(&NEWEST, pair) > 0);
+    assert_eq!(count(&steered, pair), 0);
+    assert!(count(&steered, "add i32") > 0);
+}
