@@ -22,6 +22,7 @@ mod recording;
 mod run;
 mod selection;
 mod source;
+mod source_drivers;
 mod subject;
 mod targets;
 

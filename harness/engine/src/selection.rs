@@ -5,7 +5,7 @@ use crate::{
     bundle::{self, Part},
     input,
     oracles::directives,
-    panics, source,
+    panics, source, source_drivers,
     subject::{Subject, Unfit},
 };
 use case::{Case, Execution, Language};
@@ -216,9 +216,10 @@ fn expand(case: &Case, seed: u64) -> Result<Vec<Item>, Error> {
             Item::Excused { id, verdict: Verdict::Invalid, reason, case: None }
         }
     };
-    // Drivers are IR, so the source itself is a case too, for its directives and for front ends.
-    let whole = subject.source.as_ref().map(|_| Item::Case(case.clone()));
-    Ok(driven.into_iter().map(item).chain(whole).collect())
+    // Those drivers are IR, which no compiler's front end sees.
+    let in_source =
+        subject.source.iter().flat_map(|it| source_drivers::cases(case, &it.native, seed));
+    Ok(driven.into_iter().map(item).chain(in_source.map(Item::Case)).collect())
 }
 
 /// A header that does not fit its kernel is a mistake in the file, and not a verdict.

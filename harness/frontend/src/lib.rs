@@ -5,6 +5,7 @@
 //! kernels are written in, and refuse the rest with its place.
 
 mod ast;
+mod callers;
 mod cc1;
 mod check;
 mod cir;
@@ -19,6 +20,7 @@ mod parse;
 mod preprocess;
 mod types;
 
+pub use callers::Caller;
 pub use cc1::{Cc1, Emit};
 pub use error::{ErrorKind, ParseError};
 pub use library::EMPTY_HEADERS;
@@ -72,6 +74,8 @@ pub struct Compiled {
     pub llvm: String,
     /// Each kernel's name in the source, and its symbol.
     pub kernels: Vec<(String, String)>,
+    /// For each function that is not `static`, how to run it, if its types allow that.
+    pub callers: Vec<Option<Caller>>,
     /// The target builtins that the program calls.
     pub builtins: Vec<&'static Builtin>,
     /// What a clang with no toolkit must read first, to see the source as it was seen here.
@@ -119,6 +123,7 @@ fn run_stages(source: &str, options: &Options) -> Result<Compiled, ParseError> {
         cir: cir::print(&module, &machine),
         llvm: llvm::print(&module, &machine),
         kernels: kernels.map(|it| (it.name.to_string(), it.symbol.to_string())).collect(),
+        callers: callers::callers(&module, &machine),
         builtins,
         prelude: [keywords, variables, &functions].concat(),
     })

@@ -17,7 +17,9 @@ const WIDE_WARP: u32 = 64;
 
 pub(crate) fn judge(judgement: &mut Judgement<'_>, stages: Vec<Intermediate>) {
     if judgement.subject.case.execution == Execution::Drivers {
-        judgement.unchecked("without a LAUNCH line, only the compiler's back end is executed");
+        judgement.unchecked(
+            "some function needs a LAUNCH line to be executed through the compiler's front end",
+        );
     }
     let has_middle_end = judgement.opt == OptLevel::Full;
     judgement.stage = Some(Stage::FrontEnd);

@@ -1,10 +1,11 @@
 //! Cases in C, CUDA and OpenCL C, on each kind of compiler and platform.
 
 use case::{Case, Language};
+use rayon::prelude::*;
 use smith::suites::{Setting, Suite};
 use std::{fs, os::unix::fs::PermissionsExt, path::Path};
 use verdict::{Kind, Oracle, Stage, Verdict};
-use warpcheck_engine::{Config, Harness, Outcome, complete_source};
+use warpcheck_engine::{Config, Harness, Outcome, Selection, Wanted, complete_source};
 
 fn generated(filter: &str) -> Vec<Case> {
     let filter = regex::Regex::new(filter).unwrap();
@@ -98,6 +99,21 @@ fn clang_22_takes_an_unsigned_maximum_as_signed() {
         &judge("clang-22", &[], &sound),
         &[Oracle::Interp, Oracle::Ordering, Oracle::Sim],
     );
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn a_file_without_a_launch_goes_through_clangs_front_end() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("max.cu");
+    let text = "__device__ unsigned f(unsigned *p, unsigned v) {\n\
+                return __nvvm_atom_cta_max_gen_ui(p, v); }\n";
+    fs::write(&path, text).unwrap();
+    let selection = Selection::new(&Wanted { paths: vec![path], ..Wanted::default() }).unwrap();
+    let cases = selection.cases(Setting::default()).filter(|it| it.id.ends_with("/from-source"));
+    let cases: Vec<_> = cases.map(|it| it.into_owned()).collect();
+    assert_passed_by(&judge("builtin", &[], &cases), &[Oracle::Sim]);
+    assert_failed(&judge("clang-22", &[], &cases), Kind::WrongValue, Stage::FrontEnd);
 }
 
 #[test]

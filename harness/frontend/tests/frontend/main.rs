@@ -1,5 +1,6 @@
 //! The front end, through its public interface.
 
+mod callers;
 mod names;
 mod refusals;
 mod values;
