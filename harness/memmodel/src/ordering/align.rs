@@ -10,7 +10,7 @@ use super::steps::{Span, Step};
 use launch::trace::Action;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 pub(super) struct Alignment {
     /// For each asked step, the emitted one that performs it, where that is known.
@@ -94,23 +94,24 @@ struct Landmark {
     group: Option<(usize, bool)>,
     offset: u64,
     index: usize,
+    end: u64,
 }
 
 impl Landmark {
     fn new(index: usize, step: &Step) -> Option<Self> {
         match (step.operation.action, step.span) {
-            (Action::Barrier, _) => Some(Self { group: None, offset: 0, index }),
+            (Action::Barrier, _) => Some(Self { group: None, offset: 0, end: 0, index }),
             (action @ (Action::Load | Action::Store), Some(span)) if !step.invariant => {
                 let group = Some((span.object, action == Action::Store));
-                Some(Self { group, offset: span.start, index })
+                Some(Self { group, offset: span.start, end: span.end, index })
             }
             _ => None,
         }
     }
 }
 
-/// Pairs the landmarks of each group whose offsets are the same in both traces. Where they are
-/// not, the compiler reshaped the accesses or their addresses came from a race.
+/// Pairs the landmarks of each group that has the same offsets in both traces, or the same bytes
+/// cut differently. Otherwise the compiler removed some, or their addresses came from a race.
 fn plain_pairs([asked, emitted]: &mut [Vec<Landmark>; 2]) -> Vec<(usize, usize)> {
     asked.sort_unstable();
     emitted.sort_unstable();
@@ -121,7 +122,36 @@ fn plain_pairs([asked, emitted]: &mut [Vec<Landmark>; 2]) -> Vec<(usize, usize)>
         let theirs = &emitted[start..end];
         if ours.iter().map(|a| a.offset).eq(theirs.iter().map(|e| e.offset)) {
             pairs.extend(ours.iter().zip(theirs).map(|(a, e)| (a.index, e.index)));
+        } else if bytes_touched_once(ours).is_some_and(|it| Some(it) == bytes_touched_once(theirs))
+        {
+            pairs.extend(overlapping_pairs(ours, theirs));
         }
     }
+    pairs
+}
+
+/// The stretches of bytes that sorted landmarks cover, unless two of them overlap or one has none.
+fn bytes_touched_once(landmarks: &[Landmark]) -> Option<Vec<Range<u64>>> {
+    let mut stretches: Vec<Range<u64>> = Vec::new();
+    for &Landmark { offset, end, .. } in landmarks {
+        match stretches.last_mut() {
+            _ if offset == end => return None,
+            Some(last) if offset < last.end => return None,
+            Some(last) if offset == last.end => last.end = end,
+            _ => stretches.push(offset..end),
+        }
+    }
+    Some(stretches)
+}
+
+/// They come in the order of execution, so an access in pieces is performed by its last piece.
+fn overlapping_pairs(ours: &[Landmark], theirs: &[Landmark]) -> Vec<(usize, usize)> {
+    let mut pairs = Vec::new();
+    for asked in ours {
+        let first = theirs.partition_point(|piece| piece.end <= asked.offset);
+        let pieces = theirs[first..].iter().take_while(|piece| piece.offset < asked.end);
+        pairs.extend(pieces.map(|piece| (asked.index, piece.index)));
+    }
+    pairs.sort_unstable();
     pairs
 }

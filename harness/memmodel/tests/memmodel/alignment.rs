@@ -33,6 +33,24 @@ fn a_fence_counts_where_it_does_its_job() {
 
 #[test]
 #[rustfmt::skip]
+fn plain_accesses_may_be_split_and_merged() {
+    let (send, receive) = ("st y:8; st.release x", "ld.acquire x; ld y; ld y+4");
+    let dropped = "ordering dropped on an atomic store";
+    check(&SM_90, &[
+        (send, "st y+4; st y; fence.release.sys; st.relaxed.sys x", "holds"),
+        (send, "st y+4; fence.release.sys; st y; st.relaxed.sys x", dropped),
+        (send, "fence.release.sys; st y+4; st y; st.relaxed.sys x", dropped),
+        (send, "st y; st.release.sys x; st y+4", "access reordered on an atomic store"),
+        ("st y; st.release x; st y+4", "st y:8; st.release.sys x", "holds"),
+        (receive, "ld.relaxed.sys x; fence.acquire.sys; ld y:8", "holds"),
+        (receive, "ld.relaxed.sys x; ld y:8; fence.acquire.sys", "ordering dropped on an atomic load"),
+        (receive, "ld y:8; ld.acquire.sys x", "access reordered on an atomic load"),
+        ("ld y; ld.acquire x; ld y+4", "ld.acquire.sys x; ld y:8", "holds"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn atomics_are_found_among_other_accesses_to_their_word() {
     let load_then_loop = "ld.relaxed x; rmw.relaxed x";
     check(&SM_90, &[
