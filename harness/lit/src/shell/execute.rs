@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use subprocess::{End, Scratch};
 
+/// Left as they are, these of lit's would change a command's result without a word.
+const LACKING_SUBSTITUTIONS: [&str; 2] = ["%{readfile:", ":regex_replacement}"];
+
 /// Ends a test whatever `not` or `||` would make of it.
 pub(crate) enum Stop {
     /// The line cannot be run as it is written.
@@ -42,6 +45,8 @@ pub(crate) struct Shell<'a> {
     scratch: &'a Scratch,
     deadline: Instant,
     directory: PathBuf,
+    /// Where each `popd` returns to.
+    pushed: Vec<PathBuf>,
     environment: Environment,
     /// The commands, and the output that they do not redirect.
     log: File,
@@ -80,6 +85,7 @@ impl<'a> Shell<'a> {
             scratch,
             deadline,
             directory,
+            pushed: Vec::new(),
             environment,
             log,
             pipes: 0,
@@ -139,6 +145,11 @@ impl<'a> Shell<'a> {
         }
         writeln!(self.log, "$ {}", shown.join(" "))?;
 
+        let is_used = |part: &&str| shown.iter().any(|word| word.contains(part));
+        if let Some(part) = LACKING_SUBSTITUTIONS.into_iter().find(is_used) {
+            return Err(Stop::Refused(format!("warpcheck has no substitution with `{part}`")));
+        }
+
         let inversions = strip_wrappers(&mut call);
         let Some((program, arguments)) = call.arguments.split_first() else {
             return Err(Stop::Broken(format!("expected a command after `{}`", shown.join(" "))));
@@ -168,8 +179,20 @@ impl<'a> Shell<'a> {
     fn builtin(&mut self, name: &str, call: &mut Call) -> Result<Option<End>, Stop> {
         match (name, call.arguments) {
             (":", _) => {}
-            ("cd", [folder]) if self.directory.join(folder).is_dir() => self.directory.push(folder),
-            ("cd", _) => return Err(Stop::Missing("`cd` needs one folder that exists".to_owned())),
+            ("cd" | "pushd", [folder]) if self.directory.join(folder).is_dir() => {
+                self.pushed.extend((name == "pushd").then(|| self.directory.clone()));
+                self.directory.push(folder);
+            }
+            ("cd" | "pushd", _) => {
+                return Err(Stop::Missing(format!("`{name}` needs one folder that exists")));
+            }
+            ("popd", []) => {
+                let unmatched = || Stop::Missing("`popd` has no `pushd` before it".to_owned());
+                self.directory = self.pushed.pop().ok_or_else(unmatched)?;
+            }
+            ("umask" | "ulimit", _) => {
+                return Err(Stop::Refused(format!("warpcheck's shell has no `{name}`")));
+            }
             ("export", assignments) => {
                 self.environment.extend(assignments.iter().filter_map(assignment))
             }

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
-use subprocess::{End, Limits, Scratch};
+use subprocess::{End, Finished, Limits, Scratch};
 
 const PROBE_TIME: Duration = Duration::from_secs(60);
 /// The status of a Rust program that panics.
@@ -226,12 +226,16 @@ fn find(program: &Path) -> Result<PathBuf, Error> {
     std::path::absolute(path).map_err(|error| unusable(program, error))
 }
 
+fn probe(program: &Path, arguments: &[&str]) -> Result<Finished, Error> {
+    let run = Scratch::new().and_then(|scratch| {
+        scratch.run(Command::new(program).args(arguments), Limits::with_time(PROBE_TIME))
+    });
+    run.map_err(|error| unusable(program, error))
+}
+
 /// What a program prints for one flag.
 fn ask(program: &Path, flag: &str) -> Result<String, Error> {
-    let run = Scratch::new().and_then(|scratch| {
-        scratch.run(Command::new(program).arg(flag), Limits::with_time(PROBE_TIME))
-    });
-    match run.map_err(|error| unusable(program, error))? {
+    match probe(program, &[flag])? {
         finished if finished.succeeded() => Ok(finished.log),
         finished => Err(unusable(program, format!("with `{flag}` it {}", finished.end))),
     }

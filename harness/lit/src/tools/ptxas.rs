@@ -1,6 +1,6 @@
 //! `%ptxas-verify`, and the features that say what a ptxas can do.
 
-use super::{Call, Tool, ToolError, ask};
+use super::{Call, Tool, ToolError, ask, probe};
 use crate::Error;
 use catalog::{Arch, PtxVersion};
 use std::collections::BTreeSet;
@@ -20,6 +20,7 @@ pub(super) struct Verify {
     path: PathBuf,
     release: (u16, u16),
     architectures: BTreeSet<Arch>,
+    newest_ptx: Option<PtxVersion>,
 }
 
 impl Verify {
@@ -33,7 +34,7 @@ impl Verify {
         let release = release.ok_or(Error::Tool { name: path.display().to_string(), why })?;
         let architectures =
             ask(path, "--help")?.split('\'').filter_map(|word| word.parse().ok()).collect();
-        Ok(Verify { path: path.to_owned(), release, architectures })
+        Ok(Verify { path: path.to_owned(), release, architectures, newest_ptx: newest_ptx(path)? })
     }
 
     pub(super) fn version(&self) -> String {
@@ -54,26 +55,24 @@ impl Verify {
                 .map(|(major, minor)| format!("ptxas-{major}.{minor}")),
         );
         features.extend(self.architectures.iter().map(|arch| format!("ptxas-{arch}")));
-        let versions = PtxVersion::all().filter(|&version| version <= self.newest_ptx());
+        let versions = PtxVersion::all().filter(|&version| Some(version) <= self.newest_ptx);
         features.extend(versions.map(|version| format!("ptxas-isa-{}", version.dotted())));
         features.extend((self.release.0 < 12).then(|| "ptxas-ptr32".to_owned()));
         features
-    }
-
-    /// The PTX version that came with this CUDA release.
-    fn newest_ptx(&self) -> PtxVersion {
-        PtxVersion(match self.release {
-            (..=9, minor) => 60 + minor,
-            (10, minor) => 63 + minor,
-            (12, minor @ 6..) => 79 + minor,
-            (major, minor) => (major - 4).saturating_mul(10).saturating_add(minor),
-        })
     }
 
     /// PTX for an architecture that ptxas has dropped still assembles for the oldest that it has.
     fn usable(&self, arch: Arch) -> Arch {
         self.architectures.first().map_or(arch, |&oldest| oldest.max(arch))
     }
+}
+
+/// ptxas names its own PTX version when it refuses a later one.
+fn newest_ptx(path: &Path) -> Result<Option<PtxVersion>, Error> {
+    let refusal = probe(path, &["--input-as-string", ".version 99.9"])?.log;
+    let named =
+        refusal.split_once("current version is '").and_then(|(_, rest)| rest.split_once('\''));
+    Ok(named.and_then(|(dotted, _)| dotted.replace('.', "").parse().ok().map(PtxVersion)))
 }
 
 impl Tool for Verify {

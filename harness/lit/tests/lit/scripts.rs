@@ -20,6 +20,8 @@ const SHELL: &[(Status, &str)] = &[
     (Pass, "RUN: sh -c 'echo a; echo b >&2' >& %t\nRUN: count 2 < %t"),
     (Pass, r#"RUN: test 'a "b'\ c = "a \"b c""#),
     (Pass, "RUN: mkdir -p %t && cd %t && touch a.x b.x && ls *.x | count 2 && not ls '*.x'"),
+    (Pass, "RUN: mkdir -p %t/a && cd %t && pushd a && touch f && popd && test -e a/f"),
+    (Fail, "RUN: popd"),
     (Pass, "RUN: export A=1\nRUN: env -u A B=2 sh -c 'test $A$B = 2'\nRUN: sh -c 'test $A$B = 1'"),
     (Pass, "RUN: not false\nRUN: not not true\nRUN: ! false"),
     (Fail, "RUN: not true"),
@@ -81,6 +83,17 @@ fn every_script_has_its_verdict() {
     for (status, script) in rows() {
         let outcome = run(&runner, script);
         assert_eq!(outcome.status, status, "{script}\n{}\n{}", outcome.reason, outcome.log);
+    }
+}
+
+#[test]
+fn what_lit_has_and_warpcheck_lacks_is_named() {
+    for (script, name) in
+        [("RUN: umask 022", "umask"), ("RUN: not test %{readfile:%s} = a", "readfile")]
+    {
+        let outcome = run(&builtin(), script);
+        assert_eq!(outcome.status, Unsupported, "{script}");
+        assert!(outcome.reason.contains(name), "{}", outcome.reason);
     }
 }
 

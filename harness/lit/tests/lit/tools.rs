@@ -44,7 +44,7 @@ fn a_template_stands_in_for_llc() {
 fn ptxas_gives_features_and_is_asked_only_for_what_it_has() {
     let TestFile { folder, .. } = TestFile::new("unused", "");
     let ptxas = folder.path().join("ptxas");
-    install(&ptxas, r#"echo "release 12.8, 'sm_75','sm_90a' $*""#);
+    install(&ptxas, r#"echo "release 12.8, 'sm_75','sm_90a' current version is '8.7' $*""#);
     let runner = Runner::new(&Compiler::Builtin, Some(&ptxas)).unwrap();
     let script = "REQUIRES: ptxas, ptxas-11.0, ptxas-12.8, !ptxas-12.9, ptxas-sm_90a, !ptxas-sm_60
         REQUIRES: ptxas-isa-8.7, !ptxas-isa-8.8, !ptxas-ptr32
@@ -59,6 +59,7 @@ fn ptxas_gives_features_and_is_asked_only_for_what_it_has() {
 fn real_tools_run() {
     let script = "; RUN: opt -S < %s | llc -mtriple=nvptx64 | FileCheck %s
 ; RUN: %if ptxas-12.0 %{ llc < %s -mtriple=nvptx64 | %ptxas-verify %} %else %{ false %}
+; RUN: %if ptxas-isa-8.0 %{ true %} %else %{ false %}
 ; RUN: echo junk | not %ptxas-verify
 ; RUN: echo '#include <stdint.h>' | %clang_cc1 -triple nvptx64 -ffreestanding -emit-llvm -o - | grep nvptx64
 ; CHECK: .entry k
