@@ -4,7 +4,7 @@ use crate::{
     Error, Harness, KnownIssues, Outcome, Selection,
     compilers::Compiler,
     harness::Lane,
-    oracles::{stages::PORTABILITY, stress},
+    oracles::{ordering, stages::PORTABILITY, stress},
     panics,
     selection::Item,
 };
@@ -150,6 +150,7 @@ impl Harness {
             (report.selection, report.shard) = (format!("{digest:016x}"), selection.shard);
             let skipped = selection.bad_files.iter().map(|error| format!("not run: {error}"));
             report.notes.extend(skipped);
+            report.notes.extend(ordering::summarize_unreached(&report.cases));
         }
         let packed = selection.iter().flat_map(|selection| &selection.packed);
         let stored: Vec<_> = packed.map(|(part, _)| part.compiler()).collect();

@@ -46,6 +46,54 @@ fn a_narrowed_scope() {
     check("^atomics/rmw/xor/i(32|64)/monotonic/system/global", r"s/\.sys/.gpu/", "weak-ordering");
 }
 
+/// The launch never makes this `cmpxchg` fail, so only the second run takes the path without a fence.
+#[test]
+fn a_fence_that_only_a_successful_cmpxchg_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "swap.ll",
+        "; LAUNCH: k grid=1 block=1
+; ARG: zeros:4
+define ptx_kernel void @k(ptr addrspace(1) %p) {
+  %r = cmpxchg ptr addrspace(1) %p, i32 0, i32 1 acquire acquire
+  ret void
+}
+",
+    );
+    let fenced = |guard: &str| {
+        edited(&format!(
+            r"s/atom\.acquire(\S+) (%\w+)(.*;)/atom.relaxed\1 \2\3 {{ .reg .pred won; setp.eq.b32 won, \2, 0; {guard} fence.acquire.sys; }}/"
+        ))
+    };
+    sandbox.run("swap.ll --compiler", &[&fenced("")]).ended(0);
+    assert_eq!(sandbox.verdicts(), ["swap.ll pass"]);
+    sandbox
+        .run("swap.ll --compiler", &[&fenced("@won")])
+        .ended(1)
+        .said("failure path of a cmpxchg");
+}
+
+#[test]
+fn an_atomic_that_never_runs_gets_a_note() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "idle.ll",
+        "; LAUNCH: k grid=1 block=1
+; ARG: zeros:4
+define ptx_kernel void @k(ptr addrspace(1) %p) {
+  %go = load i8, ptr addrspace(1) %p
+  switch i8 %go, label %end [ i8 1, label %send ]
+send:
+  store atomic i32 1, ptr addrspace(1) %p release, align 4
+  br label %end
+end:
+  ret void
+}
+",
+    );
+    sandbox.run("idle.ll", &[]).ended(0).said("IR line 7 was not judged");
+}
+
 #[test]
 fn the_wrong_state_space() {
     check("^atomics/rmw/or/i32/.*/block/shared", r"/atom/s/\.shared/.global/", "fault");

@@ -8,7 +8,9 @@ use launch::{Arg, Launch};
 pub(crate) use memmodel::ordering::Checker;
 use memmodel::ordering::{self, Code, Violation};
 use rustc_hash::FxHashSet;
-use verdict::{Depth, Edge, Kind, Node, Oracle, Stage, Witness};
+use verdict::{CaseResult, Depth, Edge, Kind, Node, Oracle, Stage, Witness};
+
+const UNREACHED: &str = "was not judged: it never ran, or only on a stack slot";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Traces<'a> {
@@ -75,12 +77,21 @@ pub(crate) fn note_unreached(judgement: &mut Judgement<'_>) {
     {
         unreached.remove(&event.line);
     }
-    if let Some(line) = unreached.iter().min().filter(|_| judgement.was_judged_by(Oracle::Ordering))
-    {
-        judgement.notes.push(format!(
-            "the ordering on IR line {line} was not judged: it never ran, or only on a stack slot"
-        ));
+    if let Some(line) = unreached.iter().min().filter(|_| !runs.is_empty()) {
+        judgement.notes.push(format!("the ordering on IR line {line} {UNREACHED}"));
     }
+}
+
+/// One line for the whole run, since a case that passes shows its notes nowhere but in the JSON.
+pub(crate) fn summarize_unreached(cases: &[CaseResult]) -> Option<String> {
+    let mut noted = cases.iter().filter_map(|case| {
+        Some((&case.id, case.notes.iter().find(|note| note.ends_with(UNREACHED))?))
+    });
+    let (id, note) = noted.next()?;
+    Some(match noted.count() {
+        0 => format!("in {id}, {note}"),
+        more => format!("in {id}, {note} ({more} more like it in report.json)"),
+    })
 }
 
 fn events(traces: &[ThreadTrace]) -> impl Iterator<Item = &Event> {
