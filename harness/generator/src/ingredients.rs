@@ -6,6 +6,7 @@ use ir::{
 use std::{collections::BTreeSet, convert::Infallible, fmt, str::FromStr};
 
 const SEPARATOR: &str = " + ";
+pub(crate) const FLUSHING: &str = "a denormal mode";
 
 /// A set of operations with their types. It prints and parses as `frem float + select i1`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,6 +28,7 @@ impl Ingredients {
         let mut all: BTreeSet<_> = module.globals.iter().map(of_global).collect();
         for function in &module.functions {
             all.extend(of_kernel_parameters(function));
+            all.extend(flushes(function).then(|| FLUSHING.into()));
             all.extend(function.instructions().flat_map(|it| of_instruction(module, function, it)));
         }
         Self(all)
@@ -48,6 +50,7 @@ impl Ingredients {
             }
         }
         let most = found.iter().map(|(role, _)| *role).fold(Role::Transport, Role::max);
+        found.extend(module.functions.iter().any(flushes).then(|| (most, FLUSHING.into())));
         Self(found.into_iter().filter(|(role, _)| *role == most).map(|(_, name)| name).collect())
     }
 
@@ -78,6 +81,11 @@ impl FromStr for Ingredients {
     fn from_str(text: &str) -> Result<Self, Infallible> {
         Ok(Self(text.split(SEPARATOR).filter(|name| !name.is_empty()).map(String::from).collect()))
     }
+}
+
+pub(crate) fn flushes(function: &Function) -> bool {
+    let mut modes = function.attrs.denormal_f32.into_iter().chain([function.attrs.denormal]);
+    modes.any(|mode| mode != ir::DenormalMode::default())
 }
 
 pub(crate) fn of_global(global: &Global) -> String {
@@ -163,7 +171,8 @@ fn plain_names(module: &Module, function: &Function, instruction: &Instruction) 
                 });
                 let returned = instruction.result.map(|_| format!("call returning {}", result()));
                 let telling = passed.filter(|name| name != "call with ptr").chain(returned);
-                return telling.chain(["call".into()]).collect();
+                let names: Vec<_> = telling.collect();
+                return if names.is_empty() { vec!["call".into()] } else { names };
             }
         },
         Op::GetElementPtr { .. } | Op::Ret(_) | Op::Br(_) | Op::CondBr { .. } | Op::Unreachable => {
@@ -247,6 +256,7 @@ fn role(module: &Module, function: &Function, instruction: &Instruction) -> Role
             Role::Plumbing
         }
         Op::Load { atomic: None, .. } | Op::Store { atomic: None, .. } => Role::Transport,
+        Op::ExtractValue { .. } | Op::InsertValue { .. } => Role::Transport,
         Op::Cast { op: CastOp::Trunc, value }
             if is_odd(function.result_type(instruction)) && is_loaded(value) =>
         {

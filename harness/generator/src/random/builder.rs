@@ -9,8 +9,8 @@ use crate::{ingredients, values};
 use arbitrary::Unstructured;
 use catalog::Target;
 use ir::{
-    BlockId, CallingConvention, CastOp, Constant, Flags, Function, Instruction, Module, Op,
-    Operand, Signature, Type, ValueId, space,
+    BlockId, CallingConvention, CastOp, Constant, Denormal, DenormalMode, Flags, Function,
+    Instruction, Module, Op, Operand, Signature, Type, ValueId, space,
 };
 use launch::Arg;
 use rustc_hash::FxHashSet;
@@ -139,6 +139,12 @@ impl<'a, 'data> Builder<'a, 'data> {
     }
 
     pub(super) fn finish(mut self) -> Kernel {
+        if self.mix.flushes {
+            let mode =
+                DenormalMode { output: Denormal::PreserveSign, input: Denormal::PreserveSign };
+            self.frame.function.attrs.denormal_f32 = Some(mode);
+            self.ingredients.push(ingredients::FLUSHING.into());
+        }
         if self.choose.one_in(4) {
             self.add_uniform_parameter();
         }
@@ -169,8 +175,8 @@ impl<'a, 'data> Builder<'a, 'data> {
             return;
         }
         self.ingredients.push(ingredients::of_kernel_parameter(&ty));
-        if self.meets_avoided(0) {
-            return self.ingredients.clear();
+        if self.meets_avoided(self.ingredients.len() - 1) {
+            return drop(self.ingredients.pop());
         }
         let bytes = values::encode(&self.choose.constant(&ty), &self.kernel.module.layout);
         self.kernel.other_args.push(Arg::Scalar(bytes));
@@ -257,8 +263,10 @@ impl<'a, 'data> Builder<'a, 'data> {
     pub(super) fn emit(&mut self, ty: Type, op: Op, flags: Flags, operands: &[&Value]) -> Value {
         let id = self.frame.function.add_value(ty.clone());
         self.append(Instruction { flags, ..Instruction::new(Some(id), op) });
+        let has_floats = |value: &&Value| value.ty.any(&mut Type::is_float);
+        let may_flush = self.mix.flushes && operands.iter().any(has_floats);
         let doubt = match operands.iter().map(|value| value.doubt).fold(Doubt::Exact, Doubt::max) {
-            _ if flags != Flags::NONE => Doubt::Loose,
+            _ if flags != Flags::NONE || may_flush => Doubt::Loose,
             Doubt::Payload if !ty.any(&mut Type::is_float) => Doubt::Exact,
             doubt => doubt,
         };

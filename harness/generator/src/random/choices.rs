@@ -47,6 +47,8 @@ pub(super) struct Mix {
     pub flag_odds: usize,
     /// Whole warps, which work together. No thread's row can then be dropped.
     pub is_cooperative: bool,
+    /// Its functions let subnormal `float`s become zero.
+    pub flushes: bool,
 }
 
 impl Mix {
@@ -65,6 +67,7 @@ impl Mix {
         let lanes = (0..lane_counts).map(|_| choose.pick(&[2, 2, 2, 4, 4, 3, 8, 16, 5])).collect();
         let weights = TABLE.iter().map(|it| it.weight * choose.pick(&[1, 0, 0, 0, 1, 3])).collect();
         let flag_odds = choose.pick(&[200, 8, 3]);
-        Self { integers, floats, lanes, weights, flag_odds, is_cooperative: choose.one_in(8) }
+        let (is_cooperative, flushes) = (choose.one_in(8), choose.one_in(8));
+        Self { integers, floats, lanes, weights, flag_odds, is_cooperative, flushes }
     }
 }

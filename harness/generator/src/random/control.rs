@@ -142,6 +142,7 @@ pub(super) fn call(b: &mut Builder<'_, '_>) {
     let params = args.iter().map(|arg| arg.ty.clone()).collect();
     let signature = Signature { result: b.storable_type(), params, variadic: false };
     let mut callee = Function::new(String::new(), signature.clone());
+    callee.attrs = b.frame.function.attrs.clone();
     callee.linkage = b.choose.pick(&[Linkage::External, Linkage::Internal]);
     for (param, copy) in callee.params.iter_mut().zip(&copies) {
         param.attrs.byval = copy.as_ref().map(|(value, _)| value.ty.clone());

@@ -78,6 +78,7 @@ pub(super) const TABLE: &[Feature] = &[
     row("call", 3, can_nest, control::call),
     row("catalogued intrinsic", 5, always, threads::catalogued),
     row("atomic", 1, always, threads::private_atomic),
+    row("atomic store, fence and load", 1, always, threads::atomic_round_trip),
     row("contended atomic", 4, is_converged, threads::contended_atomic),
     row("barrier", 8, is_converged, threads::exchange),
     row("warp collective", 16, has_warp_operations, threads::collective),

@@ -111,6 +111,23 @@ pub(super) fn private_atomic(b: &mut Builder<'_, '_>) {
     b.keep(new.with(Doubt::Loose));
 }
 
+pub(super) fn atomic_round_trip(b: &mut Builder<'_, '_>) {
+    use Ordering::*;
+    let float = b.scalar_float();
+    let ty = b.choose.pick(&[Type::I32, Type::I64, Type::I8, Type::I16, float]);
+    let (align, volatile) = (u64::from(width(&ty) / 8), false);
+    let (ptr, value) = (memory::private_place(b, &ty, align).operand, b.exact(&ty).operand);
+    let order = Some(atomic(b, &[Release, SeqCst]));
+    b.effect(Op::Store { value, ptr: ptr.clone(), align, volatile, atomic: order });
+    let fence = atomic(b, &UPDATE_ORDERINGS);
+    if fence.ordering != Monotonic {
+        b.effect(Op::Fence(fence));
+    }
+    let atomic = Some(atomic(b, &[Acquire, SeqCst]));
+    let loaded = b.emit(ty, Op::Load { ptr, align, volatile, atomic }, Flags::NONE, &[]);
+    b.keep(loaded.with(Doubt::Loose));
+}
+
 /// Every thread updates one cell. What each gets back depends on the order, so it is only stored.
 pub(super) fn contended_atomic(b: &mut Builder<'_, '_>) {
     use RmwOp::*;

@@ -69,41 +69,6 @@ pub(super) fn fix_branches(draft: &Draft) -> Vec<Edit> {
     edits
 }
 
-pub(super) fn inline_calls(draft: &Draft) -> Vec<Edit> {
-    let calls = draft.sites().filter(|(_, it)| matches!(it.op, Op::Call(_)));
-    calls.map(|(site, _)| edit(move |draft| inline(draft, site))).collect()
-}
-
-/// Only a callee of one block is inlined. Other edits get it there.
-fn inline(draft: &mut Draft, site: Site) -> Option<()> {
-    let Op::Call(call) = draft.at(site).op.clone() else { return None };
-    let callee = draft.module[call.function().filter(|id| *id != site.function)?].clone();
-    let [body] = &callee.blocks[..] else { return None };
-    let caller = &mut draft.module[site.function];
-    let args = call.args.iter().map(|arg| arg.value.clone()).take(callee.params.len());
-    let locals = callee.values[callee.params.len()..].iter();
-    let renamed: Vec<Operand> =
-        args.chain(locals.map(|value| caller.add_value(value.ty.clone()).into())).collect();
-    if renamed.len() != callee.values.len() {
-        return None;
-    }
-    let mut instructions = body.instructions.clone();
-    for instruction in &mut instructions {
-        instruction.result = instruction.result.and_then(|id| renamed[id.index()].as_value());
-        instruction.op.visit_operands_mut(|operand| {
-            if let Some(id) = operand.as_value() {
-                *operand = renamed[id.index()].clone();
-            }
-        });
-    }
-    let Op::Ret(returned) = instructions.pop()?.op else { return None };
-    draft.remove(site, returned);
-    draft.module[site.function][site.block]
-        .instructions
-        .splice(site.index..site.index, instructions);
-    Some(())
-}
-
 /// The kernel's results that can pass through a buffer, last first.
 fn observable(draft: &Draft) -> impl Iterator<Item = Site> {
     let is_linear = |launch: &launch::Launch| {
@@ -280,14 +245,4 @@ pub(super) fn plainer_instructions(draft: &Draft) -> Vec<Edit> {
         edits.extend(changed.map(|it| sure_edit(move |draft| *draft.at(site) = it.clone())));
     }
     edits
-}
-
-/// A case with no launch has no kernel that says which functions matter.
-pub(super) fn remove_bodies(draft: &Draft) -> Vec<Edit> {
-    let functions = draft.module.function_ids().filter(|_| draft.launches.is_empty());
-    let remove = |draft: &mut Draft, id: ir::FunctionId| {
-        draft.module[id].blocks.clear();
-        draft.module[id].linkage = ir::Linkage::External;
-    };
-    functions.map(|id| sure_edit(move |draft| remove(draft, id))).collect()
 }

@@ -45,24 +45,24 @@ pub(super) fn simpler_inputs(draft: &Draft) -> Vec<Edit> {
     for (position, len) in
         launch.args.iter().map(|arg| arg.buffer().map_or(0, <[u8]>::len)).enumerate()
     {
-        let mut change = |change: Box<dyn Fn(&mut Vec<u8>)>| {
-            edits.push(sure_edit(move |draft| {
-                if let Arg::Buffer(bytes) = &mut draft.launches[0].args[position] {
-                    change(bytes);
-                }
-            }));
-        };
         for kept in (0..usize::BITS).map(|power| 1 << power).take_while(|kept| *kept < len) {
-            change(Box::new(move |bytes| bytes.truncate(kept)));
+            edits.push(buffer_edit(position, move |bytes| bytes.truncate(kept)));
         }
-        for parts in [1, 2, 8] {
-            let part = len.div_ceil(parts).max(1);
-            for start in (0..len).step_by(part) {
-                change(Box::new(move |bytes| bytes[start..len.min(start + part)].fill(0)));
+        for part in [1, 2, 8].map(|parts| len.div_ceil(parts).max(1)) {
+            for range in (0..len).step_by(part).map(|start| start..len.min(start + part)) {
+                edits.push(buffer_edit(position, move |bytes| bytes[range.clone()].fill(0)));
             }
         }
     }
     edits
+}
+
+fn buffer_edit(position: usize, change: impl Fn(&mut Vec<u8>) + 'static) -> Edit {
+    sure_edit(move |draft| {
+        if let Arg::Buffer(bytes) = &mut draft.launches[0].args[position] {
+            change(bytes);
+        }
+    })
 }
 
 pub(super) fn simpler_constants(draft: &Draft) -> Vec<Edit> {

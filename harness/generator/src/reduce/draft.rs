@@ -1,6 +1,6 @@
 //! A case in the form that edits work on, and the measure by which one is smaller than another.
 
-use crate::values;
+use crate::{ingredients::flushes, values};
 use case::Case;
 use ir::{
     BlockId, Constant, ConstantKind, Flags, Function, FunctionId, Instruction, Module, Op, Operand,
@@ -116,7 +116,8 @@ impl Draft {
         }
         for function in self.module.functions.iter().filter(|it| !it.is_declaration()) {
             size.code += 8 + function.params.iter().filter(|it| !it.ty.is_ptr()).count() * 4;
-            size.details += function.params.len() as u64;
+            size.code += usize::from(function.result != Type::Void);
+            size.details += function.params.len() as u64 + u64::from(flushes(function));
             for instruction in function.instructions() {
                 size.code += code_weight(&self.module, instruction);
                 size.types += type_weight(function.result_type(instruction));

@@ -7,6 +7,7 @@
 mod code;
 mod data;
 mod draft;
+mod functions;
 mod retype;
 mod tidy;
 
@@ -43,17 +44,18 @@ type Edit = Box<dyn Fn(&mut Draft) -> Option<()>>;
 type Pass = fn(&Draft) -> Vec<Edit>;
 
 /// Those that can remove the most come first.
-const STRUCTURE: [Pass; 10] = [
+const STRUCTURE: [Pass; 11] = [
     data::one_launch,
     data::fewer_threads,
     code::remove_effects,
     code::fix_branches,
-    code::inline_calls,
+    functions::inline_calls,
     code::observe_earlier,
     code::isolate,
     code::bypass,
     code::plainer_instructions,
-    code::remove_bodies,
+    functions::plainer_interfaces,
+    functions::remove_bodies,
 ];
 const TYPES: [Pass; 2] = [retype::plainer_types, data::one_launch];
 const DETAILS: [Pass; 2] = [data::simpler_constants, data::simpler_inputs];
