@@ -135,6 +135,10 @@ impl Clang<'_> {
         // The reference neither fuses operations nor tells memory apart by its type.
         let plain = "-ffreestanding -ffp-contract=off -fno-strict-aliasing -ferror-limit=0 -Xclang -disable-llvm-passes";
         front_end.extend(plain.split(' ').map(String::from));
+        // Nor does it keep excess precision. Only source that needs this flag gets it: it is recent.
+        if text.contains("__bf16") {
+            front_end.extend(["-Xclang", "-fbfloat16-excess-precision=none"].map(String::from));
+        }
         let middle_end = [vec!["-xir".into()], target_flags(platform, platform.triple())].concat();
         let steps = [(Stage::FrontEnd, front_end), (Stage::MiddleEnd, middle_end)];
         for (stage, flags) in steps.into_iter().take(if opt == OptLevel::Full { 2 } else { 1 }) {

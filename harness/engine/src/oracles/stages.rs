@@ -51,6 +51,8 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, stages: Vec<Intermediate>) {
 /// Whether the compiler's IR gives only results that the source allows, or why that is not known.
 fn interpret(judgement: &mut Judgement<'_>, text: &str, stage: Stage) -> Result<bool, String> {
     let subject = judgement.subject;
+    let respelled = subject.platform.nvptx().is_none().then(|| with_nvptx_scopes(text));
+    let text = respelled.as_deref().unwrap_or(text);
     let module = ir::parse(text).and_then(|module| ir::verify(&module).map(|()| module));
     let module = &module.map_err(|error| error.message)?;
     judgement.compilers_traces.clear();
@@ -94,6 +96,12 @@ fn interpret(judgement: &mut Judgement<'_>, text: &str, stage: Stage) -> Result<
     }
     note_fixed_warp_size(judgement, module);
     Ok(true)
+}
+
+/// The interpreter knows the scopes of AMDGPU and SPIR-V by NVPTX's names for them.
+fn with_nvptx_scopes(ir: &str) -> String {
+    ir.replace(r#"syncscope("workgroup")"#, r#"syncscope("block")"#)
+        .replace(r#"syncscope("agent")"#, r#"syncscope("device")"#)
 }
 
 /// A front end treats the forms of one atomic operation alike, so they share a cause.

@@ -133,6 +133,19 @@ fn a_fault_is_laid_at_the_stage_that_made_it() {
 
 #[test]
 #[ignore = "needs clang-22"]
+fn clang_agrees_on_bf16_sums_and_on_barriers() {
+    let text = "// LAUNCH: k grid=1 block=2\n// ARG: zeros:8\n\
+                __global__ void k(float *out) {\n\
+                __shared__ float sums[2]; __bf16 big = 256, one = 1;\n\
+                sums[threadIdx.x] = big + one + one; __syncthreads();\n\
+                out[threadIdx.x] = sums[1 - threadIdx.x]; }\n";
+    let case =
+        complete_source(Case::parse("k.cu", Language::Cuda, text, Path::new("")).unwrap()).unwrap();
+    assert_passed_by(&judge("clang-22", &["sm_90", "gfx90a"], &[case]), &[Oracle::Interp]);
+}
+
+#[test]
+#[ignore = "needs clang-22"]
 fn a_fixed_warp_size_is_a_note() {
     let outcomes = judge("clang-22", &[], &generated("(warpSize|sreg_warpsize)$"));
     assert_passed_by(&outcomes, &[Oracle::Interp, Oracle::Sim]);
