@@ -12,6 +12,8 @@ use launch::{Arg, Dim3, Launch, Random};
 const DYNAMIC_SHARED_BYTES: u32 = 32 << 10;
 /// For a kernel whose threads each work on many elements.
 const LARGE_BUFFER_BYTES: usize = 64 << 10;
+const LEAST_WIDE_BLOCK: u64 = 64;
+const WIDEST_BLOCK: u64 = 1024;
 
 pub(crate) fn launches(
     kernel: &Function,
@@ -33,31 +35,39 @@ pub(crate) fn launches(
     let has_dynamic_shared = survey
         .globals()
         .any(|global| global.space == space::SHARED && global.initializer.is_none());
-    let mut chosen = Vec::new();
+    // Reading shared memory that was never written is a sign of too small a block.
+    let has_shared = survey.globals().any(|global| global.space == space::SHARED);
+    let mut choose = |(grid, block): (Dim3, Dim3), buffer_len| -> (Vec<_>, Vec<_>) {
+        let (tries, wanted) = match (kernel.params.len(), block.count(), buffer_len) {
+            (0, ..) => (1, 1),
+            (_, 1, ..LARGE_BUFFER_BYTES) => (96, 24),
+            (_, LEAST_WIDE_BLOCK.., _) => (6, 2),
+            _ => (24, 4),
+        };
+        let candidates = (0..tries).map(|index| {
+            let mut draw =
+                Draw { survey, pools: &mut pools, random, buffer_len, modest: index % 2 == 1 };
+            let args = kernel.params.iter().map(|param| draw.arg(param)).collect();
+            Launch {
+                dynamic_shared: if has_dynamic_shared { DYNAMIC_SHARED_BYTES } else { 0 },
+                ..Launch::new(name, grid, block, args)
+            }
+        });
+        let defined = screen.first_defined(candidates, wanted).into_iter();
+        defined.partition(|launch| !(has_shared && screen.depends_on_undef(launch)))
+    };
     for buffer_len in [small, LARGE_BUFFER_BYTES] {
-        for (grid, block) in shapes(kernel) {
-            let (tries, wanted) = match (kernel.params.len(), block.count(), buffer_len) {
-                (0, ..) => (1, 1),
-                (_, 1, ..LARGE_BUFFER_BYTES) => (96, 24),
-                _ => (24, 4),
-            };
-            let candidates = (0..tries).map(|index| {
-                let mut draw =
-                    Draw { survey, pools: &mut pools, random, buffer_len, modest: index % 2 == 1 };
-                let launch = Launch::new(
-                    name,
-                    grid,
-                    block,
-                    kernel.params.iter().map(|param| draw.arg(param)).collect(),
-                );
-                Launch {
-                    dynamic_shared: if has_dynamic_shared { DYNAMIC_SHARED_BYTES } else { 0 },
-                    ..launch
-                }
-            });
-            chosen.extend(screen.first_defined(candidates, wanted));
+        let (mut sound, mut doubtful) = (Vec::new(), Vec::new());
+        for shape in shapes(kernel) {
+            let (more, less) = choose(shape, buffer_len);
+            sound.extend(more);
+            doubtful.extend(less);
         }
-        if !chosen.is_empty() {
+        if doubtful.iter().any(|launch| launch.block.count() > 1) {
+            let mut wide = wide_shapes(kernel).map(|shape| choose(shape, LARGE_BUFFER_BYTES).0);
+            sound.extend(wide.find(|launches| !launches.is_empty()).unwrap_or_default());
+        }
+        if let Some(chosen) = [sound, doubtful].into_iter().find(|launches| !launches.is_empty()) {
             return chosen;
         }
     }
@@ -68,7 +78,7 @@ pub(crate) fn launches(
             "a launch cannot pass a kernel pointers inside a struct or a buffer".into(),
         );
     }
-    chosen
+    Vec::new()
 }
 
 /// The type of the bytes that a launch passes.
@@ -94,10 +104,6 @@ fn has_odd_lanes(ty: &Type) -> bool {
 /// The grids and blocks to try. Many small kernels are free of races only with one thread.
 fn shapes(kernel: &Function) -> Vec<(Dim3, Dim3)> {
     let attrs = &kernel.attrs;
-    let dims = |sizes: &[u32]| {
-        let size = |axis| sizes.get(axis).copied().unwrap_or(1).max(1);
-        Dim3::new(size(0), size(1), size(2))
-    };
     let cluster = dims(&attrs.cluster_dim);
     let two_clusters = Dim3 { x: cluster.x.saturating_mul(2), ..cluster };
     if !attrs.reqntid.is_empty() {
@@ -106,6 +112,20 @@ fn shapes(kernel: &Function) -> Vec<(Dim3, Dim3)> {
     let most = if attrs.maxntid.is_empty() { 32 } else { dims(&attrs.maxntid).count().min(32) };
     let block = Dim3::from(most as u32);
     vec![(two_clusters, block), (cluster, block), (cluster, Dim3::ONE)]
+}
+
+/// Ever larger blocks, for a kernel that counts on its threads to fill a shared array.
+fn wide_shapes(kernel: &Function) -> impl Iterator<Item = (Dim3, Dim3)> {
+    let attrs = &kernel.attrs;
+    let most = if attrs.maxntid.is_empty() { u64::MAX } else { dims(&attrs.maxntid).count() };
+    std::iter::successors(Some(LEAST_WIDE_BLOCK), |threads| Some(threads * 2))
+        .take_while(move |&threads| attrs.reqntid.is_empty() && threads <= most.min(WIDEST_BLOCK))
+        .map(|threads| (dims(&attrs.cluster_dim), Dim3::from(threads as u32)))
+}
+
+fn dims(sizes: &[u32]) -> Dim3 {
+    let size = |axis| sizes.get(axis).copied().unwrap_or(1).max(1);
+    Dim3::new(size(0), size(1), size(2))
 }
 
 struct Draw<'a, 'b> {

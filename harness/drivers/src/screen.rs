@@ -2,7 +2,9 @@
 
 use crate::Flaw;
 use interp::{Comparison, Stop};
+use ir::Op;
 use launch::{Environment, Launch};
+use std::collections::BTreeSet;
 
 /// The instructions that a candidate may take: this, and `THREAD_FUEL` for each thread.
 const BASE_FUEL: u64 = 40_000;
@@ -16,6 +18,7 @@ const PATIENCE: usize = 6;
 pub(crate) struct Screen {
     module: ir::Module,
     options: interp::Options,
+    abort_lines: BTreeSet<u32>,
     /// The first reasons for which a candidate was dropped.
     limit: Option<String>,
     undecided: Option<String>,
@@ -34,6 +37,7 @@ impl Screen {
             interp::Options { sm, environment: Some(Environment { seed }), ..Default::default() };
         let (limit, undecided, undefined, unfinished) = Default::default();
         Ok(Self {
+            abort_lines: abort_lines(&module),
             module,
             options,
             limit,
@@ -45,10 +49,32 @@ impl Screen {
         })
     }
 
+    fn interpret(&self, launch: &Launch, fuel: u64) -> Result<interp::Run, Stop> {
+        interp::run(&self.module, launch, &interp::Options { fuel, ..self.options.clone() })
+    }
+
+    /// Whether a panic or a failed assertion is reported on this line. As after a trap, there are
+    /// no results to compare.
+    fn is_abort(&self, line: Option<u32>) -> bool {
+        line.is_some_and(|line| self.abort_lines.contains(&line))
+    }
+
+    /// Whether an admitted launch computes with memory that it has not initialised.
+    pub(crate) fn depends_on_undef(&self, launch: &Launch) -> bool {
+        self.interpret(launch, GENEROUS_FUEL).is_ok_and(|run| run.allowed.depends_on_undef())
+    }
+
     /// `Ok(Some(why))` if it runs, but its results could not be told from wrong ones.
     fn run(&self, launch: &Launch, fuel: u64) -> Result<Option<String>, Stop> {
-        let run =
-            interp::run(&self.module, launch, &interp::Options { fuel, ..self.options.clone() })?;
+        let run = match self.interpret(launch, fuel) {
+            Err(Stop::Unsupported(reason)) if self.is_abort(reason.ir_line) => {
+                return Ok(Some(format!(
+                    "every input that is not undefined ends in {}",
+                    reason.what
+                )));
+            }
+            other => other?,
+        };
         Ok(match run.allowed.compare(&run.allowed.example()) {
             Comparison::Undecided(why) => Some(why),
             Comparison::Agrees | Comparison::Differs(_) => None,
@@ -130,6 +156,19 @@ impl Screen {
             })),
         }
     }
+}
+
+/// The lines that call an external function which does not return.
+fn abort_lines(module: &ir::Module) -> BTreeSet<u32> {
+    let aborts = |instruction: &&ir::Instruction| {
+        let Op::Call(call) = &instruction.op else { return false };
+        call.function().map(|id| &module[id]).is_some_and(|callee| {
+            let is_external = callee.is_declaration() && !callee.is_intrinsic();
+            is_external && (callee.attrs.noreturn || call.attrs.noreturn)
+        })
+    };
+    let instructions = module.functions.iter().flat_map(ir::Function::instructions);
+    instructions.filter(aborts).map(|instruction| instruction.line).collect()
 }
 
 fn fuel(launch: &Launch) -> u64 {

@@ -163,3 +163,43 @@ fn a_saved_case_of_version_1_is_described() {
     assert_eq!(describe_inputs(&case, 0, 1).as_deref(), Some(expected));
     assert_eq!(describe_inputs(&case, 0, 2), None);
 }
+
+#[test]
+fn inputs_that_end_in_a_panic_are_dropped() {
+    let function = |condition: &str| {
+        format!(
+            "declare void @panic() noreturn
+             define i8 @f(i8 %x) {{
+               %fits = icmp {condition}
+               br i1 %fits, label %good, label %bad
+             bad:
+               call void @panic()
+               unreachable
+             good:
+               ret i8 %x
+             }}"
+        )
+    };
+    assert_eq!(results(&ready(&function("ugt i8 %x, 252"))), [253, 254, 255]);
+    assert!(matches!(driven(&function("ult i8 %x, 0"))[..], [Driven::Unchecked { .. }]));
+}
+
+#[test]
+fn a_block_grows_until_it_fills_its_shared_array() {
+    let case = ready(
+        "@s = addrspace(3) global [128 x float] undef
+         define ptx_kernel void @k(ptr %out) {
+           %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+           %mine = getelementptr float, ptr addrspace(3) @s, i32 %t
+           store float 1.0, ptr addrspace(3) %mine
+           call void @llvm.nvvm.barrier0()
+           %last = load float, ptr addrspace(3) getelementptr (float, ptr addrspace(3) @s, i32 127)
+           %sum = fadd float %last, 1.0
+           %slot = getelementptr float, ptr %out, i32 %t
+           store float %sum, ptr %slot
+           ret void
+         }",
+    );
+    let blocks: Vec<_> = case.trials().iter().map(|trial| trial.launch.block.count()).collect();
+    assert_eq!(blocks, [128, 128]);
+}

@@ -129,6 +129,13 @@ impl Allowed {
         ranges
     }
 
+    /// Whether some result is computed from undef or uninitialised memory in a way that is not
+    /// modelled, so that a comparison is likely to be undecided.
+    pub fn depends_on_undef(&self) -> bool {
+        let mut open = self.buffers.iter().flatten().flat_map(|buffer| &buffer.open);
+        open.any(|open| self.freedoms.get(open.freedom) == Some(&Freedom::Unknown(Cause::Undef)))
+    }
+
     /// Whether a comparison says anything about what the kernel computes: not if there are no
     /// buffers, nor if all that it stores may be anything.
     pub fn constrains_anything(&self) -> bool {

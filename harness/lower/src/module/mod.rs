@@ -1,5 +1,6 @@
 //! A whole module: the header, then declarations, variables and functions.
 
+mod capacity;
 mod heading;
 mod initializer;
 mod names;

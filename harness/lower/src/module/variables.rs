@@ -1,9 +1,9 @@
 //! Declarations of global variables.
 
-use catalog::{Arch, Gate, PtxVersion, Suffix, Target};
+use catalog::Gate;
 use ir::{Global, GlobalId, Linkage, Symbol, space};
 
-use super::{Unit, Uses, initializer::Image, visibility};
+use super::{Unit, Uses, capacity::Extent, initializer::Image, visibility};
 use crate::{
     emit::{Emitter, append},
     error::Result,
@@ -44,6 +44,7 @@ impl Unit<'_> {
         }
         stack.reverse();
         let mut progress = vec![Progress::Waiting; images.len()];
+        let mut extents = Vec::new();
         while let Some((id, ready)) = stack.pop() {
             let (image, progress) = (&images[id.index()], &mut progress[id.index()]);
             *progress = match (*progress, ready) {
@@ -58,13 +59,14 @@ impl Unit<'_> {
                 }
                 (before, true) => {
                     let announced = before == Progress::Announced;
-                    self.write_variable(text, id, image, uses, Form::Whole { announced })?;
+                    let form = Form::Whole { announced };
+                    extents.extend(self.write_variable(text, id, image, uses, form)?);
                     Progress::Written
                 }
                 (unchanged, false) => unchanged,
             };
         }
-        Ok(())
+        self.check_capacity(&extents)
     }
 
     fn is_needed(&self, e: &Emitter, id: GlobalId, uses: &Uses) -> Result<bool> {
@@ -83,6 +85,7 @@ impl Unit<'_> {
             || (global.initializer.is_some() && global.unsupported.is_none() && !for_the_compiler))
     }
 
+    /// Returns the room that it takes in this module, if any.
     fn write_variable(
         &self,
         text: &mut String,
@@ -90,14 +93,14 @@ impl Unit<'_> {
         image: &Image,
         uses: &Uses,
         form: Form,
-    ) -> Result<()> {
+    ) -> Result<Option<Extent>> {
         let (global, name) = (&self.module[id], self.name(Symbol::Global(id)));
         let e = Emitter::new(self.target, global.line);
         let is_annotated =
             |key: &str| global.annotations.iter().any(|annotation| annotation == key);
         if let Some((_, ty)) = OPAQUE_TYPES.iter().find(|(key, _)| is_annotated(key)) {
             append(text, format_args!(".global .{ty} {name};\n"));
-            return Ok(());
+            return Ok(None);
         }
         let (space, defined) = (state_space(&e, global, image)?, global.initializer.is_some());
         let linkage = match (form, global.linkage) {
@@ -122,9 +125,8 @@ impl Unit<'_> {
         }
         if size == 0 && !defined {
             append(text, format_args!(" .align {align} .b8 {name}[];\n"));
-            return Ok(());
+            return Ok(None);
         }
-        check_capacity(&e, space, size)?;
         let size = size.max(1);
         let (element, align) = image.element(self, &e, size, align)?;
         append(text, format_args!(" .align {align} .u{} {name}", element * 8));
@@ -138,20 +140,7 @@ impl Unit<'_> {
             text.push_str(close);
         }
         text.push_str(";\n");
-        Ok(())
-    }
-}
-
-/// Refuses a variable that alone is more than its space holds.
-fn check_capacity(e: &Emitter, space: Space, size: u64) -> Result<()> {
-    let what = format_args!("a {space} variable of {size} bytes");
-    match (space, size.div_ceil(1024)) {
-        (Space::Const, 65..) | (Space::Shared, 229..) => Err(e.no_legal_ptx(what)),
-        (Space::Shared, 49..) if e.target.arch.suffix != Suffix::Specific => {
-            let arch = Arch { sm: 90, suffix: Suffix::Specific };
-            Err(e.needs(what, Target { arch, ptx: PtxVersion(80) }))
-        }
-        _ => Ok(()),
+        Ok(defined.then_some(Extent { id, space, size, align }))
     }
 }
 

@@ -78,3 +78,29 @@ fn huge_types_that_hold_nothing_cost_nothing() {
     let text = format!("@zeros = global [4000000000 x i8] zeroinitializer\n{body}");
     assert!(lower(&text, "sm_90").unwrap().len() < 1000);
 }
+
+#[test]
+fn variables_must_fit_their_space_together() {
+    let constants = |last: u32| {
+        format!(
+            "@a = addrspace(4) global i8 0
+             @b = addrspace(4) global [{last} x i8] zeroinitializer, align 4"
+        )
+    };
+    lower(&constants(65532), "sm_90").unwrap();
+    assert!(matches!(lower(&constants(65533), "sm_90"), Err(Error::NoLegalPtx { line: 2, .. })));
+
+    let shared = |call: &str| {
+        format!(
+            "@a = addrspace(3) global [40000 x i8] undef
+             @b = addrspace(3) global [40000 x i8] undef
+             define void @f() {{ store i8 1, ptr addrspace(3) @b\n ret void }}
+             define ptx_kernel void @j() {{ call void @f()\n ret void }}
+             define ptx_kernel void @k() {{ store i8 1, ptr addrspace(3) @a\n {call}\n ret void }}"
+        )
+    };
+    lower(&shared(""), "sm_90").unwrap();
+    let both = shared("call void @f()");
+    assert!(matches!(lower(&both, "sm_90"), Err(Error::Target { line: 2, .. })));
+    lower(&both, "sm_90a").unwrap();
+}
