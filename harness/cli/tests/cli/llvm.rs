@@ -70,6 +70,15 @@ fn ptxas_rejects_only_the_guilty_case_of_a_batch() {
 }
 
 #[test]
+#[ignore = "needs llc-22 and ptxas"]
+fn variables_that_do_not_fit_are_not_the_compilers_fault() {
+    let sandbox = Sandbox::new();
+    sandbox.write("big.ll", "@c = addrspace(4) global [70000 x i8] zeroinitializer");
+    sandbox.warpcheck("run big.ll --out out --ptxas ptxas --compiler llc-22", &[]).ended(0);
+    assert_eq!(sandbox.verdicts(), ["big.ll unchecked"]);
+}
+
+#[test]
 #[ignore = "needs ptxas and ptxas-12"]
 fn the_builtin_lowering_passes_every_suite() {
     let sandbox = Sandbox::new();

@@ -24,6 +24,7 @@ use verdict::{Depth, Kind, Oracle, Tool};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const INPUT_NAME: &str = "case.ptx";
+const OUT_OF_ROOM: [&str; 2] = ["too much shared data", "too much global constant data"];
 
 /// The ptxas on `PATH` or under `CUDA_HOME`.
 pub fn default_ptxas() -> Option<PathBuf> {
@@ -258,6 +259,10 @@ fn record(judgement: &mut Judgement<'_>, answer: Answer) {
     });
     match answer {
         Answer::Failed(end) => return judgement.unchecked(format!("ptxas itself {end}")),
+        // Legal PTX for variables that do not fit, which a back end is not asked to notice.
+        Answer::Rejected { message, .. } if OUT_OF_ROOM.iter().any(|it| message.contains(it)) => {
+            return judgement.unchecked("ptxas has no room for its variables");
+        }
         Answer::Accepted => {}
         Answer::Rejected { message, line, log } => {
             let cause = format!("ptxas: {}", PARTICULARS.replace_all(&message, "…"));

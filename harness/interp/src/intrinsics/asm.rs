@@ -1,7 +1,7 @@
 //! Inline PTX of one instruction, as libdevice has it. It is run as the intrinsic that stands for
 //! that instruction.
 
-use super::{Intrinsic, Query, identity, intrinsic, nothing, nvvm, on_bits, shape};
+use super::{Intrinsic, Query, asm_access, identity, intrinsic, nothing, nvvm, on_bits, shape};
 use crate::stop::{Result, unsupported};
 use ir::{BinaryOp, Flags, InlineAsm, Signature, Type};
 
@@ -29,6 +29,9 @@ fn instruction(asm: &InlineAsm, signature: &Signature) -> Option<Intrinsic> {
             [_, "0"] if query("").is_uniform(1) => identity(),
             _ => nothing().filter(|_| signature.result == Type::Void),
         };
+    }
+    if let Some(access) = asm_access::find(text, &constraints, signature) {
+        return Some(access);
     }
     let (opcode, operands) = text.split_once(char::is_whitespace)?;
     let operands: Vec<&str> = operands.split(',').map(str::trim).collect();

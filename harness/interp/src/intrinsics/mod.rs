@@ -1,6 +1,7 @@
 //! The intrinsics. Each is looked up once, by its name and signature, and becomes a closure.
 
 mod asm;
+mod asm_access;
 mod float;
 mod ids;
 mod integer;

@@ -141,10 +141,11 @@ impl Contents {
         let value = self.unpack(offset * 8, ty, layout);
         // A type that does not fill its bytes may be loaded only from a store of that type, and
         // no target's store leaves spare bits that are neither zero nor unspecified.
+        // Compilers count on that and do not mask them, so the result is poison and not undef.
         let bits = layout.bits(ty);
         let spare = (bits.wrapping_neg() % 8) as u32;
         if spare > 0 && self.read(offset * 8 + bits, spare).bits() != 0 {
-            return Value::lanes(ty, |lane| Scalar::undef(value.lane(lane).width()));
+            return Value::lanes(ty, |lane| Scalar::poison(value.lane(lane).width()));
         }
         value
     }
