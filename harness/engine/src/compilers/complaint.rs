@@ -25,7 +25,7 @@ static GENERALISATIONS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
         (r"Cannot select: (?:0x\w+|t\d+): (\w+)\S* = ([\w:]+).*", "Cannot select: $1 = $2"),
         (r"(%llvm\.nvvm\.\w+)\.[\w.]+\.(b?f16)(x2)?$", "$1.….$2"),
         (r"\bk\d{15}\w*", "NAME"),
-        (r"\b(0x[0-9a-f]+|t\d+)\b", "N"),
+        (r"\b(f?0x[0-9a-fA-F]+|t\d+)\b", "N"),
         (r"( in function|, in function| In function:) .*", ""),
     ]
     .map(|(pattern, replacement)| (Regex::new(pattern).expect("a valid pattern"), replacement))
