@@ -1,9 +1,9 @@
 //! The few lines that end a run.
 
 use crate::terminal::{BAD, BOLD, GOOD, plain};
-use report::plural;
+use report::{change_counts, plural};
 use std::{collections::BTreeMap, path::Path};
-use verdict::{Changes, Finding, Report, Verdict};
+use verdict::{Finding, Report, Verdict};
 
 const MAX_FINDINGS: usize = 25;
 const MAX_REASONS: usize = 4;
@@ -37,12 +37,6 @@ pub(crate) fn of(report: &Report, folder: &Path) -> String {
         report.timings.wall_seconds,
         folder.join("index.html").display(),
     )
-}
-
-pub(crate) fn change_counts(changes: &Changes) -> String {
-    let [new, fixed, still] = [&changes.new, &changes.fixed, &changes.still_failing]
-        .map(|list| list.iter().map(|change| change.cases).sum::<u64>());
-    format!("{}, {fixed} fixed, {still} still failing", plural(new, "new failure"))
 }
 
 fn describe(finding: &Finding, folder: &Path, in_detail: bool) -> String {

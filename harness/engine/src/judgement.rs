@@ -217,7 +217,7 @@ impl<'a> Judgement<'a> {
             case: case.id.clone(),
             target: platform.to_string(),
             opt: self.opt.to_string(),
-            source: is_source.then(|| Listing::new(&case.source, Vec::new())),
+            source: is_source.then(|| Listing::new(&case.source, calls_under_test(case))),
             ir: match &self.compilers_ir {
                 Some(text) => Some(Listing::new(text, Vec::new())),
                 None => ir.as_ref().map(|ir| Listing::new(&ir.text, fault.ir_lines)),
@@ -244,6 +244,13 @@ impl<'a> Judgement<'a> {
     }
 }
 
+/// The lines of source that use the builtin that a case is named after.
+fn calls_under_test(case: &Case) -> Vec<u32> {
+    let name = case.id.strip_prefix("builtins/").and_then(|rest| rest.split('/').next());
+    let uses = |line: &str| !line.starts_with("//") && name.is_some_and(|name| line.contains(name));
+    case.source.lines().zip(1..).filter(|(line, _)| uses(line)).map(|(_, number)| number).collect()
+}
+
 /// A `--compiler` as one word of a command that is run from the report's folder.
 fn from_any_folder(compiler: &str) -> String {
     let is_path = compiler.contains('/') && !compiler.starts_with("cmd:");
@@ -253,6 +260,6 @@ fn from_any_folder(compiler: &str) -> String {
 }
 
 pub(crate) fn family(id: &str) -> Option<String> {
-    let name = id.strip_prefix("intrinsics/")?.split('/').next()?;
+    let name = id.strip_prefix("intrinsics/")?.split('/').find(|part| part.starts_with("llvm."))?;
     catalog::intrinsic(name).map(|intrinsic| intrinsic.family.to_string())
 }

@@ -22,6 +22,7 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for (name, tests) in suites {
         let mut suite = TestSuite::new(legal(&name));
         suite.add_test_cases(tests);
+        suite.extra.insert("skipped".into(), suite.disabled.to_string().into());
         junit.add_test_suite(suite);
     }
     junit.serialize(out).map_err(io::Error::other)
@@ -43,6 +44,7 @@ fn status(
         Some(finding) => {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
             status.set_type(finding.kind.to_string());
+            status.set_description(legal(&finding.command));
             (status, described)
         }
         None if case.verdict == Verdict::Fail => {

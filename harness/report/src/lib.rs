@@ -14,7 +14,7 @@ pub use folder::{Folder, write_atomically};
 pub use html::html;
 pub use json::{read, schema};
 pub use merge::merge;
-pub use wording::{headline, plural, verdict_counts};
+pub use wording::{change_counts, headline, plural, verdict_counts};
 
 use std::{io, path::PathBuf};
 

@@ -1,6 +1,6 @@
 //! `summary.md`, for a CI job's page.
 
-use crate::wording::{headline, plural, verdict_counts};
+use crate::wording::{change_counts, headline, plural, verdict_counts};
 use std::io::{self, Write};
 use verdict::{Finding, Report};
 
@@ -9,6 +9,14 @@ const MAX_ROWS: usize = 100;
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "## warpcheck: {}\n\n{}.", headline(report), verdict_counts(report))?;
+    let compilers =
+        report.compilers.iter().map(|it| code(&format!("{} ({})", it.name, it.version)));
+    let (compilers, command) =
+        (compilers.collect::<Vec<_>>().join(", "), code(&report.command.join(" ")));
+    writeln!(out, "\n{compilers}; seed {}; {command}", report.seed)?;
+    if let Some(changes) = &report.changes {
+        writeln!(out, "\nSince the baseline: {}.", change_counts(changes))?;
+    }
     let new: Vec<&Finding> = report.new_findings().collect();
     let is_old = |finding: &&Finding| new.iter().all(|other| other.id != finding.id);
     let old: Vec<&Finding> = report.findings.iter().filter(is_old).collect();

@@ -1,7 +1,7 @@
 //! Phrases that every form of a report shares.
 
 use strum::VariantArray;
-use verdict::{Report, Verdict};
+use verdict::{Changes, Report, Verdict};
 
 /// `1 case`, `2 cases`.
 pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
@@ -35,4 +35,11 @@ pub fn verdict_counts(report: &Report) -> String {
         true => "no cases".into(),
         false => format!("{}: {}", plural(report.cases.len(), "case"), counts.join(", ")),
     }
+}
+
+/// `1 new failure, 0 fixed, 3 still failing`.
+pub fn change_counts(changes: &Changes) -> String {
+    let [new, fixed, still] = [&changes.new, &changes.fixed, &changes.still_failing]
+        .map(|list| list.iter().map(|change| change.cases).sum::<u64>());
+    format!("{}, {fixed} fixed, {still} still failing", plural(new, "new failure"))
 }

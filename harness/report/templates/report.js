@@ -118,8 +118,8 @@ function tally(members, href) {
  */
 function byAxis(a, b) {
   /** @param {string} name */
-  const rank = (name) => name.split(/[- ]/).map((part) => AXIS_ORDER.indexOf(part) + 11).join();
-  return rank(a).localeCompare(rank(b));
+  const rank = (name) => name.split(/[- ]/).map((part) => AXIS_ORDER.indexOf(part) + 10).filter((at) => at >= 10).join();
+  return rank(a).localeCompare(rank(b)) || a.localeCompare(b, "en", { numeric: true });
 }
 
 /**
@@ -145,8 +145,12 @@ function pivot(members, rowOf, columnOf, hrefOf) {
 function drawLanes() {
   /** @param {Case} member */
   const suiteOf = ({ id }) => SUITES.find((suite) => id.startsWith(`${suite}/`)) ?? "files";
-  const table = pivot(cases, (member) => member.lane, suiteOf, (lane, suite) =>
-    address({ q: suite === "files" ? "" : `^${suite}/`, lane }));
+  // Intrinsics name dozens of targets of their own, each for a few cases.
+  const main = new Set(cases.filter(({ outcome }) => !outcome.family).map(({ lane }) => lane));
+  /** @param {Case} member */
+  const rowOf = ({ lane }) => (main.has(lane) ? lane : lane.replace(/ sm_\S+/, " the intrinsics' own targets"));
+  const table = pivot(cases, rowOf, suiteOf, (row, suite) =>
+    address({ q: suite === "files" ? "" : `^${suite}/`, lane: main.has(row) ? row : "" }));
   find("lane-table", HTMLElement).replaceChildren(table);
 }
 
@@ -182,7 +186,7 @@ const familyCompiler = find("family-compiler", HTMLSelectElement);
 function drawFamilies() {
   const families = groupBy(intrinsics.get(familyCompiler.value) ?? [], ({ outcome }) => outcome.family);
   const rows = [...families].sort(([a], [b]) => a.localeCompare(b)).map(([family, members]) => {
-    const each = [...groupBy(members, ({ id }) => id.split("/")[1]).values()];
+    const each = [...groupBy(members, ({ id }) => id.split("/").find((part) => part.startsWith("llvm.")) ?? id).values()];
     const deepest = each.map((own) => Math.max(...own.map(({ outcome }) => DEPTHS.indexOf(outcome.depth))));
     const failing = each.filter((own) => own.some(({ outcome }) => outcome.verdict === "fail")).length;
     const counts = [each.length, ...DEPTHS.map((_, depth) => deepest.filter((it) => it === depth).length), failing];

@@ -1,7 +1,7 @@
 //! `warpcheck report`.
 
 use crate::{Status, session::status_of, summary, terminal};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Subcommand;
 use report::{Folder, plural};
 use std::path::{Path, PathBuf};
@@ -78,22 +78,42 @@ fn diff(old: &Path, new: &Path) -> Result<Status> {
             text += &(terminal::plain(&line) + "\n");
         }
     }
-    terminal::print(&format!("{text}{}\n", summary::change_counts(&changes)))?;
+    terminal::print(&format!("{text}{}\n", report::change_counts(&changes)))?;
     current.changes = Some(changes);
     Ok(if current.new_findings().next().is_some() { Status::Findings } else { Status::Clean })
 }
 
 fn html(out: Option<PathBuf>, paths: &[PathBuf]) -> Result<()> {
-    let mut nights = paths.iter().map(|path| report::read(path)).collect::<Result<Vec<_>, _>>()?;
-    nights.sort_by(|a, b| a.started.cmp(&b.started));
-    let mut latest = nights.pop().unwrap_or_default();
-    if let Some(previous) = nights.last() {
+    let nights = paths.iter().map(|path| report::read(path).map(|report| (report, path)));
+    let mut nights = nights.collect::<Result<Vec<_>, _>>()?;
+    nights.sort_by(|(a, _), (b, _)| a.started.cmp(&b.started));
+    let (mut latest, stored_at) = nights.pop().context("no report was given")?;
+    let earlier: Vec<_> = nights.into_iter().map(|(report, _)| report).collect();
+    if let Some(previous) = earlier.last() {
         latest.changes = Some(report::diff(previous, &latest));
     }
-    let page = report::html(&latest, &nights);
-    let Some(out) = out else { return terminal::print_verbatim(&page) };
+    let Some(out) = out else { return terminal::print_verbatim(&report::html(&latest, &earlier)) };
     let is_file = out.extension().is_some_and(|it| it == "html" || it == "htm");
-    let path = if is_file { out } else { out.join("index.html") };
-    report::write_atomically(&path, page.as_bytes())?;
-    terminal::print(&format!("Report: {}\n", path.display()))
+    let page = if is_file { out } else { out.join("index.html") };
+    point_at_reproducers(&mut latest, stored_at, &page)?;
+    report::write_atomically(&page, report::html(&latest, &earlier).as_bytes())?;
+    terminal::print(&format!("Report: {}\n", page.display()))
+}
+
+/// Makes a stored report's links and commands work from the folder of a page that is elsewhere.
+fn point_at_reproducers(report: &mut verdict::Report, stored_at: &Path, page: &Path) -> Result<()> {
+    let (mut stored_in, mut page_in) =
+        (std::path::absolute(stored_at)?, std::path::absolute(page)?);
+    page_in.pop();
+    if !stored_in.is_dir() {
+        stored_in.pop();
+    }
+    let way = pathdiff::diff_paths(&stored_in, page_in).unwrap_or(stored_in);
+    for finding in &mut report.findings {
+        let moved = way.join(&finding.reproducer).to_string_lossy().into_owned();
+        finding.command =
+            finding.command.replacen(&finding.reproducer, &shlex::try_quote(&moved)?, 1);
+        finding.reproducer = moved;
+    }
+    Ok(())
 }

@@ -26,6 +26,7 @@ fn only_new_failures_fail_a_run_with_a_baseline() {
         .said("still failing: wrong-value");
     sandbox.warpcheck("report html -o trend.html monday tuesday", &[]).ended(0);
     assert!(sandbox.read("trend.html").contains("<polyline"));
+    assert!(sandbox.read("trend.html").contains("warpcheck run tuesday/findings/"));
 }
 
 #[test]
