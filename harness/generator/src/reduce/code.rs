@@ -7,8 +7,8 @@ use super::{
 };
 use crate::{random::UNWRITTEN, values};
 use ir::{
-    Call, CastOp, Constant, Flags, Function, Instruction, Op, Operand, Ordering, Param, Scope,
-    Signature, Type, ValueId,
+    Call, CastOp, Constant, ConstantKind, Flags, Function, Instruction, Op, Operand, Ordering,
+    Param, Scope, Signature, Symbol, Type, ValueId,
 };
 use launch::{Arg, Dim3};
 use std::rc::Rc;
@@ -196,7 +196,7 @@ pub(super) fn isolate(draft: &Draft) -> Vec<Edit> {
     observable(draft).map(|site| edit(move |draft| isolate(draft, site))).collect()
 }
 
-/// Replaces a result with one of its operands, or with a plain constant.
+/// Replaces a result with one of its operands, the initialiser that it loads, or a plain constant.
 pub(super) fn bypass(draft: &Draft) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (site, instruction) in draft.sites().rev() {
@@ -208,6 +208,12 @@ pub(super) fn bypass(draft: &Draft) -> Vec<Edit> {
                 substitutes.push(operand.clone());
             }
         });
+        if let Op::Load { ptr: Operand::Constant(address), .. } = &instruction.op
+            && let ConstantKind::Symbol(Symbol::Global(id)) = address.kind
+        {
+            let contents = draft.module[id].initializer.clone().filter(|it| it.ty == *ty);
+            substitutes.extend(contents.map(Operand::from));
+        }
         if ty.is_sized() && !ty.is_ptr() {
             substitutes.push(Constant::zero(ty.clone()).into());
         }
