@@ -33,7 +33,7 @@ pub(crate) fn is_anonymous(finding: &Finding) -> bool {
 
 /// Whether the engine's signature is a symptom that unrelated faults share.
 pub(crate) fn is_vague(finding: &Finding) -> bool {
-    let symptoms = ["died of signal", "aborted", "malformed PTX at a declaration"];
+    let symptoms = ["died of", "aborted", "malformed PTX at a declaration"];
     matches!(finding.kind, Kind::Fault | Kind::Timeout)
         || symptoms.iter().any(|symptom| finding.signature.starts_with(symptom))
 }
