@@ -97,7 +97,7 @@ fn the_builtin_lowering_passes_every_suite() {
 #[test]
 #[ignore = "needs llc-22, opt-22 and ptxas"]
 fn debug_sections_stay_with_their_kernels() {
-    let compiler = "cmd:opt-22 -passes=debugify {in} | llc-22 -O0 -mcpu={sm} -mattr=+{ptx}";
+    let compiler = "cmd:opt-22 -passes=debugify < {in} | llc-22 -O0 -mcpu={sm} -mattr=+{ptx}";
     let words = "run --ptxas ptxas --out out --filter ^registers/envreg[5-8]$ --compiler";
     Sandbox::new().warpcheck(words, &[compiler]).ended(0).said("4 pass");
 }
