@@ -225,6 +225,10 @@ fn expand(case: &Case, seed: u64) -> Result<Vec<Item>, Error> {
 /// A header that does not fit its kernel is a mistake in the file, and not a verdict.
 fn check_launches(subject: &Subject<'_>) -> Result<(), Error> {
     let case = subject.case;
+    let program = match subject.ir {
+        Some(_) => None,
+        None => sim::Program::new(&input::read_ptx(&case.id, &case.source)?).ok(),
+    };
     for launch in case.trials().iter().map(|trial| &trial.launch) {
         let complaint = match &subject.ir {
             Some(ir) => match interp::run(
@@ -237,9 +241,8 @@ fn check_launches(subject: &Subject<'_>) -> Result<(), Error> {
             },
             None => {
                 let options = sim::Options { fuel: 0, ..Default::default() };
-                let program = sim::Program::new(&input::read_ptx(&case.id, &case.source)?);
-                match program.and_then(|program| program.run(launch, &options)) {
-                    Err(sim::Error::BadLaunch(why)) => Some(why),
+                match program.as_ref().map(|program| program.run(launch, &options)) {
+                    Some(Err(sim::Error::BadLaunch(why))) => Some(why),
                     _ => None,
                 }
             }

@@ -102,7 +102,7 @@ impl External {
         ir: &str,
         commands: impl FnOnce(&Path, &Path) -> Result<Vec<Command>, Error>,
     ) -> Result<Result<(Vec<u8>, String), Complaint>, Error> {
-        let scratch = Scratch::new().map_err(Error::io("cannot make a temporary folder"))?;
+        let scratch = scratch()?;
         let [input, output] = [batch::INPUT_NAME, "case.ptx"].map(|name| scratch.path().join(name));
         fs::write(&input, ir).map_err(Error::io(format!("cannot write {}", input.display())))?;
         let extra = Duration::from_secs((ir.len() / BYTES_PER_EXTRA_SECOND) as u64);
@@ -322,6 +322,10 @@ fn substitute(script: &str, placeholder: &str, variable: &str) -> String {
     result
 }
 
+pub(crate) fn scratch() -> Result<Scratch, Error> {
+    Scratch::new().map_err(Error::io("cannot make a temporary folder"))
+}
+
 /// Runs a tool that warpcheck cannot do without.
 pub(crate) fn run(
     scratch: &Scratch,
@@ -344,7 +348,7 @@ fn identify(name: &str, timeout: Duration) -> Result<(Driver, Release), Error> {
              or cmd:TEMPLATE (`warpcheck doctor` lists what is installed)"
         ))
     })?;
-    let scratch = Scratch::new().map_err(Error::io("cannot make a temporary folder"))?;
+    let scratch = scratch()?;
     let banner = run(&scratch, Command::new(&path).arg("--version"), timeout)?.log;
     let file_name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let version_after = |words: &str| {

@@ -9,7 +9,7 @@ mod external;
 
 pub(crate) use clang::Intermediate;
 pub(crate) use complaint::Complaint;
-pub(crate) use external::run as run_tool;
+pub(crate) use external::{run as run_tool, scratch};
 
 use crate::{Error, source::Source, subject::Ir};
 use case::{Case, OptLevel};

@@ -4,12 +4,12 @@
 use super::directives;
 use crate::{
     Error,
-    compilers::run_tool,
+    compilers::{run_tool, scratch},
     judgement::{Fault, Judgement},
 };
 use catalog::{Gfx, Platform};
 use std::{fs, process::Command, time::Duration};
-use subprocess::{End, Scratch};
+use subprocess::End;
 use verdict::{Depth, Kind, Oracle};
 
 const VALIDATOR_TIME: Duration = Duration::from_secs(30);
@@ -56,7 +56,7 @@ fn validate(judgement: &mut Judgement<'_>, binary: &[u8]) -> Result<(), Error> {
         judgement.notes.push("spirv-val was not found, so the SPIR-V was not validated".into());
         return Ok(());
     };
-    let scratch = Scratch::new().map_err(Error::io("cannot make a temporary folder"))?;
+    let scratch = scratch()?;
     let path = scratch.path().join("case.spv");
     fs::write(&path, binary).map_err(Error::io(format!("cannot write {}", path.display())))?;
     let finished = run_tool(&scratch, Command::new(validator).arg(path), VALIDATOR_TIME)?;

@@ -2,7 +2,7 @@
 
 use crate::{
     Error,
-    compilers::run_tool,
+    compilers::{run_tool, scratch},
     judgement::{Fault, Judgement},
     ptx_join::{Piece, groups, join},
     ptx_text,
@@ -19,7 +19,7 @@ use std::{
     sync::{LazyLock, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
-use subprocess::{End, Finished, Scratch};
+use subprocess::{End, Finished};
 use verdict::{Depth, Kind, Oracle, Tool};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -163,10 +163,6 @@ impl Assemblers {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn scratch() -> Result<Scratch, Error> {
-    Scratch::new().map_err(Error::io("cannot make a temporary folder"))
 }
 
 /// Leaves out comments, the case's symbol and the function numbers in llc's labels.
