@@ -1,14 +1,14 @@
 //! A campaign: generates batches, judges them on all cores, and accounts for them in order.
 
 use crate::{
-    Error,
+    Error, Reduction,
+    batch::{Batch, Judged},
     causes::Sighting,
     export,
     lane::Lane,
-    schedule,
+    reduce_finding, schedule,
     state::{LISTED_CASES, State},
 };
-use arbitrary::Unstructured;
 use case::{Case, OptLevel};
 use catalog::{Platform, Target};
 use engine::{DeviceName, Harness, KnownIssues, Outcome, Tally};
@@ -18,9 +18,8 @@ use std::{
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
-use verdict::{CaseResult, Failure, Finding, Report, Shard, Tool, Verdict};
+use verdict::{Failure, Finding, Report, Shard, Tool};
 
-const ENTROPY_BYTES: usize = 4096;
 const USUAL_OPTS: [OptLevel; 6] =
     [OptLevel::O2, OptLevel::O0, OptLevel::O2, OptLevel::O3, OptLevel::O2, OptLevel::O1];
 /// Beside the default. The last is left out with a GPU, as few can run it.
@@ -74,14 +73,6 @@ pub struct Campaign {
     began: Instant,
     saved: Instant,
     panicked_on: Vec<Case>,
-}
-
-/// A batch that has been judged.
-#[derive(Default)]
-struct Judged {
-    /// With its case, if it failed.
-    outcomes: Vec<(Outcome, Option<Case>)>,
-    features: Vec<&'static str>,
 }
 
 impl Campaign {
@@ -185,8 +176,13 @@ impl Campaign {
             if wave.is_empty() {
                 self.state.next_batch = round.end;
             }
-            let judge = |&batch: &u64| {
-                (!self.is_out_of_time()).then(|| self.judge(batch, last_case)).transpose()
+            let judge = |&number: &u64| {
+                let all = schedule::cases_of(number);
+                let positions = all.start..all.end.min(last_case);
+                let batch = Batch { seed: self.seed, number, positions, opts: &self.opts };
+                (!self.is_out_of_time())
+                    .then(|| batch.judge(&self.harness, &self.lanes))
+                    .transpose()
             };
             let judged: Vec<_> = wave.par_iter().map(judge).collect::<Result<_, _>>()?;
             for (batch, judged) in wave.into_iter().zip(judged.into_iter().map_while(|it| it)) {
@@ -195,41 +191,6 @@ impl Campaign {
             }
         }
         Ok(())
-    }
-
-    fn judge(&self, batch: u64, last_case: u64) -> Result<Judged, Error> {
-        let mut judged = Judged::default();
-        for Lane { profile, generators } in &self.lanes {
-            let mut random = Random::named(self.seed, &format!("batch {batch}"));
-            let opt = self.opts[random.below(self.opts.len())];
-            let (target, generator) = &generators[random.below(generators.len())];
-            let mut cases = Vec::new();
-            for position in schedule::cases_of(batch).take_while(|position| *position < last_case) {
-                let id = format!("fuzz/{}/{position:09}", self.seed);
-                let entropy = Random::named(self.seed, &id).bytes(ENTROPY_BYTES);
-                match generator.generate(&id, &mut Unstructured::new(&entropy)) {
-                    Ok(generated) => {
-                        judged.features.extend(generated.features);
-                        cases.push(Case { opt: Some(opt), ..generated.case });
-                    }
-                    Err(why) => {
-                        let (target, opt) = (target.to_string(), opt.to_string());
-                        let result =
-                            CaseResult::new(&id, &profile.name, &target, &opt, Verdict::Invalid);
-                        judged
-                            .outcomes
-                            .push((CaseResult { reason: Some(why), ..result }.into(), None));
-                    }
-                }
-            }
-            for outcome in self.harness.judge_with(&profile.name, &cases)? {
-                let is_own =
-                    |case: &&Case| !outcome.findings.is_empty() && case.id == outcome.result.id;
-                let case = cases.iter().find(is_own).cloned();
-                judged.outcomes.push((outcome, case));
-            }
-        }
-        Ok(judged)
     }
 
     /// Counts the whole batch or none of it, so that one which is interrupted can be done again.
@@ -274,18 +235,38 @@ impl Campaign {
         if let Some(id) = self.state.causes.recognise(sighting) {
             return Ok(id.into());
         }
-        let (earlier, deadline) = (self.state.causes.len(), self.deadline().map(|it| it + GRACE));
-        let id = self.state.causes.investigate(&self.harness, sighting, deadline)?;
+        let (earlier, reduction) = (self.state.causes.len(), self.reduce(sighting)?);
+        let lane = self.lanes.iter().find(|it| it.profile.name == sighting.finding.compiler);
+        let lane = lane.expect("a finding is one of the campaign's compilers'");
+        let id = self.state.causes.add(lane, sighting, reduction);
         if let Some(finding) = self.state.causes.finding(&id) {
             let path = self.folder.join(&finding.reproducer);
             report::write_atomically(&path, finding.reproducer_text.as_bytes())?;
             export::write_exports(&self.folder, &finding, &self.compilers)?;
+            export::write_known_issue(&self.folder, &finding, self.state.causes.forms(&id))?;
             if self.state.causes.len() > earlier {
                 self.save()?;
                 watch(&Status { new_finding: Some(&finding), ..self.status() });
             }
         }
         Ok(id)
+    }
+
+    /// A finding is kept as it is if there is no time to reduce it, or if that panics.
+    fn reduce(
+        &mut self,
+        Sighting { case, finding, .. }: &Sighting<'_>,
+    ) -> Result<Reduction, Error> {
+        let deadline = self.deadline().map(|it| it + GRACE);
+        if deadline.is_some_and(|it| it <= Instant::now()) {
+            return Ok(Reduction::skipped(finding));
+        }
+        let reduce = || reduce_finding(&self.harness, case, finding, deadline, &mut |_| {});
+        engine::contain_panic(reduce).unwrap_or_else(|message| {
+            let source = format!("; The reducer panicked: {message}\n{}", case.source);
+            self.panicked_on.push(Case { source, ..(*case).clone() });
+            Ok(Reduction::skipped(finding))
+        })
     }
 
     fn save(&mut self) -> Result<(), Error> {

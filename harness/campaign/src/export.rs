@@ -1,4 +1,5 @@
-//! A finding in the forms that a compiler's maintainers take: a bug report and a lit test.
+//! A finding in the forms that a compiler's maintainers take: a bug report and a lit test. Also
+//! its entry for a known-issues file.
 
 use crate::Error;
 use case::{Case, Language, OptLevel};
@@ -25,6 +26,27 @@ pub fn write_exports(folder: &Path, finding: &Finding, compilers: &[Tool]) -> Re
         report::write_atomically(&path, contents.as_bytes())?;
     }
     Ok(())
+}
+
+/// Writes `exports/ID.toml`, an entry for a known-issues file.
+pub(crate) fn write_known_issue(
+    folder: &Path,
+    Finding { id, kind, signature, compiler, title, .. }: &Finding,
+    mut operations: Vec<String>,
+) -> Result<(), Error> {
+    operations.retain(|form| !signature.ends_with(form));
+    let (kind, compilers) = (kind.to_string(), vec![compiler.clone()]);
+    let (signature, reason) = (signature.clone(), title.clone());
+    let entry = toml::toml! {
+        [[issue]]
+        kind = kind
+        signature = signature
+        compilers = compilers
+        reason = reason
+        operations = operations
+    };
+    let path = folder.join(format!("exports/{id}.toml"));
+    Ok(report::write_atomically(&path, format!("\n{entry}").as_bytes())?)
 }
 
 /// It reads standard input.

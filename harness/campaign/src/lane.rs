@@ -1,35 +1,74 @@
 //! One compiler's share of a campaign.
 
-use crate::{Error, reduction::cause_in};
+use crate::{Error, naming::cause_in};
 use catalog::{Platform, Target, intrinsics::REFERENCE_LLVM};
-use engine::CompilerProfile;
+use engine::{CompilerProfile, KnownCause};
 use generator::{Generator, Ingredients};
+use verdict::Kind;
 
 /// What a compiler that does not say which LLVM it has is given.
 const OLDEST_LLVM: u32 = 15;
+const SAMPLED_KERNELS: u64 = 200;
+/// Ingredients that more of the sampled kernels have are too common to say much of a cause.
+const MOST_WITH_RARE_INGREDIENTS: usize = 24;
 
-/// A compiler, with a generator for each of its targets.
+/// A compiler, with generators for each of its targets.
 pub(crate) struct Lane {
     pub profile: CompilerProfile,
-    pub generators: Vec<(Target, Generator)>,
+    pub sources: Vec<Source>,
+    sample: Vec<Ingredients>,
+}
+
+pub(crate) struct Source {
+    pub target: Target,
+    /// Steers round every cause.
+    pub steered: Generator,
+    /// Lets the causes of wrong values in, as their operations may have other kinds of fault too.
+    pub exposed: Generator,
 }
 
 impl Lane {
     pub(crate) fn new(profile: CompilerProfile) -> Result<Self, Error> {
         let unstated = if profile.is_builtin { REFERENCE_LLVM } else { OLDEST_LLVM };
-        let generator = |platform: &Platform| match platform.nvptx() {
+        let source = |platform: &Platform| match platform.nvptx() {
             Some(target) => {
-                Ok((target, Generator::new(target, profile.llvm_major.unwrap_or(unstated))))
+                let steered = Generator::new(target, profile.llvm_major.unwrap_or(unstated));
+                Ok(Source { target, exposed: steered.clone(), steered })
             }
             None => Err(Error::Refused(format!("random kernels are for NVPTX, not {platform}"))),
         };
-        let generators = profile.platforms.iter().map(generator).collect::<Result<_, _>>()?;
-        Ok(Self { profile, generators })
+        let sources: Vec<_> = profile.platforms.iter().map(source).collect::<Result<_, _>>()?;
+        let sample = sources.iter().take(1).flat_map(|it| it.steered.sample(SAMPLED_KERNELS));
+        Ok(Self { sample: sample.collect(), profile, sources })
     }
 
     /// Steers round these and the known issues.
-    pub(crate) fn avoid(&mut self, mut causes: Vec<Ingredients>) {
-        causes.extend(self.profile.known_signatures.iter().map(|signature| cause_in(signature)));
-        self.generators.iter_mut().for_each(|(_, generator)| generator.avoid(causes.clone()));
+    pub(crate) fn avoid(&mut self, mut causes: Vec<(Kind, Ingredients)>) {
+        for known in &self.profile.known {
+            causes.extend(forms_of(known).map(|form| (known.kind, form)));
+        }
+        let of_kinds = |is_avoided: fn(Kind) -> bool| {
+            Vec::from_iter(causes.iter().filter(|it| is_avoided(it.0)).map(|it| it.1.clone()))
+        };
+        for Source { steered, exposed, .. } in &mut self.sources {
+            steered.avoid(of_kinds(|_| true));
+            exposed.avoid(of_kinds(|kind| kind != Kind::WrongValue));
+        }
     }
+
+    /// The signature of the known issue that a reduced case has the ingredients of.
+    pub(crate) fn known_signature(&self, kind: Kind, reduced: &Ingredients) -> Option<&str> {
+        let mut known = self.profile.known.iter().filter(|it| it.kind == kind);
+        let issue = known.find(|it| forms_of(it).any(|form| form.are_in(reduced)));
+        issue.map(|it| it.signature.as_str())
+    }
+
+    pub(crate) fn is_common(&self, ingredients: &Ingredients) -> bool {
+        let kernels = self.sample.iter().filter(|kernel| ingredients.are_in(kernel));
+        kernels.count() > MOST_WITH_RARE_INGREDIENTS
+    }
+}
+
+fn forms_of(known: &KnownCause) -> impl Iterator<Item = Ingredients> {
+    [&known.signature].into_iter().chain(&known.operations).map(|text| cause_in(text))
 }

@@ -1,10 +1,12 @@
 //! Fuzzing campaigns on top of the engine: their state, and the reduction and export of findings.
 
+mod batch;
 mod campaign;
 mod causes;
 mod export;
 mod faults;
 mod lane;
+mod naming;
 mod reduction;
 mod schedule;
 mod self_test;

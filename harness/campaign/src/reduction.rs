@@ -1,6 +1,9 @@
 //! Reduces a finding with the engine as the judge, and names its cause.
 
-use crate::Error;
+use crate::{
+    Error,
+    naming::{NOT_REDUCED, is_anonymous, named},
+};
 use case::Case;
 use engine::{Harness, Outcome};
 use generator::{Answer, Ingredients};
@@ -12,8 +15,6 @@ use verdict::{Finding, Kind};
 const MOST_BATCHES: u32 = 2000;
 /// The smallest candidates come first and often fail, so the first batch is small.
 const FIRST_BATCH: usize = 8;
-pub(crate) const NOT_REDUCED: &str = "a kernel that there was no time to reduce";
-const BEFORE_CAUSE: &str = ", from ";
 
 pub struct Reduction {
     /// Its reproducer is the reduced case.
@@ -21,21 +22,18 @@ pub struct Reduction {
     pub instructions: usize,
     /// False if time ran out first.
     pub is_complete: bool,
-    /// What the cause looks like with the original's types.
-    pub(crate) form: Ingredients,
+    /// What the cause looks like with the plainest types, and with the original's.
+    pub(crate) forms: Vec<Ingredients>,
+    /// All that is left in the reduced case.
+    pub(crate) remains: Ingredients,
 }
 
-/// Whether the engine knew nothing better to call the failure than by its case, as with a wrong
-/// value. Only reduction can then tell its cause.
-pub(crate) fn is_anonymous(finding: &Finding) -> bool {
-    finding.signature.contains(&finding.evidence.case)
-}
-
-/// Whether the engine's signature is a symptom that unrelated faults share.
-pub(crate) fn is_vague(finding: &Finding) -> bool {
-    let symptoms = ["died of", "aborted", "malformed PTX at a declaration"];
-    matches!(finding.kind, Kind::Fault | Kind::Timeout)
-        || symptoms.iter().any(|symptom| finding.signature.starts_with(symptom))
+impl Reduction {
+    pub(crate) fn skipped(finding: &Finding) -> Self {
+        let (finding, (instructions, forms, remains)) =
+            (named(finding.clone(), NOT_REDUCED), Default::default());
+        Self { finding, instructions, is_complete: false, forms, remains }
+    }
 }
 
 /// Shrinks `case`, which has `finding`. `on_progress` sees each smaller form of the finding.
@@ -77,35 +75,11 @@ pub fn reduce_finding(
     };
     let mut finding = named(best, &cause);
     finding.evidence.case.clone_from(&case.id);
-    let form = if is_complete { reduced.form } else { Ingredients::default() };
-    Ok(Reduction { finding, instructions: reduced.instructions, is_complete, form })
-}
-
-/// If the engine's signature does not tell a finding's cause, puts the cause in it. The finding
-/// then has a new id.
-pub(crate) fn named(finding: Finding, cause: &str) -> Finding {
-    let rename = |text: &str| match is_anonymous(&finding) {
-        true => text.replacen(&finding.evidence.case, cause, 1),
-        false if is_vague(&finding) => format!("{text}{BEFORE_CAUSE}{cause}"),
-        false => text.into(),
+    let (forms, remains) = match is_complete {
+        true => (vec![reduced.cause, reduced.form], reduced.remains),
+        false => Default::default(),
     };
-    let (signature, title) = (rename(&finding.signature), rename(&finding.title));
-    let id = verdict::finding_id(&finding.compiler, finding.kind, &signature);
-    Finding {
-        reproducer: finding.reproducer.replace(&finding.id, &id),
-        command: finding.command.replace(&finding.id, &id),
-        reproducer_text: finding.reproducer_text.replacen(&finding.title, &title, 1),
-        id,
-        signature,
-        title,
-        ..finding
-    }
-}
-
-/// The ingredients in a signature that [`named`] made.
-pub(crate) fn cause_in(signature: &str) -> Ingredients {
-    let Ok(cause) = signature.rsplit(BEFORE_CAUSE).next().unwrap_or(signature).parse();
-    cause
+    Ok(Reduction { finding, instructions: reduced.instructions, is_complete, forms, remains })
 }
 
 /// The first candidate that fails as `like` does.

@@ -89,9 +89,8 @@ impl FuzzTarget {
     }
 
     fn case(self, bench: &Bench, bytes: &[u8]) -> Result<Case, String> {
-        let (mut entropy, generators) = (Unstructured::new(bytes), &bench.lane.generators);
-        let (_, generator) =
-            &generators[entropy.choose_index(generators.len()).unwrap_or_default()];
+        let (mut entropy, sources) = (Unstructured::new(bytes), &bench.lane.sources);
+        let generator = &sources[entropy.choose_index(sources.len()).unwrap_or_default()].steered;
         let opt = entropy.choose(&[OptLevel::O2, OptLevel::O0, OptLevel::O3]).ok().copied();
         let case = match self {
             Self::Builtins => generator.generate_source(CASE_ID, &mut entropy),

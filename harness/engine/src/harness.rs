@@ -11,7 +11,7 @@ use crate::{
         directives,
         gpu::GpuOracle,
         ordering, output,
-        ptxas::Assemblers,
+        ptxas::{Assemblers, PtxasDepth},
         simulator::{self, Purpose},
     },
     panics,
@@ -35,6 +35,7 @@ pub struct Config {
     pub opts: Vec<OptLevel>,
     pub devices: Vec<DeviceName>,
     pub ptxas: Vec<PathBuf>,
+    pub ptxas_depth: PtxasDepth,
     pub seed: u64,
     /// For a compiler to finish one small case, and for a GPU to finish one launch.
     pub timeout: Duration,
@@ -52,6 +53,7 @@ impl Default for Config {
             opts: Vec::new(),
             devices: vec![DeviceName::Sim],
             ptxas: Vec::new(),
+            ptxas_depth: PtxasDepth::Code,
             seed: 0,
             timeout: Duration::from_secs(10),
             packs_bundle: false,
@@ -119,7 +121,7 @@ impl Harness {
             let why = "only a real GPU may write a recording: --record needs one --device gpu that is hardware";
             return Err(Error::Usage(why.into()));
         }
-        let assemblers = Assemblers::open(&config.ptxas)?;
+        let assemblers = Assemblers::open(&config.ptxas, config.ptxas_depth)?;
         let (packer, recorder, checker) = Default::default();
         Ok(Self { config, compilers, lanes, assemblers, gpus, packer, recorder, checker, notes })
     }
@@ -300,6 +302,7 @@ impl Harness {
     }
 
     fn judge_ptx(&self, judgement: &mut Judgement<'_>) -> Result<(), Error> {
+        panics::panic_if_asked(&judgement.subject.case.id);
         directives::judge(judgement)?;
         // What does not assemble has no behaviour to judge.
         if !judgement.has_failed(Kind::InvalidPtx) {

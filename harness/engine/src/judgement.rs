@@ -23,7 +23,8 @@ impl From<CaseResult> for Outcome {
 }
 
 impl Outcome {
-    pub(crate) fn panicked(mut result: CaseResult, case: &Case, message: &str) -> Self {
+    /// `result` becomes `unchecked`, as warpcheck panicked with this message.
+    pub fn panicked(mut result: CaseResult, case: &Case, message: &str) -> Self {
         result.verdict = Verdict::Unchecked;
         result.reason = Some(format!("a bug in warpcheck: {message}"));
         Self { panicked_on: Some(case.clone()), ..result.into() }

@@ -2,8 +2,9 @@
 
 use std::{
     cell::{Cell, RefCell},
+    env,
     panic::{self, AssertUnwindSafe},
-    sync::Once,
+    sync::{LazyLock, Once},
 };
 
 thread_local! {
@@ -12,7 +13,7 @@ thread_local! {
 }
 
 /// Runs `work`. A panic in it is not printed, but returned as its message and place.
-pub(crate) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+pub fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let default = panic::take_hook();
@@ -28,4 +29,12 @@ pub(crate) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     CONTAINING.set(outer);
     result.map_err(|_| MESSAGE.take())
+}
+
+/// Lets the tests of a debug build see what a bug does: `WARPCHECK_PANIC_ON` names a case.
+pub(crate) fn panic_if_asked(case: &str) {
+    static ASKED: LazyLock<Option<String>> = LazyLock::new(|| env::var("WARPCHECK_PANIC_ON").ok());
+    if cfg!(debug_assertions) && ASKED.as_deref() == Some(case) {
+        panic!("WARPCHECK_PANIC_ON names this case");
+    }
 }

@@ -1,6 +1,6 @@
 //! What a fuzzer must know of each compiler to write cases for it.
 
-use crate::{Error, Harness, KnownIssues, Outcome, harness::Lane, targets};
+use crate::{Error, Harness, KnownCause, KnownIssues, Outcome, harness::Lane, targets};
 use case::Case;
 use catalog::Platform;
 
@@ -12,7 +12,7 @@ pub struct CompilerProfile {
     pub llvm_major: Option<u32>,
     /// The run's targets; or if it names none, the compiler's default and the extra ones it has.
     pub platforms: Vec<Platform>,
-    pub known_signatures: Vec<String>,
+    pub known: Vec<KnownCause>,
 }
 
 impl Harness {
@@ -34,7 +34,7 @@ impl Harness {
                 is_builtin: release.is_builtin,
                 llvm_major: release.llvm_major,
                 platforms,
-                known_signatures: known.signatures(name, &release.label),
+                known: known.causes(name, &release.label),
             });
         }
         Ok(profiles)

@@ -10,7 +10,7 @@ use crate::{
 use anyhow::Result;
 use campaign::{Campaign, Plan};
 use clap::Args;
-use engine::Harness;
+use engine::{Harness, PtxasDepth};
 use indicatif::ProgressBar;
 use std::time::Duration;
 use verdict::Shard;
@@ -37,6 +37,9 @@ pub(crate) struct Fuzz {
     /// Go on with the campaign in --out even if it has finished, up to a larger --time or --cases
     #[arg(long)]
     resume: bool,
+    /// Have ptxas generate code too. Without this it only checks the PTX, ten times as fast
+    #[arg(long)]
+    assemble: bool,
     #[command(flatten)]
     judge: JudgeOptions,
 }
@@ -47,6 +50,7 @@ impl Fuzz {
         let session = Session::start(&self.judge, &file)?;
         let time = self.time.or(self.cases.is_none().then_some(DEFAULT_TIME));
         let mut config = self.judge.engine_config(&file);
+        config.ptxas_depth = if self.assemble { PtxasDepth::Code } else { PtxasDepth::Checks };
         let opts = std::mem::take(&mut config.opts);
         let plan = Plan { time, cases: self.cases, shard: self.shard, opts, resumes: self.resume };
         let harness = Harness::new(config)?;

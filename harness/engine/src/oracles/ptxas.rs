@@ -23,6 +23,8 @@ use subprocess::{End, Finished};
 use verdict::{Depth, Kind, Oracle, Tool};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
+/// Random kernels never repeat, so a campaign would add to these for ever.
+const MOST_DIGESTS: usize = 100_000;
 const INPUT_NAME: &str = "case.ptx";
 const OUT_OF_ROOM: [&str; 2] = ["too much shared data", "too much global constant data"];
 
@@ -33,9 +35,23 @@ pub fn default_ptxas() -> Option<PathBuf> {
     which::which("ptxas").ok().or_else(in_toolkit)
 }
 
+/// How far ptxas takes a module.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PtxasDepth {
+    /// Syntax, types, modifiers and what the target has. It takes a tenth of the time.
+    Checks,
+    #[default]
+    Code,
+}
+
+struct Ptxas {
+    path: PathBuf,
+    depth: PtxasDepth,
+}
+
 #[derive(Default)]
 pub(crate) struct Assemblers {
-    paths: Vec<PathBuf>,
+    programs: Vec<Ptxas>,
     pub tools: Vec<Tool>,
     /// For each target seen, the first assembler that takes it.
     choices: Mutex<BTreeMap<Target, Option<usize>>>,
@@ -55,7 +71,7 @@ enum Answer {
 }
 
 impl Assemblers {
-    pub(crate) fn open(names: &[PathBuf]) -> Result<Self, Error> {
+    pub(crate) fn open(names: &[PathBuf], depth: PtxasDepth) -> Result<Self, Error> {
         let mut assemblers = Self::default();
         for name in names {
             let refuse = |why| Error::Usage(format!("ptxas `{}` {why}", name.display()));
@@ -65,10 +81,10 @@ impl Assemblers {
                 return Err(refuse("does not answer to --version"));
             }
             let version = banner.log.lines().find(|line| line.contains("release")).unwrap_or("");
-            assemblers
-                .tools
-                .push(Tool { name: name.display().to_string(), version: version.into() });
-            assemblers.paths.push(path);
+            let remark = if depth == PtxasDepth::Checks { ", without generating code" } else { "" };
+            let (name, version) = (name.display().to_string(), format!("{version}{remark}"));
+            assemblers.tools.push(Tool { name, version });
+            assemblers.programs.push(Ptxas { path, depth });
         }
         Ok(assemblers)
     }
@@ -79,21 +95,21 @@ impl Assemblers {
         choices.iter().filter(|(_, choice)| choice.is_none()).map(|(target, _)| *target).collect()
     }
 
-    fn choose(&self, target: Target) -> Result<Option<&Path>, Error> {
+    fn choose(&self, target: Target) -> Result<Option<&Ptxas>, Error> {
         let mut choices = lock(&self.choices);
         let choice = match choices.get(&target) {
             Some(&choice) => choice,
             None => self.first_that_takes(target)?,
         };
         choices.insert(target, choice);
-        Ok(choice.map(|index| self.paths[index].as_path()))
+        Ok(choice.map(|index| &self.programs[index]))
     }
 
     fn first_that_takes(&self, target: Target) -> Result<Option<usize>, Error> {
         let (version, arch) = (target.ptx.dotted(), target.arch);
         let empty = format!(".version {version}\n.target {arch}\n.address_size 64\n");
-        for (index, path) in self.paths.iter().enumerate() {
-            if assemble(path, target, &empty, false)?.succeeded() {
+        for (index, ptxas) in self.programs.iter().enumerate() {
+            if assemble(ptxas, target, &empty, false)?.succeeded() {
                 return Ok(Some(index));
             }
         }
@@ -101,7 +117,7 @@ impl Assemblers {
     }
 
     pub(crate) fn judge(&self, judgements: &mut [&mut Judgement<'_>]) -> Result<(), Error> {
-        if self.paths.is_empty() {
+        if self.programs.is_empty() {
             return Ok(());
         }
         let mut by_target: BTreeMap<Target, Vec<usize>> = BTreeMap::new();
@@ -128,7 +144,7 @@ impl Assemblers {
     /// rejection has its own message.
     fn answers(
         &self,
-        ptxas: &Path,
+        ptxas: &Ptxas,
         target: Target,
         cases: Vec<(&str, &str)>,
     ) -> Result<Vec<Answer>, Error> {
@@ -151,8 +167,9 @@ impl Assemblers {
             let found: Result<Vec<_>, _> =
                 groups(&pieces).into_par_iter().map(judge_group).collect();
             for (piece, answer) in found?.into_iter().flatten() {
-                if let Answer::Accepted = answer {
-                    lock(&self.accepted).insert(digests[open[piece]]);
+                let mut accepted = lock(&self.accepted);
+                if matches!(answer, Answer::Accepted) && accepted.len() < MOST_DIGESTS {
+                    accepted.insert(digests[open[piece]]);
                 }
                 answers[open[piece]] = Some(answer);
             }
@@ -178,12 +195,16 @@ fn digest(ptx: &str, symbol: &str) -> u64 {
 }
 
 /// `-O0` still generates code, in half the time. A module that links to others needs `-c`.
-fn assemble(ptxas: &Path, target: Target, ptx: &str, links: bool) -> Result<Finished, Error> {
+fn assemble(ptxas: &Ptxas, target: Target, ptx: &str, links: bool) -> Result<Finished, Error> {
     let scratch = scratch()?;
     let input = scratch.path().join(INPUT_NAME);
     std::fs::write(&input, ptx).map_err(Error::io(format!("cannot write {}", input.display())))?;
-    let mut command = Command::new(ptxas);
-    command.args([&format!("-arch={}", target.arch), "-O0", "-w"]).args(links.then_some("-c"));
+    let arch = match ptxas.depth {
+        PtxasDepth::Checks => target.arch.to_string().replace("sm_", "compute_"),
+        PtxasDepth::Code => target.arch.to_string(),
+    };
+    let mut command = Command::new(&ptxas.path);
+    command.args([&format!("-arch={arch}"), "-O0", "-w"]).args(links.then_some("-c"));
     run_tool(&scratch, command.arg(&input).arg("-o").arg(input.with_extension("cubin")), TIMEOUT)
 }
 
@@ -197,7 +218,7 @@ fn errors(log: &str) -> impl Iterator<Item = (Option<u32>, &str)> {
 }
 
 fn isolate(
-    ptxas: &Path,
+    ptxas: &Ptxas,
     target: Target,
     pieces: &[Piece<'_>],
     group: Vec<usize>,

@@ -15,7 +15,7 @@ const SHOWN_BYTES: usize = 16;
 pub(crate) const NO_EXPECTATION: &str =
     "it ran without a fault, but has no EXPECT line to compare with";
 
-const FLUSHED: &str = "operations: subnormals are flushed in a type whose denormal mode is IEEE";
+const FLUSHED: &str = "subnormals are flushed in a type whose denormal mode is IEEE";
 
 pub(crate) enum Finding {
     Agrees,
@@ -59,8 +59,7 @@ pub(crate) fn compare(
          expected.{remark}"
     );
     let mut fault = Fault::new(Kind::WrongValue, topic, detail).titled(title);
-    if topic.starts_with("operations/") && is_explained_by_flushing(subject, &trial.launch, outputs)
-    {
+    if is_explained_by_flushing(subject, &trial.launch, outputs) {
         (fault.signature, fault.title) = (FLUSHED.into(), FLUSHED.into());
     }
     fault.ir_lines.extend(ir_line);

@@ -4,8 +4,12 @@ use super::{
     Generator,
     choices::{Choices, Mix},
     features::TABLE,
+    parameters,
 };
-use crate::{ingredients, values};
+use crate::{
+    ingredients::{self, Ingredient},
+    values,
+};
 use arbitrary::Unstructured;
 use catalog::Target;
 use ir::{
@@ -85,6 +89,8 @@ pub(super) fn parameter(function: &Function, index: usize) -> Value {
 pub(super) struct Kernel {
     pub name: String,
     pub module: Module,
+    pub blocks: u32,
+    /// In each block.
     pub threads: u32,
     /// Where in a row each input is.
     pub inputs: Vec<(usize, Type)>,
@@ -107,7 +113,7 @@ pub(super) struct Builder<'a, 'data> {
     pub depth: u32,
     pub contended_cells: usize,
     /// The ingredients of all that has been written.
-    pub ingredients: Vec<String>,
+    pub ingredients: Vec<Ingredient>,
 }
 
 impl<'a, 'data> Builder<'a, 'data> {
@@ -123,10 +129,15 @@ impl<'a, 'data> Builder<'a, 'data> {
         let mut function =
             Function::new(&name, Signature { result: Type::Void, params, variadic: false });
         function.convention = CallingConvention::Kernel;
+        let (blocks, threads) = match mix.is_cooperative {
+            true => choose.pick(&[(1, 32), (1, 32), (1, 64), (2, 32)]),
+            false => (1, 16),
+        };
         let kernel = Kernel {
             name,
             module: Module { triple: Some("nvptx64-nvidia-cuda".into()), ..Module::default() },
-            threads: if mix.is_cooperative { choose.pick(&[32, 32, 64]) } else { 16 },
+            blocks,
+            threads,
             inputs: Vec::new(),
             input_bytes: 0,
             output_bytes: 0,
@@ -143,15 +154,16 @@ impl<'a, 'data> Builder<'a, 'data> {
             let mode =
                 DenormalMode { output: Denormal::PreserveSign, input: Denormal::PreserveSign };
             self.frame.function.attrs.denormal_f32 = Some(mode);
-            self.ingredients.push(ingredients::FLUSHING.into());
+            self.ingredients.push(ingredients::flushing());
         }
-        if self.choose.one_in(4) {
-            self.add_uniform_parameter();
-        }
+        parameters::add_some(&mut self);
         // The rows' lengths are filled in when they are known.
-        let thread = self.thread();
-        let buffers = self.frame.rows.clone();
-        self.frame.rows = buffers.map(|buffer| self.element(Type::I8, &buffer, &[&thread]));
+        let mut place = vec![self.thread()];
+        if self.kernel.blocks > 1 {
+            place.insert(0, self.intrinsic("nvvm.read.ptx.sreg.ctaid.x", &[], &Type::I32, &[]));
+        }
+        let (buffers, place) = (self.frame.rows.clone(), Vec::from_iter(&place));
+        self.frame.rows = buffers.map(|buffer| self.element(Type::I8, &buffer, &place));
         let steps = 4 + self.choose.below(10);
         self.region(steps, |_| {});
         self.effect(Op::Ret(None));
@@ -162,29 +174,13 @@ impl<'a, 'data> Builder<'a, 'data> {
             Op::GetElementPtr { element, .. } => Some(element),
             _ => None,
         });
-        for (row, bytes) in rows.zip([kernel.input_bytes, kernel.output_bytes]) {
-            *row = Type::array(bytes as u64, Type::I8);
+        for (element, bytes) in rows.zip([kernel.input_bytes, kernel.output_bytes]) {
+            let row = Type::array(bytes as u64, Type::I8);
+            *element =
+                if kernel.blocks > 1 { Type::array(kernel.threads.into(), row) } else { row };
         }
         kernel.module.add_function(frame.into_function());
         kernel
-    }
-
-    fn add_uniform_parameter(&mut self) {
-        let ty = self.storable_type();
-        if !values::fills_bytes(&ty) {
-            return;
-        }
-        self.ingredients.push(ingredients::of_kernel_parameter(&ty));
-        if self.meets_avoided(self.ingredients.len() - 1) {
-            return drop(self.ingredients.pop());
-        }
-        let bytes = values::encode(&self.choose.constant(&ty), &self.kernel.module.layout);
-        self.kernel.other_args.push(Arg::Scalar(bytes));
-        let function = &mut self.frame.function;
-        function.params.push(ir::Param { ty: ty.clone(), attrs: Default::default() });
-        let id = function.add_value(ty);
-        let value = parameter(function, id.index());
-        self.attempt(|b| b.keep_members(value));
     }
 
     pub(super) fn target(&self) -> Target {
@@ -228,7 +224,7 @@ impl<'a, 'data> Builder<'a, 'data> {
     }
 
     /// Undoes what `write` did if that brings in a cause that is to be avoided.
-    fn attempt(&mut self, write: impl FnOnce(&mut Self)) {
+    pub(super) fn attempt(&mut self, write: impl FnOnce(&mut Self)) {
         let Self { frame, kernel, .. } = &*self;
         let (block, blocks) = (frame.block, frame.function.blocks.len());
         let instructions = frame.function[block].instructions.len();
@@ -253,7 +249,7 @@ impl<'a, 'data> Builder<'a, 'data> {
         self.ingredients.truncate(ingredients);
     }
 
-    fn meets_avoided(&self, first_new: usize) -> bool {
+    pub(super) fn meets_avoided(&self, first_new: usize) -> bool {
         let new = &self.ingredients[first_new..];
         self.generator.avoided.iter().any(|cause| cause.are_completed_by(new, &self.ingredients))
     }
@@ -300,70 +296,6 @@ impl<'a, 'data> Builder<'a, 'data> {
             let index = self.choose.below(value.ty.member_count() as usize);
             let member = self.member(&value, index as u32);
             self.keep_members(member);
-        }
-    }
-
-    pub(super) fn scalar_integer(&mut self) -> Type {
-        self.choose.pick(&self.mix.integers)
-    }
-
-    pub(super) fn scalar_float(&mut self) -> Type {
-        self.choose.pick(&self.mix.floats)
-    }
-
-    pub(super) fn vector_of(&mut self, lane: Type) -> Type {
-        let most = (512 / self.kernel.module.layout.bits(&lane)).max(2) as u32;
-        Type::vector(self.choose.pick(&self.mix.lanes).min(most), lane)
-    }
-
-    /// Mostly the type of a recent value that `fits`, so that steps build on each other.
-    fn likely_type(&mut self, fits: fn(&Type) -> bool, scalar: fn(&mut Self) -> Type) -> Type {
-        let recent = self.frame.scope.iter().rev().filter(|value| fits(value.ty.scalar()));
-        if let Some(value) = { recent }.nth(self.choose.pick(&[0, 0, 0, 1, 2, 99])) {
-            return value.ty.clone();
-        }
-        let scalar = scalar(self);
-        if !self.mix.lanes.is_empty() && self.choose.one_in(2) {
-            self.vector_of(scalar)
-        } else {
-            scalar
-        }
-    }
-
-    /// An integer, or a vector of them.
-    pub(super) fn integer_type(&mut self) -> Type {
-        self.likely_type(Type::is_int, Self::scalar_integer)
-    }
-
-    /// A float that has arithmetic, or a vector of them.
-    pub(super) fn float_type(&mut self) -> Type {
-        self.likely_type(|ty| ty.is_float() && *ty != Type::F128, Self::scalar_float)
-    }
-
-    pub(super) fn numeric_type(&mut self) -> Type {
-        if self.choose.one_in(3) { self.float_type() } else { self.integer_type() }
-    }
-
-    /// Any type that can be stored or passed.
-    pub(super) fn storable_type(&mut self) -> Type {
-        self.nested_type(2)
-    }
-
-    pub(super) fn nested_type(&mut self, levels: u32) -> Type {
-        match self.choose.below(if levels == 0 { 18 } else { 30 }) {
-            0..10 => self.numeric_type(),
-            10..13 => self.choose.pick(&[Type::I8, Type::I16, Type::I32, Type::I64]),
-            13..17 => {
-                let lane = if self.choose.one_in(2) { self.scalar_float() } else { Type::I8 };
-                if self.mix.lanes.is_empty() { lane } else { self.vector_of(lane) }
-            }
-            17 => Type::F128,
-            18..22 => Type::array(1 + self.choose.below(3) as u64, self.nested_type(levels - 1)),
-            _ => {
-                let count = 2 + self.choose.below(2);
-                let fields = (0..count).map(|_| self.nested_type(levels - 1)).collect();
-                Type::structure(fields, self.choose.one_in(3))
-            }
         }
     }
 

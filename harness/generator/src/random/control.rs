@@ -1,13 +1,10 @@
-//! Selects, branches, switches, loops and calls. Threads take different paths through them.
+//! Selects, branches, switches and loops. Threads take different paths through them.
 
 use super::{
-    builder::{Builder, Doubt, Frame, Value, parameter},
+    builder::{Builder, Doubt, Value},
     instructions::{int, width},
-    memory,
 };
-use ir::{
-    BinaryOp, BlockId, Call, Constant, Flags, Function, IntPredicate, Linkage, Op, Signature, Type,
-};
+use ir::{BinaryOp, BlockId, Constant, Flags, IntPredicate, Op, Type};
 use strum::VariantArray;
 
 pub(super) fn select(b: &mut Builder<'_, '_>) {
@@ -18,7 +15,7 @@ pub(super) fn select(b: &mut Builder<'_, '_>) {
     b.keep_members(result);
 }
 
-fn condition(b: &mut Builder<'_, '_>) -> Value {
+pub(super) fn condition(b: &mut Builder<'_, '_>) -> Value {
     if b.choose.one_in(3) {
         return b.exact(&Type::I1);
     }
@@ -119,59 +116,4 @@ pub(super) fn counted_loop(b: &mut Builder<'_, '_>) {
     }
     b.frame.block = after;
     b.keep(next);
-}
-
-pub(super) fn call(b: &mut Builder<'_, '_>) {
-    let mut args = Vec::from(b.frame.rows.clone());
-    // For each argument, the value that is copied if it is passed `byval`.
-    let mut copies = vec![None, None];
-    for _ in 0..1 + b.choose.below(3) {
-        let ty = b.storable_type();
-        let value = b.operand(&ty);
-        if ty.is_aggregate() && b.choose.one_in(3) {
-            let align = b.kernel.module.layout.align(&ty);
-            let slot = memory::alloca(b, &ty, align);
-            b.store(&value, &slot, align);
-            args.push(slot);
-            copies.push(Some((value, align)));
-        } else {
-            args.push(value);
-            copies.push(None);
-        }
-    }
-    let params = args.iter().map(|arg| arg.ty.clone()).collect();
-    let signature = Signature { result: b.storable_type(), params, variadic: false };
-    let mut callee = Function::new(String::new(), signature.clone());
-    callee.attrs = b.frame.function.attrs.clone();
-    callee.linkage = b.choose.pick(&[Linkage::External, Linkage::Internal]);
-    for (param, copy) in callee.params.iter_mut().zip(&copies) {
-        param.attrs.byval = copy.as_ref().map(|(value, _)| value.ty.clone());
-        param.attrs.align = copy.as_ref().map(|(_, align)| *align);
-    }
-
-    let caller = std::mem::replace(&mut b.frame, Frame::new(callee));
-    let steps = b.choose.below(3);
-    b.depth += 1;
-    let returned = b.region(0, |b| {
-        for (index, (arg, copy)) in args.iter().zip(&copies).enumerate().skip(2) {
-            let received = parameter(&b.frame.function, index);
-            let received = match copy {
-                Some((value, align)) => b.load(&value.ty, &received, *align).with(value.doubt),
-                None => received.with(arg.doubt),
-            };
-            b.keep_members(received);
-        }
-        b.region(steps, |b| b.operand(&signature.result))
-    });
-    b.depth -= 1;
-    b.effect(Op::Ret(Some(returned.operand.clone())));
-    let mut callee = std::mem::replace(&mut b.frame, caller).into_function();
-
-    callee.name = format!("{}_f{}", b.kernel.name, b.kernel.module.functions.len());
-    let attrs = Vec::from_iter(callee.params.iter().map(|param| param.attrs.clone()));
-    let callee = b.kernel.module.add_function(callee);
-    let mut call = Call::direct(callee, signature, args.into_iter().map(|it| it.operand).collect());
-    call.args.iter_mut().zip(attrs).for_each(|(arg, attrs)| arg.attrs = attrs);
-    let result = b.emit(returned.ty.clone(), Op::Call(Box::new(call)), Flags::NONE, &[&returned]);
-    b.keep_members(result);
 }

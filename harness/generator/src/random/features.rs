@@ -1,6 +1,8 @@
 //! The table of everything that a kernel can do. A new operation is one more row.
 
-use super::{builder::Builder, control, floats, integers, memory, threads, vectors};
+use super::{
+    builder::Builder, calls, control, floats, integers, memory, pointers, threads, vectors,
+};
 
 pub(super) struct Feature {
     pub name: &'static str,
@@ -28,6 +30,16 @@ fn has_vectors(b: &Builder<'_, '_>) -> bool {
 
 fn can_nest(b: &Builder<'_, '_>) -> bool {
     b.depth < 2
+}
+
+/// The back end has no working variable arguments before LLVM 19.
+fn has_variadic_calls(b: &Builder<'_, '_>) -> bool {
+    can_nest(b) && b.llvm() >= 19
+}
+
+/// The back end expands none of these before LLVM 19.
+fn has_exponent_operations(b: &Builder<'_, '_>) -> bool {
+    b.llvm() >= 19
 }
 
 fn is_converged(b: &Builder<'_, '_>) -> bool {
@@ -61,6 +73,7 @@ pub(super) const TABLE: &[Feature] = &[
     row("float cast", 4, always, floats::cast),
     row("float to integer", 5, always, floats::to_integer),
     row("integer to float", 5, always, floats::from_integer),
+    row("exponent and fraction", 1, has_exponent_operations, floats::exponent),
     row("fast math", 2, always, floats::fast_math),
     row("bitcast", 5, always, vectors::bitcast),
     row("extract a lane", 6, has_vectors, vectors::extract),
@@ -71,15 +84,20 @@ pub(super) const TABLE: &[Feature] = &[
     row("store and load", 4, always, memory::round_trip),
     row("indexed array", 2, always, memory::indexed_array),
     row("global with an initialiser", 4, always, memory::initialised_global),
+    row("pointer to either of two places", 1, always, pointers::either_place),
+    row("address as an integer", 1, always, pointers::through_integers),
     row("memory intrinsic", 2, always, memory::bulk),
     row("branch", 3, can_nest, control::branch),
     row("switch", 2, can_nest, control::switch),
     row("loop", 2, can_nest, control::counted_loop),
-    row("call", 3, can_nest, control::call),
+    row("call", 3, can_nest, calls::direct),
+    row("indirect call", 1, can_nest, calls::indirect),
+    row("variadic call", 1, has_variadic_calls, calls::variadic),
     row("catalogued intrinsic", 5, always, threads::catalogued),
     row("atomic", 1, always, threads::private_atomic),
     row("atomic store, fence and load", 1, always, threads::atomic_round_trip),
     row("contended atomic", 4, is_converged, threads::contended_atomic),
     row("barrier", 8, is_converged, threads::exchange),
+    row("reducing barrier", 2, is_converged, threads::reducing_barrier),
     row("warp collective", 16, has_warp_operations, threads::collective),
 ];

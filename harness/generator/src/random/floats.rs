@@ -30,9 +30,10 @@ pub(super) fn arithmetic(b: &mut Builder<'_, '_>) {
 }
 
 pub(super) fn sign(b: &mut Builder<'_, '_>) {
-    let ty = b.float_type();
-    let x = b.variable(&ty);
-    let result = match b.choose.below(3) {
+    // All else on `fp128` needs a library that a GPU lacks.
+    let ty = if b.choose.one_in(16) { Type::F128 } else { b.float_type() };
+    let x = if ty == Type::F128 { b.exact(&ty) } else { b.variable(&ty) };
+    let result = match b.choose.below(if ty == Type::F128 { 2 } else { 3 }) {
         0 => b.emit(ty, Op::FNeg(x.operand.clone()), Flags::NONE, &[&x]),
         1 => b.elementwise("fabs", &[&x]),
         _ => {
@@ -69,6 +70,22 @@ pub(super) fn intrinsic(b: &mut Builder<'_, '_>) {
         }
     };
     b.keep(result.at_least(Doubt::Payload));
+}
+
+pub(super) fn exponent(b: &mut Builder<'_, '_>) {
+    let ty = b.float_type();
+    let (x, powers) = (b.variable(&ty), ty.with_scalar(Type::I32));
+    if b.choose.one_in(2) {
+        let power = b.operand(&powers);
+        let scaled = b.intrinsic("ldexp", &[&ty, &powers], &ty, &[&x, &power]);
+        return b.keep(scaled.at_least(Doubt::Payload));
+    }
+    let both = Type::structure(vec![ty.clone(), powers.clone()], false);
+    let both = b.intrinsic("frexp", &[&ty, &powers], &both, &[&x]);
+    let (fraction, power) = (b.member(&both, 0), b.member(&both, 1));
+    b.keep(fraction.at_least(Doubt::Payload));
+    // It is open for an infinity or a NaN.
+    b.output(&power);
 }
 
 pub(super) fn comparison(b: &mut Builder<'_, '_>) {

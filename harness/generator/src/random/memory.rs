@@ -5,9 +5,13 @@ use super::{
     floats::without_free_nan,
     instructions::int,
 };
-use crate::{ingredients, values};
+use crate::{
+    ingredients::{self, Ingredient},
+    values,
+};
 use ir::{
-    CastOp, Constant, ConstantKind, Global, GlobalId, Instruction, Linkage, Op, Symbol, Type, space,
+    CastOp, Constant, ConstantExpr, ConstantKind, Flags, Global, GlobalId, Instruction, Linkage,
+    Op, Symbol, Type, space,
 };
 
 const MOST_SHARED_BYTES: u64 = 64;
@@ -41,7 +45,7 @@ pub(super) fn alloca(b: &mut Builder<'_, '_>, ty: &Type, align: u64) -> Value {
     let id = b.frame.function.add_value(Type::PTR);
     let op = Op::Alloca { ty: ty.clone(), count: Constant::int(32, 1).into(), align };
     b.frame.allocas.push(Instruction::new(Some(id), op));
-    b.ingredients.push("alloca".into());
+    b.ingredients.push(Ingredient::new("alloca"));
     Value { operand: id.into(), ty: Type::PTR, doubt: Doubt::Exact }
 }
 
@@ -53,7 +57,13 @@ fn perhaps_generic(b: &mut Builder<'_, '_>, address: Value) -> Value {
 pub(super) fn private_place(b: &mut Builder<'_, '_>, ty: &Type, align: u64) -> Value {
     let size = b.kernel.module.layout.alloc_size(ty);
     let address = match b.choose.below(4) {
-        0 => alloca(b, ty, align),
+        0 => {
+            let (slot, space) = (
+                alloca(b, ty, align),
+                b.choose.pick(&[space::GENERIC, space::GENERIC, space::LOCAL]),
+            );
+            b.cast(CastOp::AddrSpaceCast, &slot, &Type::Ptr(space))
+        }
         1 if size <= MOST_SHARED_BYTES => {
             let (array, thread) = (shared_array(b, ty, align), b.thread());
             b.element(ty.clone(), &array, &[&thread])
@@ -125,10 +135,16 @@ pub(super) fn initialised_global(b: &mut Builder<'_, '_>) {
     if let Some(pointer) = address.operand.as_constant().cloned()
         && b.choose.one_in(8)
     {
-        let holder = add_global(b, space::GLOBAL, pointer, 8);
-        address = b.load(&address.ty, &holder, 8);
+        address = through_another_global(b, pointer);
     }
     address = perhaps_generic(b, address);
+    if b.choose.one_in(5) {
+        // Some of its bytes may be padding.
+        let offset = b.index_below(b.kernel.module.layout.store_size(&ty));
+        let address = b.element(Type::I8, &address, &[&offset]);
+        let byte = b.load(&Type::I8, &address, 1);
+        return b.output(&byte);
+    }
     while ty.is_aggregate() && !b.choose.one_in(6) {
         let position = b.choose.below(ty.member_count() as usize) as u64;
         let (layout, member) = (&b.kernel.module.layout, ty.member(position).cloned());
@@ -144,6 +160,31 @@ pub(super) fn initialised_global(b: &mut Builder<'_, '_>) {
     }
     let loaded = b.load(&ty, &address, align);
     b.keep_members(loaded);
+}
+
+/// The same address, read from an initialiser that may cast it, offset it or have it as a field.
+fn through_another_global(b: &mut Builder<'_, '_>, mut pointer: Constant) -> Value {
+    let computed = |ty, expr| Constant { ty, kind: ConstantKind::Expr(Box::new(expr)) };
+    if pointer.ty != Type::PTR && b.choose.one_in(2) {
+        pointer =
+            computed(Type::PTR, ConstantExpr::Cast { op: CastOp::AddrSpaceCast, value: pointer });
+    }
+    let (ty, beyond) = (pointer.ty.clone(), b.choose.below(2) as i128);
+    if beyond > 0 {
+        let (flags, element, indices) = (Flags::NONE, Type::I8, vec![Constant::int(64, beyond)]);
+        let offset = ConstantExpr::GetElementPtr { flags, element, base: pointer, indices };
+        pointer = computed(ty.clone(), offset);
+    }
+    let before = b.choose.pick(&[None, Some(Type::I8), Some(Type::I32)]);
+    let members =
+        Vec::from_iter(before.map(|ty| b.choose.constant(&ty)).into_iter().chain([pointer]));
+    let fields = Type::structure(members.iter().map(|it| it.ty.clone()).collect(), false);
+    let offset = 8 * (members.len() - 1);
+    let holder = Constant { ty: fields, kind: ConstantKind::Members(members) };
+    let holder = add_global(b, space::GLOBAL, holder, 8);
+    let field = b.offset(&holder, offset);
+    let loaded = b.load(&ty, &field, 8);
+    b.element(Type::I8, &loaded, &[&int(&Type::I32, -beyond)])
 }
 
 pub(super) fn bulk(b: &mut Builder<'_, '_>) {

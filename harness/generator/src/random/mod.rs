@@ -4,6 +4,7 @@
 //! runs many inputs. The body is a sequence of steps from the table in [`features`].
 
 mod builder;
+mod calls;
 mod choices;
 mod control;
 mod features;
@@ -11,8 +12,11 @@ mod floats;
 mod instructions;
 mod integers;
 mod memory;
+mod parameters;
+mod pointers;
 mod source;
 mod threads;
+mod types;
 mod vectors;
 
 use crate::{
@@ -30,6 +34,7 @@ use launch::{Arg, Launch, Random};
 pub(crate) const UNWRITTEN: u8 = 0xa5;
 
 /// Makes kernels for one target and one version of LLVM.
+#[derive(Clone)]
 pub struct Generator {
     target: Target,
     llvm: u32,
@@ -49,6 +54,9 @@ pub fn features() -> impl Iterator<Item = &'static str> {
 }
 
 impl Generator {
+    /// More than all but the largest kernels use.
+    pub const ENTROPY_BYTES: usize = 4096;
+
     /// Its kernels use only what the target has, and what LLVM of this major version reads.
     pub fn new(target: Target, llvm: u32) -> Self {
         let arithmetic_intrinsics = threads::arithmetic_intrinsics(target, llvm);
@@ -58,6 +66,16 @@ impl Generator {
     /// No kernel will have all the ingredients of one of these.
     pub fn avoid(&mut self, causes: Vec<Ingredients>) {
         self.avoided = causes;
+    }
+
+    /// The ingredients of some kernels, which show how common an operation is.
+    pub fn sample(&self, count: u64) -> Vec<Ingredients> {
+        let kernel = |seed| {
+            let entropy = Random::new(seed).bytes(Self::ENTROPY_BYTES);
+            let kernel = Builder::new(self, "k".into(), &mut Unstructured::new(&entropy)).finish();
+            Ingredients::all_of(&kernel.module)
+        };
+        (0..count).map(kernel).collect()
     }
 
     /// Fails, saying why, if the kernel turns out to be of no use on any of its inputs.
@@ -76,14 +94,16 @@ impl Generator {
 
 /// Draws a row for each thread, and drops those on which the kernel is undefined.
 fn defined_launch(kernel: &Kernel, random: &mut Random) -> Result<Launch, String> {
-    let mut rows: Vec<Vec<u8>> = (0..kernel.threads).map(|_| row(kernel, random)).collect();
+    let mut rows: Vec<Vec<u8>> =
+        (0..kernel.blocks * kernel.threads).map(|_| row(kernel, random)).collect();
     loop {
         let mut args = vec![
             Arg::Buffer(rows.concat()),
             Arg::Buffer(vec![UNWRITTEN; rows.len() * kernel.output_bytes]),
         ];
         args.extend(kernel.other_args.iter().cloned());
-        let launch = Launch::new(&kernel.name, 1, rows.len() as u32, args);
+        let launch =
+            Launch::new(&kernel.name, kernel.blocks, rows.len() as u32 / kernel.blocks, args);
         if !kernel.needs_screening {
             return Ok(launch);
         }

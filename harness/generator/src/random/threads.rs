@@ -9,7 +9,7 @@ use catalog::{
     Feature, Target,
     intrinsics::{self, Call, Family, Scalar, Spelling},
 };
-use ir::{Atomic, BinaryOp, Constant, Flags, Op, Ordering, RmwOp, Scope, Type};
+use ir::{Atomic, BinaryOp, CastOp, Constant, Flags, Op, Ordering, RmwOp, Scope, Type};
 
 /// The pure intrinsics that are defined on every operand.
 pub(super) fn arithmetic_intrinsics(target: Target, llvm: u32) -> Vec<Call> {
@@ -138,8 +138,11 @@ pub(super) fn contended_atomic(b: &mut Builder<'_, '_>) {
     }
     b.contended_cells += 1;
     let ptr = b.offset(&parameter(&b.frame.function, 2), offset).operand;
-    let op = b.choose.pick(&[Add, Sub, Or, Xor, Max, Min, UMax, Xchg]);
-    let (value, atomic) = (b.exact(&ty).operand, atomic(b, &UPDATE_ORDERINGS));
+    let op = b.choose.pick(&[Add, Sub, Or, Xor, And, Max, Min, UMax, UMin, Xchg]);
+    let (value, mut atomic) = (b.exact(&ty).operand, atomic(b, &UPDATE_ORDERINGS));
+    if b.kernel.blocks > 1 && atomic.scope == Scope::Block {
+        atomic.scope = Scope::Device;
+    }
     let update = Op::AtomicRmw { op, ptr, value, align, volatile: false, atomic };
     let old = b.emit(ty, update, Flags::NONE, &[]);
     if op == Xchg || b.choose.one_in(2) {
@@ -159,6 +162,13 @@ pub(super) fn exchange(b: &mut Builder<'_, '_>) {
     let other = b.element(ty.clone(), &array, &[&other]);
     let loaded = b.load(&ty, &other, align);
     b.keep(loaded.with(value.doubt));
+}
+
+pub(super) fn reducing_barrier(b: &mut Builder<'_, '_>) {
+    let (op, vote) = (b.choose.pick(&["popc", "and", "or"]), b.exact(&Type::I1));
+    let vote = b.cast(CastOp::ZExt, &vote, &Type::I32);
+    let result = b.intrinsic(&format!("nvvm.barrier0.{op}"), &[], &Type::I32, &[&vote]);
+    b.keep(result);
 }
 
 pub(super) fn collective(b: &mut Builder<'_, '_>) {

@@ -8,7 +8,7 @@ use super::{
 use crate::{random::UNWRITTEN, values};
 use ir::{
     Call, CastOp, Constant, ConstantKind, Flags, Function, Instruction, Op, Operand, Ordering,
-    Param, Scope, Signature, Symbol, Type, ValueId,
+    Param, RmwOp, Scope, Signature, Symbol, Type, ValueId,
 };
 use launch::{Arg, Dim3};
 use std::rc::Rc;
@@ -226,7 +226,7 @@ pub(super) fn bypass(draft: &Draft) -> Vec<Edit> {
     edits
 }
 
-/// Without flags, metadata, `volatile`, a low alignment, an ordering or a scope.
+/// Without flags, metadata, `volatile`, a low alignment, an ordering, a scope or a rare update.
 pub(super) fn plainer_instructions(draft: &Draft) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (site, instruction) in draft.sites() {
@@ -247,7 +247,14 @@ pub(super) fn plainer_instructions(draft: &Draft) -> Vec<Edit> {
             }
             _ => {}
         }
-        let changed = [plain, other].into_iter().filter(|it| it != instruction);
+        let updates = [RmwOp::Xchg, RmwOp::Add].map(|plainer| {
+            let mut changed = instruction.clone();
+            if let Op::AtomicRmw { op, .. } = &mut changed.op {
+                *op = plainer;
+            }
+            changed
+        });
+        let changed = [plain, other].into_iter().chain(updates).filter(|it| it != instruction);
         edits.extend(changed.map(|it| sure_edit(move |draft| *draft.at(site) = it.clone())));
     }
     edits

@@ -4,7 +4,7 @@ use crate::{ingredients::flushes, values};
 use case::Case;
 use ir::{
     BlockId, Constant, ConstantKind, Flags, Function, FunctionId, Instruction, Module, Op, Operand,
-    Ordering, Type,
+    Ordering, ParamAttrs, RmwOp, Type,
 };
 use launch::Launch;
 
@@ -112,12 +112,15 @@ impl Draft {
         let mut size = Size::default();
         for global in &self.module.globals {
             size.code += 8;
+            size.types += type_weight(&global.ty);
             size.details += global.initializer.iter().map(constant_weight).sum::<u64>();
         }
         for function in self.module.functions.iter().filter(|it| !it.is_declaration()) {
             size.code += 8 + function.params.iter().filter(|it| !it.ty.is_ptr()).count() * 4;
             size.code += usize::from(function.result != Type::Void);
             size.details += function.params.len() as u64 + u64::from(flushes(function));
+            let attrs = function.params.iter().map(|it| &it.attrs).chain([&function.result_attrs]);
+            size.code += attrs.filter(|it| **it != ParamAttrs::default()).count() * 2;
             for instruction in function.instructions() {
                 size.code += code_weight(&self.module, instruction);
                 size.types += type_weight(function.result_type(instruction));
@@ -162,6 +165,7 @@ fn code_weight(module: &Module, instruction: &Instruction) -> usize {
         Op::GetElementPtr { .. } | Op::Load { atomic: None, .. } | Op::Ret(_) | Op::Br(_) => 1,
         Op::Cast { op: ir::CastOp::Trunc | ir::CastOp::ZExt, .. } => 3,
         Op::Call(call) if call.function().is_some_and(|id| module[id].name.contains(".sreg.")) => 1,
+        Op::Call(call) if call.function().is_none() => 12,
         Op::Switch { cases, .. } => 8 + cases.len(),
         _ => 8,
     }
@@ -170,15 +174,17 @@ fn code_weight(module: &Module, instruction: &Instruction) -> usize {
 pub(super) fn type_weight(ty: &Type) -> u64 {
     match ty {
         Type::Void | Type::Ptr(_) | Type::Opaque(_) => 0,
-        Type::Int(32) | &Type::F32 => 1,
-        Type::Int(64) | &Type::F64 => 2,
-        Type::Int(16) | &Type::F16 => 3,
-        Type::Int(8) | Type::Float(_) => 4,
-        Type::Int(1 | 128) => 5,
+        Type::Int(32) => 1,
+        Type::Int(64) | &Type::F32 => 2,
+        Type::Int(16) | &Type::F64 => 3,
+        Type::Int(8) | &Type::F16 => 4,
+        Type::Int(1 | 128) | Type::Float(_) => 5,
         Type::Int(_) => 6,
         Type::Vector(lanes, lane) => 8 + u64::from(*lanes) + type_weight(lane),
         Type::Array(_, element) => 16 + type_weight(element),
-        Type::Struct(_) => 16 + values::members(ty).map(type_weight).sum::<u64>(),
+        Type::Struct(fields) => {
+            16 + u64::from(fields.packed) + values::members(ty).map(type_weight).sum::<u64>()
+        }
     }
 }
 
@@ -210,5 +216,10 @@ fn oddities(module: &Module, function: &Function, instruction: &Instruction) -> 
         }
         _ => (instruction.flags != Flags::NONE, false),
     };
-    u64::from(first) + u64::from(second) + instruction.metadata.len() as u64
+    let update = match instruction.op {
+        Op::AtomicRmw { op: RmwOp::Add, .. } => 1,
+        Op::AtomicRmw { op, .. } if op != RmwOp::Xchg => 2,
+        _ => 0,
+    };
+    u64::from(first) + u64::from(second) + update + instruction.metadata.len() as u64
 }

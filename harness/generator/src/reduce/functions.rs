@@ -6,7 +6,7 @@ use super::{
     draft::{Draft, Site, replace_uses},
 };
 use crate::values;
-use ir::{Constant, Function, FunctionId, Instruction, Op, Operand, Type, ValueId};
+use ir::{Call, Constant, Function, FunctionId, Instruction, Op, Operand, Type, ValueId};
 use launch::Arg;
 
 pub(super) fn inline_calls(draft: &Draft) -> Vec<Edit> {
@@ -48,10 +48,15 @@ pub(super) fn plainer_interfaces(draft: &Draft) -> Vec<Edit> {
     let mut edits = Vec::new();
     for id in draft.module.function_ids().filter(|&id| !draft.module[id].blocks.is_empty()) {
         edits.push(sure_edit(move |draft| return_nothing(draft, id)));
+        edits.push(sure_edit(move |draft| {
+            draft.module[id].result_attrs = Default::default();
+            calls_of(draft, id).for_each(|call| call.result_attrs = Default::default());
+        }));
         for (param, value) in draft.module[id].params.iter().zip((0..).map(ValueId)) {
             let zero = Operand::from(Constant::zero(param.ty.clone()));
             edits.push(sure_edit(move |it| replace_uses(&mut it.module[id], &value.into(), &zero)));
             edits.push(edit(move |draft| pass_in_buffer(draft, id, value)));
+            edits.push(sure_edit(move |draft| drop_attributes(draft, id, value.index())));
         }
     }
     edits.push(sure_edit(|draft| {
@@ -60,6 +65,33 @@ pub(super) fn plainer_interfaces(draft: &Draft) -> Vec<Edit> {
         }
     }));
     edits
+}
+
+fn calls_of(draft: &mut Draft, id: FunctionId) -> impl Iterator<Item = &mut Call> {
+    let instructions = draft.module.functions.iter_mut().flat_map(Function::instructions_mut);
+    instructions.filter_map(move |instruction| match &mut instruction.op {
+        Op::Call(call) if call.function() == Some(id) => Some(&mut **call),
+        _ => None,
+    })
+}
+
+/// What a kernel was given `byval` becomes a buffer.
+fn drop_attributes(draft: &mut Draft, id: FunctionId, position: usize) {
+    let was_byval = std::mem::take(&mut draft.module[id].params[position].attrs).byval.is_some();
+    for arg in calls_of(draft, id).filter_map(|call| call.args.get_mut(position)) {
+        arg.attrs = Default::default();
+    }
+    if was_byval && draft.kernel() == Some(id) {
+        scalar_to_buffer(draft, position);
+    }
+}
+
+fn scalar_to_buffer(draft: &mut Draft, position: usize) {
+    for arg in draft.launches.iter_mut().filter_map(|launch| launch.args.get_mut(position)) {
+        if let Arg::Scalar(bytes) = arg {
+            *arg = Arg::Buffer(std::mem::take(bytes));
+        }
+    }
 }
 
 fn return_nothing(draft: &mut Draft, id: FunctionId) {
@@ -89,11 +121,7 @@ fn return_nothing(draft: &mut Draft, id: FunctionId) {
 fn pass_in_buffer(draft: &mut Draft, id: FunctionId, parameter: ValueId) -> Option<()> {
     let ty = draft.module[id][parameter].ty.clone();
     (draft.kernel() == Some(id) && !ty.is_ptr() && values::fills_bytes(&ty)).then_some(())?;
-    for launch in &mut draft.launches {
-        let arg = launch.args.get_mut(parameter.index())?;
-        let Arg::Scalar(bytes) = arg else { return None };
-        *arg = Arg::Buffer(std::mem::take(bytes));
-    }
+    scalar_to_buffer(draft, parameter.index());
     let (align, kernel) = (draft.module.layout.align(&ty), &mut draft.module[id]);
     kernel.params[parameter.index()] = ir::Param { ty: Type::PTR, attrs: Default::default() };
     kernel[parameter].ty = Type::PTR;

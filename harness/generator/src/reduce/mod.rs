@@ -37,6 +37,8 @@ pub struct Reduced {
     pub cause: Ingredients,
     /// The same with the original's types.
     pub form: Ingredients,
+    /// All that is left in it.
+    pub remains: Ingredients,
 }
 
 /// Changes a draft, or finds that it cannot.
@@ -100,6 +102,7 @@ pub fn reduce(case: &Case, judge: &mut dyn FnMut(&[Case]) -> Answer) -> Result<R
     Ok(Reduced {
         instructions: module.functions.iter().flat_map(ir::Function::instructions).count(),
         cause: Ingredients::essence_of(module),
+        remains: Ingredients::all_of(module),
         case: search.best_case,
         form,
     })

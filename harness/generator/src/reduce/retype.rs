@@ -7,13 +7,15 @@ use super::{
 };
 use crate::values::{self, Temper};
 use ir::{
-    CastOp, Constant, ConstantKind, FloatKind, Function, Layout, Op, Operand, Signature, Type,
+    Constant, ConstantKind, FloatKind, Function, Instruction, Layout, Op, Operand, ParamAttrs,
+    Signature, Type, ValueId,
 };
 use launch::{Arg, Launch, Random};
 
 /// The old inputs mean something else in a new type, so this many others are tried with them.
 const FRESH_INPUTS: usize = 48;
 const LEAST_BUFFER_BYTES: usize = 64;
+const MOST_UNWRAPPED: u64 = 4;
 
 #[derive(Clone, PartialEq)]
 enum Change {
@@ -23,14 +25,33 @@ enum Change {
         from: Type,
         to: Type,
     },
+    /// An aggregate gives way to one of its members.
+    Unwrap {
+        whole: Type,
+        index: u32,
+    },
+    /// Packed structs get their padding.
+    Unpack,
 }
 
 pub(super) fn plainer_types(draft: &Draft) -> Vec<Edit> {
-    let mut changes = vec![Change::Lanes(1), Change::Lanes(2), Change::Lanes(3)];
-    for from in draft.module.functions.iter().flat_map(|it| &it.values).map(|it| it.ty.scalar()) {
+    let mut types = Vec::new();
+    let values = draft.module.functions.iter().flat_map(|it| &it.values).map(|it| &it.ty);
+    for ty in values.chain(draft.module.globals.iter().map(|it| &it.ty)) {
+        ty.any(&mut |part| {
+            types.extend((!types.contains(part)).then(|| part.clone()));
+            false
+        });
+    }
+    let mut changes = vec![Change::Lanes(1), Change::Lanes(2), Change::Lanes(3), Change::Unpack];
+    for whole in types.iter().filter(|ty| ty.is_aggregate()) {
+        let indices = 0..whole.member_count().min(MOST_UNWRAPPED) as u32;
+        changes.extend(indices.map(|index| Change::Unwrap { whole: whole.clone(), index }));
+    }
+    for from in types.iter().map(Type::scalar) {
         let plainer = match from {
             Type::Int(_) => &[Type::I32, Type::I64, Type::I16, Type::I8, Type::I1, Type::I128][..],
-            Type::Float(_) => &[Type::F32, Type::F64, Type::F16],
+            Type::Float(_) => &[Type::I32, Type::F32, Type::F64, Type::F16],
             _ => &[],
         };
         for to in plainer.iter().take_while(|to| *to != from) {
@@ -67,18 +88,34 @@ impl Change {
 
     fn ty(&self, ty: &Type) -> Type {
         match (self, ty) {
+            (Self::Unwrap { whole, index }, _) if ty == whole => {
+                ty.member((*index).into()).unwrap_or(ty).clone()
+            }
             (Self::Scalar { from, to }, _) if ty.scalar() == from => ty.with_scalar(to.clone()),
             (Self::Lanes(1), Type::Vector(_, lane)) => (**lane).clone(),
             (Self::Lanes(lanes), Type::Vector(_, lane)) => Type::Vector(*lanes, lane.clone()),
             (_, Type::Array(len, element)) => Type::array(*len, self.ty(element)),
             (_, Type::Struct(it)) if it.name.is_none() => {
-                Type::structure(it.fields.iter().map(|field| self.ty(field)).collect(), it.packed)
+                let fields = it.fields.iter().map(|field| self.ty(field)).collect();
+                Type::structure(fields, it.packed && *self != Self::Unpack)
             }
             _ => ty.clone(),
         }
     }
 
+    fn kept_member(&self, ty: &Type) -> Option<u32> {
+        match self {
+            Self::Unwrap { whole, index } if whole == ty => Some(*index),
+            _ => None,
+        }
+    }
+
     fn constant(&self, constant: &Constant) -> Constant {
+        if let Some(member) =
+            self.kept_member(&constant.ty).and_then(|it| constant.member(it.into()))
+        {
+            return member;
+        }
         let ty = self.ty(&constant.ty);
         let kind = match (&constant.kind, &constant.ty, &ty) {
             _ if ty == constant.ty => return constant.clone(),
@@ -87,6 +124,9 @@ impl Change {
                 let signed = constant.as_i64().map(i128::from);
                 let value = signed.or(constant.as_u128().map(|it| it as i128));
                 return Constant::int(*bits, value.unwrap_or(1));
+            }
+            (ConstantKind::Float(bits), _, Type::Int(width)) => {
+                return Constant::int(*width, (bits ^ bits >> 32 ^ bits >> 96) as i128);
             }
             (ConstantKind::Float(bits), Type::Float(from), Type::Float(to)) => {
                 ConstantKind::Float(nearby_float(*bits, *from, *to))
@@ -126,10 +166,13 @@ impl Change {
             function.name = function.name.split('.').map(respelled).collect::<Vec<_>>().join(".");
         }
         function.result = new.result;
-        function.params.iter_mut().zip(new.params).for_each(|(param, ty)| param.ty = ty);
+        for (param, ty) in function.params.iter_mut().zip(new.params) {
+            param.ty = ty;
+            self.byval(&mut param.attrs, layout);
+        }
+        let mut idle = self.idle_member_accesses(function);
         function.values.iter_mut().for_each(|value| value.ty = self.ty(&value.ty));
         let before = function.clone();
-        let mut idle_casts = Vec::new();
         for instruction in function.instructions_mut() {
             instruction.op.visit_operands_mut(|operand| {
                 if let Operand::Constant(constant) = operand {
@@ -138,13 +181,19 @@ impl Change {
             });
             let result = before.result_type(instruction);
             match &mut instruction.op {
-                Op::Call(call) => call.signature = self.signature(&call.signature),
+                Op::Call(call) => {
+                    call.signature = self.signature(&call.signature);
+                    call.args.iter_mut().for_each(|arg| self.byval(&mut arg.attrs, layout));
+                }
                 Op::Alloca { ty, align, .. } => {
                     *ty = self.ty(ty);
                     *align = layout.align(ty).max(*align);
                 }
                 // Offsets in bytes stay as they are.
-                Op::GetElementPtr { element, .. } if *element != Type::I8 => {
+                Op::GetElementPtr { element, indices, .. } if *element != Type::I8 => {
+                    if self.kept_member(element).is_some() && indices.len() > 1 {
+                        indices.remove(1);
+                    }
                     *element = self.ty(element);
                 }
                 Op::Load { align, .. } => *align = layout.align(result),
@@ -153,17 +202,50 @@ impl Change {
                 | Op::CmpXchg { align, new: value, .. } => {
                     *align = layout.align(before.type_of(value));
                 }
-                Op::Cast { op, value } if before.type_of(value) == result => {
-                    *op = CastOp::BitCast;
-                    idle_casts.push((instruction.result?, value.clone()));
+                Op::Cast { value, .. } if before.type_of(value) == result => {
+                    idle.push((instruction.result?, value.clone()));
                 }
                 _ => {}
             }
         }
-        for (result, value) in idle_casts.into_iter().rev() {
+        for (result, value) in idle.into_iter().rev() {
             replace_uses(function, &result.into(), &value);
+            for block in &mut function.blocks {
+                block.instructions.retain(|it| it.result != Some(result));
+            }
         }
         Some(())
+    }
+
+    fn byval(&self, attrs: &mut ParamAttrs, layout: &Layout) {
+        if let Some(ty) = &mut attrs.byval {
+            *ty = self.ty(ty);
+            attrs.align = Some(layout.align(ty));
+        }
+    }
+
+    /// The results of accesses to an aggregate that is unwrapped, with what each then equals.
+    fn idle_member_accesses(&self, function: &Function) -> Vec<(ValueId, Operand)> {
+        let equal = |instruction: &Instruction| {
+            let (whole, indices, inserted) = match &instruction.op {
+                Op::ExtractValue { aggregate, indices } => (aggregate, indices, None),
+                Op::InsertValue { aggregate, indices, element } => {
+                    (aggregate, indices, Some(element))
+                }
+                _ => return None,
+            };
+            let is_kept = indices[..] == [self.kept_member(function.type_of(whole))?];
+            let value = match inserted {
+                Some(element) if is_kept => element.clone(),
+                None if !is_kept => {
+                    Constant::zero(function.result_type(instruction).clone()).into()
+                }
+                _ => whole.clone(),
+            };
+            let value = value.as_constant().map(|it| self.constant(it).into()).unwrap_or(value);
+            Some((instruction.result?, value))
+        };
+        function.instructions().filter_map(equal).collect()
     }
 
     /// The old inputs with each lane first in turn, then fresh ones.
@@ -191,9 +273,11 @@ impl Change {
                     bytes.drain(..skipped.min(bytes.len()));
                 }
             }
-            for arg in &mut launch.args {
-                if let Arg::Buffer(bytes) = arg {
-                    bytes.resize(bytes.len().max(LEAST_BUFFER_BYTES), 0);
+            for (arg, param) in launch.args.iter_mut().zip(&new.params) {
+                let passed = param.attrs.byval.as_ref().unwrap_or(&param.ty);
+                match arg {
+                    Arg::Buffer(bytes) => bytes.resize(bytes.len().max(LEAST_BUFFER_BYTES), 0),
+                    Arg::Scalar(bytes) => bytes.resize(layout.alloc_size(passed) as usize, 1),
                 }
             }
             launch
