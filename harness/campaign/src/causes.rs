@@ -14,7 +14,7 @@ use verdict::{Finding, Kind};
 
 /// A cause that the compiler's own message names is reduced at most this often. Later reductions
 /// only teach the generator more ways to avoid it.
-const MOST_REDUCTIONS: u32 = 24;
+const MOST_REDUCTIONS: u32 = 48;
 /// Common operations are given up only for a cause that fails one kernel in this many.
 const KERNELS_TO_A_FREQUENT_FAILURE: u64 = 1000;
 
@@ -112,8 +112,13 @@ impl Causes {
     pub(crate) fn add(&mut self, lane: &Lane, sighting: &Sighting<'_>, it: Reduction) -> String {
         let (mut reduced, is_named_by_reduction) = (it.finding, needs_a_cause(sighting.finding));
         if is_named_by_reduction {
-            let is_same =
-                |cause: &&Cause| cause.is_like(sighting.finding) && cause.is_in(&it.remains);
+            // Operations that compile to the same wrong instructions are one cause.
+            let opcodes = naming::opcodes(&reduced);
+            let is_same = |cause: &&Cause| {
+                let has_opcodes =
+                    || opcodes.is_some() && naming::opcodes(&cause.finding) == opcodes;
+                cause.is_like(sighting.finding) && (cause.is_in(&it.remains) || has_opcodes())
+            };
             let found = self.0.values().find(is_same).map(|it| it.finding.signature.as_str());
             if let Some(same) = lane.known_signature(reduced.kind, &it.remains).or(found) {
                 reduced = naming::with_signature(reduced, same.into());
@@ -136,7 +141,10 @@ impl Causes {
                 cause.forms.push(Form { ingredients, batch: sighting.batch });
             }
         }
-        if reduced.reproducer_text.len() < cause.reproducer.len() {
+        // The reproducer stays one that the signature describes.
+        if reduced.title.contains(&reduced.signature)
+            && reduced.reproducer_text.len() < cause.reproducer.len()
+        {
             cause.reproducer.clone_from(&reduced.reproducer_text);
             cause.finding = Finding { cases: cause.finding.cases, ..reduced };
         }

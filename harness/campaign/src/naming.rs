@@ -1,6 +1,7 @@
 //! A finding's signature, where only reduction can tell its cause.
 
 use generator::Ingredients;
+use std::collections::BTreeSet;
 use verdict::{Finding, Kind};
 
 pub(crate) const NOT_REDUCED: &str = "a kernel that was not reduced";
@@ -51,4 +52,19 @@ pub(crate) fn with_signature(finding: Finding, signature: String) -> Finding {
 pub(crate) fn cause_in(signature: &str) -> Ingredients {
     let Ok(cause) = signature.rsplit(BEFORE_CAUSE).next().unwrap_or(signature).parse();
     cause
+}
+
+/// The opcodes with which a wrong value was computed. `None` if they may say nothing of its cause:
+/// if there are none, or it came through a call, a stack or an initialiser.
+pub(crate) fn opcodes(finding: &Finding) -> Option<BTreeSet<&str>> {
+    let ptx = &finding.evidence.ptx.as_ref().filter(|_| finding.kind == Kind::WrongValue)?.text;
+    if ["call", ".local", " = "].iter().any(|word| ptx.contains(word)) {
+        return None;
+    }
+    let statements = ptx.lines().filter(|line| line.trim_end().ends_with(';'));
+    let opcodes = statements.filter_map(|it| it.split_whitespace().find(|it| !it.starts_with('@')));
+    let only_moves = |opcode: &&str| {
+        matches!(opcode.split(['.', ';']).next(), Some("" | "ld" | "st" | "mov" | "cvta" | "ret"))
+    };
+    Some(opcodes.filter(|it| !only_moves(it)).collect()).filter(|it: &BTreeSet<_>| !it.is_empty())
 }

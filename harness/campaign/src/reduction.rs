@@ -22,7 +22,7 @@ pub struct Reduction {
     pub instructions: usize,
     /// False if time ran out first.
     pub is_complete: bool,
-    /// What the cause looks like with the plainest types, and with the original's.
+    /// What the cause looks like at its plainest, and as it was in the original.
     pub(crate) forms: Vec<Ingredients>,
     /// All that is left in the reduced case.
     pub(crate) remains: Ingredients,
@@ -76,7 +76,7 @@ pub fn reduce_finding(
     let mut finding = named(best, &cause);
     finding.evidence.case.clone_from(&case.id);
     let (forms, remains) = match is_complete {
-        true => (vec![reduced.cause, reduced.form], reduced.remains),
+        true => ([reduced.cause].into_iter().chain(reduced.forms).collect(), reduced.remains),
         false => Default::default(),
     };
     Ok(Reduction { finding, instructions: reduced.instructions, is_complete, forms, remains })

@@ -18,10 +18,14 @@ impl From<Finished> for Complaint {
 }
 
 /// Each pattern's replacement drops what differs between cases with one cause.
-static GENERALISATIONS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
+static GENERALISATIONS: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
     [
         (r"^.*?(LLVM ERROR|[Ee]rror): (error in backend: )?", ""),
         (r"^\S+:\d+:\d+: (in function \S+ .*?\): )?", ""),
+        (
+            r"Cannot select: .* = Atomic\w+<.*addrspace 5\b.*",
+            "Cannot select: an atomic on local memory",
+        ),
         (r"Cannot select: (?:0x\w+|t\d+): (\w+)\S* = ([\w:]+).*", "Cannot select: $1 = $2"),
         (r"(%llvm\.nvvm\.\w+)\.[\w.]+\.(b?f16)(x2)?$", "$1.….$2"),
         (r"\bk\d{15}\w*", "NAME"),

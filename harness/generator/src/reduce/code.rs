@@ -8,7 +8,7 @@ use super::{
 use crate::{random::UNWRITTEN, values};
 use ir::{
     Call, CastOp, Constant, ConstantKind, Flags, Function, Instruction, Op, Operand, Ordering,
-    Param, RmwOp, Scope, Signature, Symbol, Type, ValueId,
+    Param, Scope, Signature, Symbol, Type, ValueId,
 };
 use launch::{Arg, Dim3};
 use std::rc::Rc;
@@ -214,6 +214,7 @@ pub(super) fn bypass(draft: &Draft) -> Vec<Edit> {
             let contents = draft.module[id].initializer.clone().filter(|it| it.ty == *ty);
             substitutes.extend(contents.map(Operand::from));
         }
+        substitutes.extend(folded_insertion(&instruction.op).map(Operand::from));
         if ty.is_sized() && !ty.is_ptr() {
             substitutes.push(Constant::zero(ty.clone()).into());
         }
@@ -226,7 +227,17 @@ pub(super) fn bypass(draft: &Draft) -> Vec<Edit> {
     edits
 }
 
-/// Without flags, metadata, `volatile`, a low alignment, an ordering, a scope or a rare update.
+fn folded_insertion(op: &Op) -> Option<Constant> {
+    let Op::InsertValue { aggregate, element, indices } = op else { return None };
+    let (whole, &[index]) = (aggregate.as_constant()?, &indices[..]) else { return None };
+    let member =
+        |at| if at == u64::from(index) { element.as_constant().cloned() } else { whole.member(at) };
+    let count = Some(whole.ty.member_count()).filter(|count| *count <= LARGEST_OBSERVED_BYTES)?;
+    let kind = ConstantKind::Members((0..count).map(member).collect::<Option<_>>()?);
+    Some(Constant { ty: whole.ty.clone(), kind })
+}
+
+/// Without flags, metadata, `volatile`, a low alignment, an ordering or a scope.
 pub(super) fn plainer_instructions(draft: &Draft) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (site, instruction) in draft.sites() {
@@ -247,14 +258,7 @@ pub(super) fn plainer_instructions(draft: &Draft) -> Vec<Edit> {
             }
             _ => {}
         }
-        let updates = [RmwOp::Xchg, RmwOp::Add].map(|plainer| {
-            let mut changed = instruction.clone();
-            if let Op::AtomicRmw { op, .. } = &mut changed.op {
-                *op = plainer;
-            }
-            changed
-        });
-        let changed = [plain, other].into_iter().chain(updates).filter(|it| it != instruction);
+        let changed = [plain, other].into_iter().filter(|it| it != instruction);
         edits.extend(changed.map(|it| sure_edit(move |draft| *draft.at(site) = it.clone())));
     }
     edits

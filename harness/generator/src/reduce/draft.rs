@@ -1,10 +1,11 @@
 //! A case in the form that edits work on, and the measure by which one is smaller than another.
 
+use super::operations;
 use crate::{ingredients::flushes, values};
 use case::Case;
 use ir::{
     BlockId, Constant, ConstantKind, Flags, Function, FunctionId, Instruction, Module, Op, Operand,
-    Ordering, ParamAttrs, RmwOp, Type,
+    Ordering, ParamAttrs, Type,
 };
 use launch::Launch;
 
@@ -30,6 +31,7 @@ pub(super) struct Site {
 pub(super) struct Size {
     code: usize,
     types: u64,
+    operations: u64,
     details: u64,
     threads: u64,
     inputs: usize,
@@ -124,6 +126,7 @@ impl Draft {
             for instruction in function.instructions() {
                 size.code += code_weight(&self.module, instruction);
                 size.types += type_weight(function.result_type(instruction));
+                size.operations += operations::rarity(&self.module, instruction);
                 size.details += oddities(&self.module, function, instruction);
                 instruction.op.visit_operands(|operand| {
                     size.types += type_weight(function.type_of(operand));
@@ -216,10 +219,5 @@ fn oddities(module: &Module, function: &Function, instruction: &Instruction) -> 
         }
         _ => (instruction.flags != Flags::NONE, false),
     };
-    let update = match instruction.op {
-        Op::AtomicRmw { op: RmwOp::Add, .. } => 1,
-        Op::AtomicRmw { op, .. } if op != RmwOp::Xchg => 2,
-        _ => 0,
-    };
-    u64::from(first) + u64::from(second) + update + instruction.metadata.len() as u64
+    u64::from(first) + u64::from(second) + instruction.metadata.len() as u64
 }

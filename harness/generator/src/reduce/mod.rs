@@ -8,6 +8,7 @@ mod code;
 mod data;
 mod draft;
 mod functions;
+mod operations;
 mod retype;
 mod tidy;
 
@@ -33,10 +34,10 @@ pub struct Reduced {
     /// The last one that the judge said fails.
     pub case: Case,
     pub instructions: usize,
-    /// What it computes, with the plainest types that still fail. This names the cause.
+    /// What it computes, with the plainest types and operations that still fail. This names the cause.
     pub cause: Ingredients,
-    /// The same with the original's types.
-    pub form: Ingredients,
+    /// The same with the original's operations, and then with its types too.
+    pub forms: [Ingredients; 2],
     /// All that is left in it.
     pub remains: Ingredients,
 }
@@ -60,6 +61,7 @@ const STRUCTURE: [Pass; 11] = [
     functions::remove_bodies,
 ];
 const TYPES: [Pass; 2] = [retype::plainer_types, data::one_launch];
+const OPERATIONS: [Pass; 1] = [operations::plainer_operations];
 const DETAILS: [Pass; 2] = [data::simpler_constants, data::simpler_inputs];
 
 struct Search<'a> {
@@ -89,10 +91,16 @@ pub fn reduce(case: &Case, judge: &mut dyn FnMut(&[Case]) -> Answer) -> Result<R
         is_stopped: false,
     };
     search.exhaust(&STRUCTURE);
-    let form = Ingredients::essence_of(&search.best.module);
+    let with_own_types = Ingredients::essence_of(&search.best.module);
     if search.exhaust(&TYPES) | search.exhaust(&DETAILS) {
         search.exhaust(&STRUCTURE);
         search.exhaust(&DETAILS);
+    }
+    let with_own_operations = Ingredients::essence_of(&search.best.module);
+    if search.exhaust(&OPERATIONS) {
+        for passes in [&STRUCTURE[..], &TYPES, &DETAILS] {
+            search.exhaust(passes);
+        }
     }
     let plainly_named = search.best.case(case, case.id.clone(), "k");
     if let Answer::Fails(_) = (search.judge)(std::slice::from_ref(&plainly_named)) {
@@ -104,7 +112,7 @@ pub fn reduce(case: &Case, judge: &mut dyn FnMut(&[Case]) -> Answer) -> Result<R
         cause: Ingredients::essence_of(module),
         remains: Ingredients::all_of(module),
         case: search.best_case,
-        form,
+        forms: [with_own_operations, with_own_types],
     })
 }
 
