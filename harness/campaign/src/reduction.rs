@@ -96,23 +96,33 @@ fn first_failure(
                 found.signature == like.signature
             }
     };
-    // A case that stops the compiler spoils its batch, so these are asked about one at a time.
-    let stops_compiler = matches!(like.kind, Kind::Crash | Kind::Timeout) && !is_anonymous(like);
-    let (mut start, cores) = (0, rayon::current_num_threads());
-    while start < candidates.len() {
-        let (len, batch) = match start {
-            _ if stops_compiler => (cores, 1),
-            0 => (FIRST_BATCH, FIRST_BATCH),
-            _ => (candidates.len(), candidates.len().div_ceil(cores).max(2 * FIRST_BATCH)),
-        };
-        let asked = &candidates[start..candidates.len().min(start + len)];
+    let first_alike = |start: usize, end: usize, batch: usize| {
+        let asked = &candidates[start..end.min(candidates.len())];
         let judged = asked.par_chunks(batch).map(|cases| harness.judge_with(&like.compiler, cases));
-        let outcomes: Vec<Vec<Outcome>> = judged.collect::<Result<_, _>>()?;
+        let outcomes: Vec<Vec<Outcome>> = judged.collect::<Result<_, engine::Error>>()?;
         let alike = outcomes.into_iter().flatten().flat_map(|it| it.findings).filter(is_alike);
         let position = |found: &Finding| asked.iter().position(|it| it.id == found.evidence.case);
-        let first = alike.filter_map(|it| Some((start + position(&it)?, it))).min_by_key(|it| it.0);
-        if first.is_some() {
-            return Ok(first);
+        Ok::<_, engine::Error>(
+            alike.filter_map(|it| Some((start + position(&it)?, it))).min_by_key(|it| it.0),
+        )
+    };
+    let (mut start, cores) = (0, rayon::current_num_threads());
+    while start < candidates.len() {
+        // A case that stops the compiler spoils its batch, so these are judged one at a time.
+        let (len, batch) = match like.kind {
+            Kind::Crash => {
+                let Some(skipped) = harness.suspect(&like.compiler, &candidates[start..])? else {
+                    break;
+                };
+                start += skipped;
+                (1, 1)
+            }
+            Kind::Timeout if !is_anonymous(like) => (cores, 1),
+            _ if start == 0 => (FIRST_BATCH, FIRST_BATCH),
+            _ => (candidates.len(), candidates.len().div_ceil(cores).max(2 * FIRST_BATCH)),
+        };
+        if let Some(first) = first_alike(start, start + len, batch)? {
+            return Ok(Some(first));
         }
         start += len;
     }

@@ -3,7 +3,7 @@
 use crate::{
     Error, Outcome, TargetChoice,
     bundle::{Packer, Part, Unpacked},
-    compilers::{self, Compiler, Flags, Output, Unit},
+    compilers::{self, Compiler, Flags, Output},
     devices::{DeviceName, SharedGpu},
     gates,
     judgement::Judgement,
@@ -260,12 +260,7 @@ impl Harness {
         flags: Flags,
         subjects: &[&Subject<'_>],
     ) -> Result<Vec<Outcome>, Error> {
-        let units: Vec<Unit<'_>> = (subjects.iter())
-            .filter_map(|subject| {
-                let Subject { case, source, ir, symbol, .. } = subject;
-                Some(Unit { case, source: source.as_ref(), ir: ir.as_ref()?, symbol })
-            })
-            .collect();
+        let units: Vec<_> = subjects.iter().filter_map(|subject| subject.unit()).collect();
         let mut compiled = compiler.compile(&units, flags)?.into_iter();
         let mut judgements: Vec<_> =
             subjects.iter().map(|subject| Judgement::new(subject, compiler, flags.opt)).collect();

@@ -1,6 +1,9 @@
-//! What a fuzzer must know of each compiler to write cases for it.
+//! What a fuzzer and a reducer need of a harness: one compiler at a time.
 
-use crate::{Error, Harness, KnownCause, KnownIssues, Outcome, harness::Lane, targets};
+use crate::{
+    Error, Harness, KnownCause, KnownIssues, Outcome, compilers::Flags, harness::Lane,
+    subject::Subject, targets,
+};
 use case::Case;
 use catalog::Platform;
 
@@ -42,8 +45,26 @@ impl Harness {
 
     /// Judges the cases as one batch with one of the compilers, each for its own target.
     pub fn judge_with(&self, compiler: &str, cases: &[Case]) -> Result<Vec<Outcome>, Error> {
+        let lane = Lane { is_default: true, ..self.lane_of(compiler)? };
+        self.judge_in(lane, &cases.iter().collect::<Vec<_>>())
+    }
+
+    /// One of the first cases that the compiler probably fails on, or `None` if it compiles them
+    /// all. They are LLVM IR, with one target and level. Nothing is judged, so this costs far less
+    /// than [`Self::judge_with`] where many fail.
+    pub fn suspect(&self, compiler: &str, cases: &[Case]) -> Result<Option<usize>, Error> {
+        let (lane, Some(first)) = (self.lane_of(compiler)?, cases.first()) else { return Ok(None) };
+        let platform = first.target.unwrap_or(lane.platform);
+        let subjects =
+            cases.iter().map(|it| Subject::new(it, platform, self.config.seed, None).ok());
+        let Some(subjects) = subjects.collect::<Option<Vec<_>>>() else { return Ok(Some(0)) };
+        let units: Vec<_> = subjects.iter().filter_map(Subject::unit).collect();
+        let flags = Flags { platform, opt: first.opt.unwrap_or_default() };
+        self.compilers[lane.compiler].suspect(&units, flags)
+    }
+
+    fn lane_of(&self, compiler: &str) -> Result<Lane, Error> {
         let lane = self.lanes.iter().find(|lane| self.compilers[lane.compiler].name() == compiler);
-        let lane = lane.ok_or_else(|| Error::Usage(format!("{compiler} is not in this run")))?;
-        self.judge_in(Lane { is_default: true, ..*lane }, &cases.iter().collect::<Vec<_>>())
+        lane.copied().ok_or_else(|| Error::Usage(format!("{compiler} is not in this run")))
     }
 }

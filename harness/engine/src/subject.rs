@@ -2,7 +2,7 @@
 
 use crate::{
     Error,
-    compilers::Compiler,
+    compilers::{Compiler, Unit},
     gates, input,
     source::{self, Source},
 };
@@ -88,6 +88,12 @@ impl<'a> Subject<'a> {
             references: OnceLock::new(),
             on_hardware: OnceLock::new(),
         })
+    }
+
+    /// What a compiler is given. `None` for PTX.
+    pub(crate) fn unit(&self) -> Option<Unit<'_>> {
+        let Self { case, source, ir, symbol, .. } = self;
+        Some(Unit { case, source: source.as_ref(), ir: ir.as_ref()?, symbol })
     }
 
     /// The interpreter's answer for each trial, with the simulator's environment. Empty for PTX.

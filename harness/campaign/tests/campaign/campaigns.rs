@@ -77,6 +77,19 @@ fn one_fault_is_one_small_finding_with_its_exports() {
 }
 
 #[test]
+fn operations_that_compile_to_the_same_wrong_code_are_one_finding() {
+    let swapped = sound().with_altered_output(|ptx| ptx.replace("max.u32", "max.s32"));
+    let folder = tempfile::tempdir().unwrap();
+    let report = try_run(swapped, plan(2000), &KnownIssues::default(), folder.path()).unwrap();
+    let entry = |it: &verdict::Finding| {
+        fs::read_to_string(folder.path().join(format!("exports/{}.toml", it.id))).unwrap()
+    };
+    let has_both =
+        |entry: &String| entry.contains("llvm.umax i32") && entry.contains("reduce.umax");
+    assert!(report.findings.iter().map(entry).any(|it| has_both(&it)), "{:#?}", report.findings);
+}
+
+#[test]
 fn a_resumed_campaign_ends_as_an_unbroken_one() {
     let (folder, known) = (tempfile::tempdir().unwrap(), KnownIssues::default());
     try_run(faulty(), plan(96), &known, folder.path()).unwrap();

@@ -1,7 +1,7 @@
 //! A compiler that misbehaves on one case costs only that case, and leaves nothing behind.
 
-use crate::sandbox::{BINARY, Ran, Sandbox};
-use std::{process::Stdio, thread, time::Duration};
+use crate::sandbox::{BINARY, Ran, Sandbox, wait_until};
+use std::process::Stdio;
 
 fn on_envreg7(misbehaviour: &str) -> String {
     format!(
@@ -18,12 +18,6 @@ fn check(misbehaviour: &str, options: &str, kind: &str) -> Sandbox {
     assert_eq!(sandbox.verdicts(), [5, 6, 7, 8].map(outcome));
     assert_eq!(sandbox.temporary_files(), 0);
     sandbox
-}
-
-fn wait_until(mut condition: impl FnMut() -> bool) {
-    let waits =
-        (0..2400).take_while(|_| !condition()).map(|_| thread::sleep(Duration::from_millis(50)));
-    assert!(waits.count() < 2400, "it never happened");
 }
 
 fn has_ended(pid: &str) -> bool {
@@ -62,6 +56,13 @@ fn it_claims_that_the_case_is_unsupported() {
 #[test]
 fn it_floods_its_output() {
     check("yes", "--timeout 10m", "crash");
+}
+
+#[test]
+#[ignore = "needs 5 GiB of free memory"]
+fn it_eats_memory() {
+    let sandbox = check("ulimit -v 8000000; tail /dev/zero", "--timeout 10m", "crash");
+    assert!(sandbox.read("out/report.json").contains("killed for using too much memory"));
 }
 
 #[test]

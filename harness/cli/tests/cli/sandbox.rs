@@ -5,6 +5,8 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::{Command, Output},
+    thread,
+    time::Duration,
 };
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_warpcheck");
@@ -25,6 +27,12 @@ define ptx_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {
 /// A compiler that is the built-in lowering with its output edited.
 pub(crate) fn edited(sed: &str) -> String {
     format!("cmd:'{BINARY}' lower {{in}} --target {{sm}}:{{ptx}} | sed -E '{sed}' > {{out}}")
+}
+
+pub(crate) fn wait_until(mut condition: impl FnMut() -> bool) {
+    let waits =
+        (0..2400).take_while(|_| !condition()).map(|_| thread::sleep(Duration::from_millis(50)));
+    assert!(waits.count() < 2400, "it never happened");
 }
 
 pub(crate) fn repository() -> PathBuf {

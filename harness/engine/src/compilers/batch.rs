@@ -36,6 +36,26 @@ pub(super) fn compile(
     Ok(outputs.into_iter().map(|(_, output)| output).collect())
 }
 
+/// A unit that the compiler probably fails on, found with few attempts. `None` if it takes all.
+pub(super) fn suspect(
+    units: &[Unit<'_>],
+    llvm_major: Option<u32>,
+    compile: &Compile<'_>,
+) -> Result<Option<usize>, Error> {
+    let mut pending = groups(units, llvm_major);
+    pending.sort_by(|a, b| b.cmp(a));
+    while let Some(members) = pending.pop() {
+        let triple = units[members[0]].ir.module.triple.as_deref();
+        let Err(complaint) = compile(&join(units, &members), triple)? else { continue };
+        let is_named = |&&index: &&usize| complaint.log.contains(units[index].symbol);
+        if let Some(&index) = members.iter().find(|it| members.len() == 1 || is_named(it)) {
+            return Ok(Some(index));
+        }
+        pending.extend(members.chunks(members.len().div_ceil(2)).rev().map(Vec::from));
+    }
+    Ok(None)
+}
+
 /// Sets of units that can share a module.
 fn groups(units: &[Unit<'_>], llvm_major: Option<u32>) -> Vec<Vec<usize>> {
     #[derive(Default)]

@@ -18,7 +18,7 @@ impl From<Finished> for Complaint {
 }
 
 /// Each pattern's replacement drops what differs between cases with one cause.
-static GENERALISATIONS: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
+static GENERALISATIONS: LazyLock<[(Regex, &str); 10]> = LazyLock::new(|| {
     [
         (r"^.*?(LLVM ERROR|[Ee]rror): (error in backend: )?", ""),
         (r"^\S+:\d+:\d+: (in function \S+ .*?\): )?", ""),
@@ -27,6 +27,8 @@ static GENERALISATIONS: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
             "Cannot select: an atomic on local memory",
         ),
         (r"Cannot select: (?:0x\w+|t\d+): (\w+)\S* = ([\w:]+).*", "Cannot select: $1 = $2"),
+        (r"Cannot select: \w+ = (Atomic(Load|Store))$", "Cannot select: $1"),
+        (r#"(Undefined external symbol) "__\w+ti\w*""#, "$1 for an operation on i128"),
         (r"(%llvm\.nvvm\.\w+)\.[\w.]+\.(b?f16)(x2)?$", "$1.….$2"),
         (r"\bk\d{15}\w*", "NAME"),
         (r"\b(f?0x[0-9a-fA-F]+|t\d+)\b", "N"),

@@ -129,8 +129,7 @@ impl External {
             return units.par_iter().map(alone).collect();
         }
         batch::compile(units, self.release.llvm_major, &|ir, triple| {
-            // The OpenCL triple changes how textures are passed, so a module's own is kept.
-            let triple = triple.filter(|triple| triple.starts_with("nvptx64-")).unwrap_or(TRIPLE);
+            let triple = nvptx_triple(triple);
             match units.len() {
                 1 => self.attempt(ir, triple, flags),
                 _ => self.attempt_unless_stuck(ir, triple, flags),
@@ -227,6 +226,20 @@ impl Compiler for External {
         outputs.sort_by_key(|(position, _)| *position);
         Ok(outputs.into_iter().map(|(_, output)| output).collect())
     }
+
+    fn suspect(&self, units: &[Unit<'_>], flags: Flags) -> Result<Option<usize>, Error> {
+        let attempt =
+            |ir: &str, triple: Option<&str>| self.attempt(ir, nvptx_triple(triple), flags);
+        match flags.platform.nvptx() {
+            Some(_) => batch::suspect(units, self.release.llvm_major, &attempt),
+            None => Ok((!units.is_empty()).then_some(0)),
+        }
+    }
+}
+
+/// The OpenCL triple changes how textures are passed, so a module's own is kept.
+fn nvptx_triple(own: Option<&str>) -> &str {
+    own.filter(|triple| triple.starts_with("nvptx64-")).unwrap_or(TRIPLE)
 }
 
 impl Driver {

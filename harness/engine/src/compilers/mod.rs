@@ -38,6 +38,11 @@ pub(crate) trait Compiler: Send + Sync {
 
     /// One output for each unit.
     fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error>;
+
+    /// One of the first units that it probably refuses, or `None` if it takes them all.
+    fn suspect(&self, units: &[Unit<'_>], flags: Flags) -> Result<Option<usize>, Error> {
+        Ok(self.compile(units, flags)?.iter().position(|it| matches!(it, Output::Refused(_))))
+    }
 }
 
 #[derive(Clone, Debug, Default)]

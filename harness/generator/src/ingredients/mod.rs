@@ -39,11 +39,11 @@ impl Ingredients {
     }
 
     /// What a reduced module computes; or, if it only moves data, how it does that.
-    pub fn essence_of(module: &Module) -> Self {
+    pub(crate) fn essence_of(module: &Module) -> Self {
         let global = |global| (Role::Computation, of_global(global));
         let mut found: Vec<_> = module.globals.iter().map(global).collect();
         for function in &module.functions {
-            found.extend(of_kernel_parameters(function).map(|name| (Role::Transport, name)));
+            found.extend(of_kernel_parameters(function).map(|name| (Role::Computation, name)));
             for instruction in function.instructions() {
                 let role = role(module, function, instruction);
                 let names = names::exact(module, function, instruction);

@@ -7,8 +7,8 @@ use super::{
 };
 use crate::{random::UNWRITTEN, values};
 use ir::{
-    Call, CastOp, Constant, ConstantKind, Flags, Function, Instruction, Op, Operand, Ordering,
-    Param, Scope, Signature, Symbol, Type, ValueId,
+    Call, CastOp, Constant, ConstantExpr, ConstantKind, Flags, Function, GlobalId, Instruction,
+    Module, Op, Operand, Ordering, Param, Scope, Signature, Symbol, Type, ValueId,
 };
 use launch::{Arg, Dim3};
 use std::rc::Rc;
@@ -196,7 +196,7 @@ pub(super) fn isolate(draft: &Draft) -> Vec<Edit> {
     observable(draft).map(|site| edit(move |draft| isolate(draft, site))).collect()
 }
 
-/// Replaces a result with one of its operands, the initialiser that it loads, or a plain constant.
+/// Replaces a result with one of its operands, with what it is likely to be, or with a plain constant.
 pub(super) fn bypass(draft: &Draft) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (site, instruction) in draft.sites().rev() {
@@ -214,6 +214,9 @@ pub(super) fn bypass(draft: &Draft) -> Vec<Edit> {
             let contents = draft.module[id].initializer.clone().filter(|it| it.ty == *ty);
             substitutes.extend(contents.map(Operand::from));
         }
+        if matches!(instruction.op, Op::Load { .. } | Op::Select { .. }) && ty.is_ptr() {
+            substitutes.extend(addresses_of_globals(&draft.module, ty).map(Operand::from));
+        }
         substitutes.extend(folded_insertion(&instruction.op).map(Operand::from));
         if ty.is_sized() && !ty.is_ptr() {
             substitutes.push(Constant::zero(ty.clone()).into());
@@ -225,6 +228,18 @@ pub(super) fn bypass(draft: &Draft) -> Vec<Edit> {
         edits.extend(substitutes.into_iter().map(bypass));
     }
     edits
+}
+
+fn addresses_of_globals(module: &Module, ty: &Type) -> impl Iterator<Item = Constant> {
+    module.globals.iter().zip(0..).take(MOST_SINGLED_OUT).map(move |(global, id)| {
+        let kind = ConstantKind::Symbol(Symbol::Global(GlobalId(id)));
+        let value = Constant { ty: Type::Ptr(global.space), kind };
+        if value.ty == *ty {
+            return value;
+        }
+        let cast = ConstantExpr::Cast { op: CastOp::AddrSpaceCast, value };
+        Constant { ty: ty.clone(), kind: ConstantKind::Expr(cast.into()) }
+    })
 }
 
 fn folded_insertion(op: &Op) -> Option<Constant> {

@@ -1,6 +1,6 @@
 //! A case in the form that edits work on, and the measure by which one is smaller than another.
 
-use super::operations;
+use super::{operations, tidy::Kept};
 use crate::{ingredients::flushes, values};
 use case::Case;
 use ir::{
@@ -16,6 +16,7 @@ const FUEL: u64 = 2_000_000;
 pub(super) struct Draft {
     pub module: Module,
     pub launches: Vec<Launch>,
+    pub kept: Kept,
 }
 
 /// Where an instruction is.
@@ -38,15 +39,15 @@ pub(super) struct Size {
 }
 
 impl Draft {
-    pub(super) fn of(case: &Case) -> Result<Self, String> {
+    pub(super) fn of(case: &Case, kept: Kept) -> Result<Self, String> {
         let module = ir::parse(&case.source).and_then(|it| ir::verify(&it).map(|()| it));
         let launches = case.trials().iter().map(|trial| trial.launch.clone()).collect();
-        Ok(Self { module: module.map_err(|error| error.to_string())?, launches })
+        Ok(Self { module: module.map_err(|error| error.to_string())?, launches, kept })
     }
 
     /// A case with the settings of `like`, in which every defined name starts with `prefix`.
     pub(super) fn case(&self, like: &Case, id: impl Into<String>, prefix: &str) -> Case {
-        let Self { mut module, mut launches } = self.clone();
+        let Self { mut module, mut launches, .. } = self.clone();
         let kernel = self.kernel();
         for (function, id) in module.functions.iter_mut().zip(self.module.function_ids()) {
             if function.is_declaration() {
@@ -119,6 +120,11 @@ impl Draft {
         }
         for function in self.module.functions.iter().filter(|it| !it.is_declaration()) {
             size.code += 8 + function.params.iter().filter(|it| !it.ty.is_ptr()).count() * 4;
+            size.types += function
+                .params
+                .iter()
+                .map(|it| type_weight(it.attrs.byval.as_ref().unwrap_or(&it.ty)))
+                .sum::<u64>();
             size.code += usize::from(function.result != Type::Void);
             size.details += function.params.len() as u64 + u64::from(flushes(function));
             let attrs = function.params.iter().map(|it| &it.attrs).chain([&function.result_attrs]);

@@ -17,6 +17,8 @@ use case::{Case, Language};
 use draft::Draft;
 use launch::Random;
 use rustc_hash::FxHashSet;
+use strum::VariantArray;
+use tidy::Kept;
 
 /// How many edits are weighed against each other, and so the most cases in a batch.
 const WINDOW: usize = 40;
@@ -47,7 +49,8 @@ type Edit = Box<dyn Fn(&mut Draft) -> Option<()>>;
 type Pass = fn(&Draft) -> Vec<Edit>;
 
 /// Those that can remove the most come first.
-const STRUCTURE: [Pass; 11] = [
+const STRUCTURE: [Pass; 12] = [
+    tidy::remove_kept_symbols,
     data::one_launch,
     data::fewer_threads,
     code::remove_effects,
@@ -80,7 +83,7 @@ pub fn reduce(case: &Case, judge: &mut dyn FnMut(&[Case]) -> Answer) -> Result<R
     if case.language != Language::Llvm {
         return Err("only LLVM IR can be reduced".into());
     }
-    let best = Draft::of(case)?;
+    let best = Draft::of(case, Kept::Nothing)?;
     let mut search = Search {
         original: case,
         judge,
@@ -90,6 +93,7 @@ pub fn reduce(case: &Case, judge: &mut dyn FnMut(&[Case]) -> Answer) -> Result<R
         seen: FxHashSet::default(),
         is_stopped: false,
     };
+    search.find_what_must_be_kept();
     search.exhaust(&STRUCTURE);
     let with_own_types = Ingredients::essence_of(&search.best.module);
     if search.exhaust(&TYPES) | search.exhaust(&DETAILS) {
@@ -117,6 +121,18 @@ pub fn reduce(case: &Case, judge: &mut dyn FnMut(&[Case]) -> Answer) -> Result<R
 }
 
 impl Search<'_> {
+    /// Every edit is followed by tidying up, which must not be what makes the failure go.
+    fn find_what_must_be_kept(&mut self) {
+        for &kept in Kept::VARIANTS {
+            self.best.kept = kept;
+            let mut tidied = self.best.clone();
+            tidy::tidy(&mut tidied);
+            if tidied.size() == self.best.size() || self.try_edits(&[code::sure_edit(|_| {})]) {
+                return;
+            }
+        }
+    }
+
     /// Repeats the passes until none helps. Returns whether any did.
     fn exhaust(&mut self, passes: &[Pass]) -> bool {
         let mut has_helped = false;
@@ -156,7 +172,7 @@ impl Search<'_> {
             }
             let id = format!("{}/{digest:016x}", self.original.id);
             let case = draft.case(self.original, &id, &case::symbol(&id));
-            match Draft::of(&case) {
+            match Draft::of(&case, draft.kept) {
                 Ok(reread) if !self.is_defined || reread.is_defined() => {
                     drafts.push(reread);
                     cases.push(case);

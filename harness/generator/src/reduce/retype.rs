@@ -37,7 +37,9 @@ enum Change {
 pub(super) fn plainer_types(draft: &Draft) -> Vec<Edit> {
     let mut types = Vec::new();
     let values = draft.module.functions.iter().flat_map(|it| &it.values).map(|it| &it.ty);
-    for ty in values.chain(draft.module.globals.iter().map(|it| &it.ty)) {
+    let params = draft.module.functions.iter().flat_map(|it| &it.params);
+    let copied = params.filter_map(|it| it.attrs.byval.as_ref());
+    for ty in values.chain(copied).chain(draft.module.globals.iter().map(|it| &it.ty)) {
         ty.any(&mut |part| {
             types.extend((!types.contains(part)).then(|| part.clone()));
             false

@@ -1,24 +1,62 @@
 //! Clears away what an edit has left without a use, and keeps the rest well formed.
 
-use super::draft::{Draft, has_effect, replace_uses};
+use super::{
+    Edit,
+    code::sure_edit,
+    draft::{Draft, has_effect, replace_uses},
+};
 use ir::{
-    BlockId, Constant, ConstantKind, Function, FunctionId, GlobalId, Module, Op, Operand, Symbol,
-    ValueId,
+    BlockId, Constant, ConstantKind, Function, FunctionId, GlobalId, Module, Op, Operand, Param,
+    Symbol, ValueId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// What stays although nothing uses it, because the compiler fails on its mere presence. Each
+/// keeps what the one before it does.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
+pub(super) enum Kept {
+    #[default]
+    Nothing,
+    /// Those that are not pointers.
+    Parameters,
+    Symbols,
+    Values,
+}
 
 pub(super) fn tidy(draft: &mut Draft) {
     for id in draft.module.function_ids() {
         if !draft.module[id].blocks.is_empty() {
             remove_unreachable_blocks(&mut draft.module[id]);
             merge_blocks(&mut draft.module[id]);
-            remove_dead_values(&mut draft.module, id);
+            if draft.kept < Kept::Values {
+                remove_dead_values(&mut draft.module, id);
+            }
         }
     }
-    remove_unused_symbols(draft);
+    let kept = if draft.kept < Kept::Symbols { Vec::new() } else { definitions(&draft.module) };
+    remove_unused_symbols(draft, &kept);
     if !draft.launches.is_empty() {
         draft.module.function_ids().for_each(|id| remove_unused_parameters(draft, id));
     }
+}
+
+/// Of the symbols that are kept without a use, only one or all but one.
+pub(super) fn remove_kept_symbols(draft: &Draft) -> Vec<Edit> {
+    let symbols = if draft.kept < Kept::Symbols { Vec::new() } else { definitions(&draft.module) };
+    let edit = |symbol: Symbol, stays: bool| {
+        sure_edit(move |draft| {
+            let mut kept = definitions(&draft.module);
+            kept.retain(|it| (*it == symbol) == stays);
+            remove_unused_symbols(draft, &kept);
+        })
+    };
+    symbols.into_iter().flat_map(|symbol| [edit(symbol, true), edit(symbol, false)]).collect()
+}
+
+fn definitions(module: &Module) -> Vec<Symbol> {
+    let functions = module.function_ids().filter(|&id| !module[id].is_declaration());
+    let globals = (0..module.globals.len() as u32).map(|id| Symbol::Global(GlobalId(id)));
+    functions.map(Symbol::Function).chain(globals).collect()
 }
 
 /// Also drops each phi's entries for edges that are gone, and phis with one value left.
@@ -85,14 +123,14 @@ fn remove_dead_values(module: &mut Module, id: FunctionId) {
     }
 }
 
-fn remove_unused_symbols(Draft { module, launches }: &mut Draft) {
+fn remove_unused_symbols(Draft { module, launches, .. }: &mut Draft, kept: &[Symbol]) {
     let is_root = |function: &Function| match launches.is_empty() {
         true => !function.is_declaration(),
         false => launches.iter().any(|launch| launch.kernel == function.name),
     };
     let roots = module.function_ids().filter(|&id| is_root(&module[id])).map(Symbol::Function);
     let aliases = (0..module.aliases.len() as u32).map(|id| Symbol::Alias(ir::AliasId(id)));
-    let mut pending: Vec<Symbol> = roots.chain(aliases).collect();
+    let mut pending: Vec<Symbol> = roots.chain(aliases).chain(kept.iter().copied()).collect();
     let mut used: FxHashSet<Symbol> = pending.iter().copied().collect();
     while let Some(symbol) = pending.pop() {
         let mut note = |constant: &Constant| {
@@ -166,12 +204,14 @@ pub(super) fn renumber_values(function: &mut Function, parameters: &[ValueId]) {
     }
 }
 
-fn remove_unused_parameters(Draft { module, launches }: &mut Draft, id: FunctionId) {
+fn remove_unused_parameters(Draft { module, launches, kept }: &mut Draft, id: FunctionId) {
     let function = &mut module[id];
     if function.is_declaration() || function.variadic {
         return;
     }
-    let mut is_used = vec![false; function.params.len()];
+    let is_kept =
+        |it: &Param| *kept >= Kept::Parameters && (!it.ty.is_ptr() || it.attrs.byval.is_some());
+    let mut is_used: Vec<_> = function.params.iter().map(is_kept).collect();
     for instruction in function.instructions() {
         instruction.op.visit_operands(|operand| {
             if let Some(flag) = operand.as_value().and_then(|it| is_used.get_mut(it.index())) {

@@ -66,3 +66,22 @@ fn causes_are_avoided_but_not_their_parts() {
     assert_eq!(count(&steered, pair), 0);
     assert!(count(&steered, "add i32") > 0);
 }
+
+#[test]
+fn a_cause_stands_for_its_operations_at_less_plain_types() {
+    let parse = |text: &str| text.parse::<Ingredients>().unwrap();
+    for (plain, rare, covers) in [
+        ("frem float", "frem <odd x half>", true),
+        ("frem half", "frem float", false),
+        ("frem half", "frem bfloat", false),
+        ("sitofp i128 to float", "sitofp <even x wide iN> to <even x double>", true),
+        ("fptoui float to i1", "fptoui float to i32", false),
+        ("global i1", "global packed struct of i8 and <even x i1>", true),
+        ("global aggregate of <odd x i32>", "global <odd x i32>", false),
+        ("add i32 + shl i32", "add i8 + mul i8", false),
+        ("flagged shl i32", "shl i32", false),
+    ] {
+        assert_eq!(parse(plain).are_in(&parse(rare)), covers, "{plain} in {rare}");
+        assert_eq!(parse(rare).to_string(), rare);
+    }
+}

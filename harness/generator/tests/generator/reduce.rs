@@ -3,6 +3,7 @@
 use crate::{kernels, sound_module};
 use case::Case;
 use catalog::Target;
+use launch::{Arg, Launch};
 use warpcheck_generator::{Answer, Generator, reduce};
 
 fn judge_by(fails: impl Fn(&Case) -> bool) -> impl FnMut(&[Case]) -> Answer {
@@ -38,4 +39,57 @@ fn a_case_stays_as_it_is_if_nothing_smaller_fails() {
     let case = cases_with("= mul ").remove(0);
     assert_eq!(reduce(&case, &mut judge_by(|_| false)).unwrap().case, case);
     assert_eq!(reduce(&case, &mut |_| Answer::Stop).unwrap().case, case);
+}
+
+#[test]
+fn relatives_that_fail_alike_get_one_signature() {
+    let relatives = ["= fneg ", "@llvm.fabs.", "@llvm.copysign."];
+    for case in relatives.into_iter().flat_map(cases_with) {
+        let mut judge = judge_by(|it| relatives.iter().any(|text| it.source.contains(text)));
+        let reduced = reduce(&case, &mut judge).unwrap();
+        assert!(
+            ["fneg float", "fneg fp128"].contains(&&*reduced.cause.to_string()),
+            "{}",
+            reduced.case
+        );
+    }
+}
+
+#[test]
+fn an_aggregate_gives_way_to_the_member_that_matters() {
+    let source = "\
+@g = addrspace(1) global <{ i8, [2 x { half, double }] }> <{ i8 1, [2 x { half, double }] zeroinitializer }>
+define ptx_kernel void @k(ptr %out) {
+  %all = load <{ i8, [2 x { half, double }] }>, ptr addrspace(1) @g, align 1
+  store <{ i8, [2 x { half, double }] }> %all, ptr %out, align 1
+  ret void
+}";
+    let case = Case::llvm("nested", source.into(), [Launch::new("k", 1, 1, vec![Arg::zeros(64)])]);
+    let has_half =
+        |it: &Case| it.source.lines().any(|it| it.starts_with('@') && it.contains("half"));
+    assert_eq!(reduce(&case, &mut judge_by(has_half)).unwrap().cause.to_string(), "global half");
+}
+
+#[test]
+fn what_fails_without_being_used_is_kept_and_the_rest_goes() {
+    let source = "\
+@a = addrspace(1) global i16 1
+@b = addrspace(1) global double 1.0
+define ptx_kernel void @k(ptr %out, half %idle) {
+  %x = load i32, ptr %out
+  %dead = udiv i32 %x, 3
+  %y = mul i32 %x, %x
+  store i32 %y, ptr %out
+  ret void
+}";
+    let launch = Launch::new("k", 1, 1, vec![Arg::zeros(4), Arg::Scalar(vec![0; 2])]);
+    let case = Case::llvm("unused", source.into(), [launch]);
+    for (text, cause) in [
+        ("half ", "kernel parameter half"),
+        ("global double", "global double"),
+        ("udiv", "udiv i32"),
+    ] {
+        let reduced = reduce(&case, &mut judge_by(|it| it.source.contains(text))).unwrap();
+        assert_eq!(reduced.cause.to_string(), cause, "{}", reduced.case);
+    }
 }
