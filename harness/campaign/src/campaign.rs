@@ -240,8 +240,11 @@ impl Campaign {
         let lane = lane.expect("a finding is one of the campaign's compilers'");
         let id = self.state.causes.add(lane, sighting, reduction);
         if let Some(finding) = self.state.causes.finding(&id) {
-            let path = self.folder.join(&finding.reproducer);
-            report::write_atomically(&path, finding.reproducer_text.as_bytes())?;
+            report::write_own(
+                &self.folder,
+                &finding.reproducer,
+                finding.reproducer_text.as_bytes(),
+            )?;
             export::write_exports(&self.folder, &finding, &self.compilers)?;
             export::write_known_issue(&self.folder, &finding, self.state.causes.forms(&id))?;
             if self.state.causes.len() > earlier {

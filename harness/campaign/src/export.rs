@@ -22,8 +22,11 @@ pub fn write_exports(folder: &Path, finding: &Finding, compilers: &[Tool]) -> Re
     for (extension, contents) in
         [("md", bug_report(finding, version, &command)), ("ll", lit_test(finding, code, &command))]
     {
-        let path = folder.join(format!("exports/{}.{extension}", finding.id));
-        report::write_atomically(&path, contents.as_bytes())?;
+        report::write_own(
+            folder,
+            &format!("exports/{}.{extension}", finding.id),
+            contents.as_bytes(),
+        )?;
     }
     Ok(())
 }
@@ -45,8 +48,7 @@ pub(crate) fn write_known_issue(
         reason = reason
         operations = operations
     };
-    let path = folder.join(format!("exports/{id}.toml"));
-    Ok(report::write_atomically(&path, format!("\n{entry}").as_bytes())?)
+    Ok(report::write_own(folder, &format!("exports/{id}.toml"), format!("\n{entry}").as_bytes())?)
 }
 
 /// It reads standard input.

@@ -101,6 +101,11 @@ impl Case {
             Execution::Drivers | Execution::None => &[],
         }
     }
+
+    /// Over all its launches.
+    pub fn buffer_bytes(&self) -> usize {
+        self.trials().iter().map(|trial| trial.launch.buffer_bytes()).sum()
+    }
 }
 
 /// A symbol that only the case with this id uses. Cases whose kernels, functions and globals all

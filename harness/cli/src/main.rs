@@ -39,6 +39,7 @@ enum Status {
 }
 
 fn main() -> ExitCode {
+    subprocess::survive_file_size_limit();
     let filecheck = commands::filecheck::Filecheck::from_command_line();
     let command = filecheck.map_or_else(|| Cli::parse().command, commands::Command::Filecheck);
     let status = command.run().unwrap_or_else(|error| {

@@ -113,7 +113,7 @@ pub(crate) fn prepare_process(jobs: Option<NonZeroUsize>) -> Result<()> {
     subprocess::disable_core_files();
     let stop = || match subprocess::interrupted() {
         false => subprocess::interrupt(),
-        true => std::process::exit(Status::Trouble as i32),
+        true => subprocess::abandon(Status::Trouble as i32),
     };
     ctrlc::set_handler(stop).context("cannot catch Ctrl-C")?;
     let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get));
@@ -124,8 +124,8 @@ fn save_for_bug_report(folder: &Folder, cases: &[Case]) -> Result<()> {
     const MOST: usize = 20;
     for case in cases.iter().take(MOST) {
         let name = format!("panics/{}.{}", case::symbol(&case.id), case.language.extension());
+        report::write_own(folder.path(), &name, case.to_string().as_bytes())?;
         let path = folder.path().join(name);
-        report::write_atomically(&path, case.to_string().as_bytes())?;
         let (id, path) = (terminal::plain(&case.id), path.display());
         terminal::remark(&format!(
             "error: warpcheck has a bug on {id}; please report it with {path}"

@@ -15,6 +15,8 @@ use std::{
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
 const MAX_UNPACKED_FRAME_BYTES: u64 = 256 << 20;
+/// It lists what the others hold.
+const MAX_UNPACKED_FIRST_FRAME_BYTES: u64 = 32 << 20;
 /// Neighbouring cases differ little, so a long window does more than hard work would.
 const QUALITY: u32 = 5;
 const WINDOW_BITS: u32 = 24;
@@ -38,14 +40,15 @@ impl Frame {
     }
 
     pub(crate) fn unpack<T: DeserializeOwned>(&self) -> Result<T, String> {
+        self.unpack_up_to(MAX_UNPACKED_FRAME_BYTES)
+    }
+
+    fn unpack_up_to<T: DeserializeOwned>(&self, most: u64) -> Result<T, String> {
         let unpacker = brotli::Decompressor::new(&self.0[..], BUFFER_BYTES);
         let mut json = Vec::new();
-        unpacker
-            .take(MAX_UNPACKED_FRAME_BYTES)
-            .read_to_end(&mut json)
-            .map_err(|it| it.to_string())?;
-        if json.len() as u64 == MAX_UNPACKED_FRAME_BYTES {
-            return Err(format!("a part unpacks to over {} MiB", MAX_UNPACKED_FRAME_BYTES >> 20));
+        unpacker.take(most).read_to_end(&mut json).map_err(|it| it.to_string())?;
+        if json.len() as u64 == most {
+            return Err(format!("a part unpacks to over {} MiB", most >> 20));
         }
         serde_json::from_slice(&json).map_err(|error| error.to_string())
     }
@@ -84,7 +87,7 @@ impl Format {
         let file = input::read_bytes(path, MAX_FILE_BYTES)?;
         let split = self.split(&file).and_then(|mut frames| {
             let first = frames.pop_front().ok_or("it is empty")?;
-            Ok((first.unpack()?, frames.into()))
+            Ok((first.unpack_up_to(MAX_UNPACKED_FIRST_FRAME_BYTES)?, frames.into()))
         });
         split.map_err(|why| self.unreadable(path, &why))
     }

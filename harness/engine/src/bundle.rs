@@ -23,6 +23,7 @@ use std::{
 pub(crate) const FORMAT: Format = Format { name: "bundle", version: 1 };
 /// A part ends when its cases' buffers reach this size, far below what a reader refuses.
 const PART_BUFFER_BYTES: usize = 8 << 20;
+const MAX_CASES: usize = 1 << 19;
 
 static NAMES_A_FILE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^[\s;/]*(ARG|EXPECT)\s*:.*file\s*:").expect("a valid pattern"));
@@ -66,13 +67,7 @@ impl Packer {
             let mut bytes = 0;
             let fitting = judgements.iter().take_while(|judgement| {
                 let had_room = bytes < PART_BUFFER_BYTES;
-                bytes += judgement
-                    .subject
-                    .case
-                    .trials()
-                    .iter()
-                    .map(|it| it.launch.buffer_bytes())
-                    .sum::<usize>();
+                bytes += judgement.subject.case.buffer_bytes();
                 had_room
             });
             let (part, rest) = judgements.split_at(fitting.count());
@@ -137,6 +132,9 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Arc<Part>>, Error> {
     if parts.len() != frames.len() {
         return Err(FORMAT.unreadable(path, "its list of parts does not match them"));
     }
+    if parts.iter().map(|part| part.ids.len()).sum::<usize>() > MAX_CASES {
+        return Err(FORMAT.unreadable(path, &format!("it has more than {MAX_CASES} cases")));
+    }
     let part = |(heading, frame)| Arc::new(Part { path: path.into(), heading, frame });
     Ok(parts.into_iter().zip(frames).map(part).collect())
 }
@@ -167,6 +165,7 @@ impl Part {
             return Err("a part does not have the cases that are listed for it".into());
         }
         let (mut compiler, mut cases) = (self.compiler(), Vec::new());
+        let mut buffer_bytes = 0;
         let wanted = entries.into_iter().zip(self.ids()).enumerate();
         for (_, (entry, id)) in wanted.filter(|(at, _)| positions.binary_search(at).is_ok()) {
             let name = Path::new("case").with_extension(&entry.language);
@@ -174,7 +173,11 @@ impl Part {
             if entry.case.lines().any(|line| NAMES_A_FILE.is_match(line)) {
                 return Err("a case in it names a file outside it".into());
             }
+            if buffer_bytes >= PART_BUFFER_BYTES {
+                return Err("a part has more buffers than warpcheck would put in one".into());
+            }
             let case = Case::parse(id, language, &entry.case, Path::new(""))?;
+            buffer_bytes += case.buffer_bytes();
             directives::parse(&case, true)?;
             compiler.ptx.insert(id.clone(), entry.ptx);
             cases.push((case, entry.allowed));

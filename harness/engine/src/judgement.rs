@@ -227,7 +227,7 @@ impl<'a> Judgement<'a> {
             ..fault.evidence
         };
         let pinned = Case { target: Some(*platform), opt: Some(self.opt), ..(*case).clone() };
-        let quoted = from_any_folder(compiler);
+        let quoted = subprocess::from_any_folder(compiler);
         let heading = format!("{} with {compiler}: {}", fault.kind, fault.title).replace('\n', " ");
         Finding {
             command: format!("warpcheck run {reproducer} --compiler {quoted}{replay}"),
@@ -250,14 +250,6 @@ fn calls_under_test(case: &Case) -> Vec<u32> {
     let name = case.id.strip_prefix("builtins/").and_then(|rest| rest.split('/').next());
     let uses = |line: &str| !line.starts_with("//") && name.is_some_and(|name| line.contains(name));
     case.source.lines().zip(1..).filter(|(line, _)| uses(line)).map(|(_, number)| number).collect()
-}
-
-/// A `--compiler` as one word of a command that is run from the report's folder.
-fn from_any_folder(compiler: &str) -> String {
-    let is_path = compiler.contains('/') && !compiler.starts_with("cmd:");
-    let absolute = std::path::absolute(compiler).ok().filter(|_| is_path);
-    let word = absolute.map_or(compiler.into(), |path| path.to_string_lossy().into_owned());
-    shlex::try_quote(&word).unwrap_or_default().into_owned()
 }
 
 pub(crate) fn family(id: &str) -> Option<String> {

@@ -25,6 +25,7 @@ mod source;
 mod source_drivers;
 mod subject;
 mod targets;
+mod tools;
 
 pub use devices::{DeviceName, open_gpu};
 pub use error::Error;

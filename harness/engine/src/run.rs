@@ -38,12 +38,7 @@ impl Tally {
     pub fn add(&mut self, outcome: Outcome) {
         self.cases.push(outcome.result);
         self.panicked_on.extend(outcome.panicked_on);
-        for finding in outcome.findings {
-            match self.findings.get_mut(&finding.id) {
-                Some(earlier) => earlier.absorb(finding),
-                None => drop(self.findings.insert(finding.id.clone(), finding)),
-            }
-        }
+        outcome.findings.into_iter().for_each(|finding| finding.join(&mut self.findings));
     }
 }
 
@@ -60,16 +55,21 @@ impl Harness {
         progress: &(dyn Fn(u64, &Tally) + Sync),
     ) -> Result<Tally, Error> {
         let tally = Mutex::new(Tally::default());
-        let batches = (self.lanes.iter())
-            .flat_map(|&lane| selection.items.chunks(BATCH).map(move |items| (lane, items)));
+        let is_large = |item: &Item| matches!(item, Item::Large { .. });
+        let stretches = selection.items.chunk_by(|a, b| !is_large(a) && !is_large(b));
+        let (large, usual): (Vec<_>, Vec<_>) =
+            stretches.flat_map(|items| items.chunks(BATCH)).partition(|items| is_large(&items[0]));
         let gather = |count: usize, outcomes: Vec<Outcome>| {
             let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
             outcomes.into_iter().for_each(|outcome| tally.add(outcome));
             progress(count as u64, &tally);
         };
-        let compiled = batches.par_bridge().try_for_each(|(lane, items)| {
+        let judge = |(lane, items): (Lane, &[Item])| {
             self.judge_items(lane, items).map(|outcomes| gather(items.len(), outcomes))
-        });
+        };
+        // Large cases go one at a time, so that memory does not grow with the number of cores.
+        let compiled = (self.in_every_lane(&usual).par_bridge().try_for_each(judge))
+            .and_then(|()| self.in_every_lane(&large).try_for_each(judge));
         let finished = compiled.and_then(|()| {
             selection.packed.iter().par_bridge().try_for_each(|(part, positions)| {
                 self.judge_packed(part, positions).map(|outcomes| gather(positions.len(), outcomes))
@@ -81,6 +81,10 @@ impl Harness {
             other => other?,
         }
         Ok(tally)
+    }
+
+    fn in_every_lane<T: Copy>(&self, batches: &[T]) -> impl Iterator<Item = (Lane, T)> {
+        self.lanes.iter().flat_map(|&lane| batches.iter().map(move |&batch| (lane, batch)))
     }
 
     fn judge_items(&self, lane: Lane, items: &[Item]) -> Result<Vec<Outcome>, Error> {
@@ -99,7 +103,16 @@ impl Harness {
                 let results = settled(Verdict::Unchecked, "").into_iter();
                 results.map(|result| Outcome::panicked(result, case, message)).collect::<Vec<_>>()
             };
-            match (item, panics::contain(|| item.case(setting))) {
+            let built = match panics::contain(|| item.case(setting)) {
+                Ok(Err(error)) => {
+                    let results = settled(Verdict::Unchecked, &error.to_string()).into_iter();
+                    outcomes.extend(results.map(Outcome::from));
+                    continue;
+                }
+                Ok(Ok(case)) => Ok(case),
+                Err(message) => Err(message),
+            };
+            match (item, built) {
                 (_, Err(message)) => {
                     outcomes.extend(panicked(&Case::llvm(item.id(), String::new(), []), &message));
                 }

@@ -22,6 +22,8 @@ use std::{
 };
 use verdict::{Shard, Verdict};
 
+const MOST_HELD_BUFFER_BYTES: usize = 1 << 20;
+
 /// What the user asked for.
 #[derive(Clone, Debug, Default)]
 pub struct Wanted {
@@ -48,6 +50,11 @@ pub struct Selection {
 pub(crate) enum Item {
     Recipe(Recipe),
     Case(Case),
+    /// A file whose buffers are too large to hold until its turn, so it is read again then.
+    Large {
+        id: String,
+        path: PathBuf,
+    },
     /// A function that cannot be executed. If it has a case, that is still compiled and assembled.
     Excused {
         id: String,
@@ -70,18 +77,23 @@ impl Item {
             Self::Recipe(recipe) => recipe.id(),
             Self::Packed(part, position) => &part.ids()[*position],
             Self::Case(Case { id, .. })
+            | Self::Large { id, .. }
             | Self::Excused { id, .. }
             | Self::Panicked { case: Case { id, .. }, .. } => id,
         }
     }
 
-    pub(crate) fn case(&self, setting: Setting) -> Option<Cow<'_, Case>> {
-        match self {
+    /// Fails if a file can no longer be read.
+    pub(crate) fn case(&self, setting: Setting) -> Result<Option<Cow<'_, Case>>, Error> {
+        Ok(match self {
             Self::Recipe(recipe) => Some(Cow::Owned(recipe.build(setting))),
             Self::Case(case) => Some(Cow::Borrowed(case)),
+            Self::Large { path, .. } => {
+                Some(Cow::Owned(source::complete_source(input::read_case(path)?)?))
+            }
             Self::Excused { case, .. } => case.as_ref().map(Cow::Borrowed),
             Self::Packed(..) | Self::Panicked { .. } => None,
-        }
+        })
     }
 }
 
@@ -133,8 +145,11 @@ impl Selection {
     }
 
     /// Builds the cases.
-    pub fn cases(&self, setting: Setting) -> impl ParallelIterator<Item = Cow<'_, Case>> {
-        self.items.par_iter().filter_map(move |item| item.case(setting))
+    pub fn cases(
+        &self,
+        setting: Setting,
+    ) -> impl ParallelIterator<Item = Result<Cow<'_, Case>, Error>> {
+        self.items.par_iter().filter_map(move |item| item.case(setting).transpose())
     }
 }
 
@@ -169,8 +184,15 @@ fn items_in(path: &Path, seed: u64) -> Result<Vec<Item>, Error> {
         return Ok(bundle::read(path)?.into_iter().flat_map(cases).collect());
     }
     let case = input::read_case(path)?;
-    panics::contain(|| expand(&source::complete_source(case.clone())?, seed))
-        .unwrap_or_else(|message| Ok(vec![Item::Panicked { case, message }]))
+    let is_large = case.buffer_bytes() > MOST_HELD_BUFFER_BYTES && path.is_file();
+    let items = panics::contain(|| expand(&source::complete_source(case.clone())?, seed))
+        .unwrap_or_else(|message| Ok(vec![Item::Panicked { case, message }]))?;
+    Ok(match &items[..] {
+        [Item::Case(case)] if is_large => {
+            vec![Item::Large { id: case.id.clone(), path: path.into() }]
+        }
+        _ => items,
+    })
 }
 
 /// Checks a file's case, and gives each of its functions a driver if it has no launch.

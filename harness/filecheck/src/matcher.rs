@@ -159,8 +159,12 @@ impl<'a> Matcher<'a, '_> {
             for found in 1..count {
                 let rest = range.end..region.end;
                 let next = self.require(directive, rest.clone(), found)?;
-                range.end = next.end;
+                let has_moved = std::mem::replace(&mut range.end, next.end) != next.end;
                 self.record(directive, rest, Outcome::Matched(next));
+                // A pattern that matches nothing here does so however often it is asked.
+                if !has_moved {
+                    break;
+                }
             }
         }
         Some(range)

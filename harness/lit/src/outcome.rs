@@ -105,9 +105,9 @@ impl Outcome {
         let id = verdict::finding_id(&case.compiler, kind, &signature);
         let extension = self.path.extension().unwrap_or("test".as_ref());
         let reproducer = format!("findings/{id}.{}", extension.display());
-        let text =
-            String::from_utf8_lossy(&std::fs::read(&self.path).unwrap_or_default()).into_owned();
-        let compiler = shlex::try_quote(&case.compiler).unwrap_or_default();
+        let text = String::from_utf8_lossy(&crate::files::read(&self.path).unwrap_or_default())
+            .into_owned();
+        let compiler = subprocess::from_any_folder(&case.compiler);
         let listing = Some(Listing::new(&text, Vec::new()));
         let (ir, source) = if extension == "ll" { (listing, None) } else { (None, listing) };
         let detail = format!("{}\n\n{}", self.reason, self.log);

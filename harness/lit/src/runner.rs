@@ -25,7 +25,7 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+    const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
     /// Finds the tools, and asks them which features they give.
     pub fn new(compiler: &Compiler, ptxas: Option<&Path>) -> Result<Runner, Error> {
@@ -85,7 +85,7 @@ impl Runner {
     }
 
     fn run_with(&self, tools: &Tools, test: &Path) -> Outcome {
-        let script = match fs::read(test)
+        let script = match crate::files::read(test)
             .map(|text| Script::parse(&String::from_utf8_lossy(&text), &tools.features))
         {
             Ok(Ok(script)) => script,
@@ -154,7 +154,7 @@ impl Runner {
                 .filter(|&(role, _)| ran(role))
                 .map(|(_, oracle)| oracle)
                 .collect(),
-            log: scratch.read_log(&log)?,
+            log: scratch.read_log(fs::File::open(&log)?)?,
             ..failure.unwrap_or_else(|| {
                 Outcome::new(test, Status::Pass, Judgement::Passed, String::new())
             })

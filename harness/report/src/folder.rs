@@ -1,10 +1,12 @@
 //! The folder that a run writes to.
 //!
 //! Every file is complete before any replaces an older one, so a kill or a full disk leaves the
-//! earlier report whole. Only reproducers of the earlier report are ever deleted.
+//! earlier report whole. Only outdated reproducers and exports that the ledger has are ever deleted.
 
-use crate::{Error, html, json, junit, markdown};
+use crate::{Error, html, json, junit, ledger::Ledger, markdown};
+use rustc_hash::FxHashSet;
 use std::{
+    ffi::OsStr,
     fs::{self, File, Permissions, TryLockError},
     io::{self, BufWriter, Read, Write},
     os::unix::fs::PermissionsExt,
@@ -14,6 +16,7 @@ use tempfile::{NamedTempFile, TempPath};
 use verdict::Report;
 
 const FINDINGS: &str = "findings";
+const EXPORTS: &str = "exports";
 const TEMPORARY_PREFIX: &str = ".warpcheck-partial-";
 
 type Writer = fn(&Report, &mut dyn Write) -> io::Result<()>;
@@ -21,10 +24,12 @@ type Writer = fn(&Report, &mut dyn Write) -> io::Result<()>;
 /// Each file, with text that is near the start of it if warpcheck wrote it. `report.json` comes
 /// last, because it is what says that the others are there.
 const FILES: [(&str, &str, Writer); 4] = [
-    ("index.html", "warpcheck", |report, out| out.write_all(html(report, &[]).as_bytes())),
-    ("junit.xml", "warpcheck", junit::write),
-    ("summary.md", "warpcheck", markdown::write),
-    (json::FILE_NAME, "\"schema\"", json::write),
+    ("index.html", "<meta name=\"generator\" content=\"warpcheck\">", |report, out| {
+        out.write_all(html(report, &[]).as_bytes())
+    }),
+    ("junit.xml", "<testsuites name=\"warpcheck\"", junit::write),
+    ("summary.md", "## warpcheck: ", markdown::write),
+    (json::FILE_NAME, "\"warpcheck\":", json::write),
 ];
 
 pub struct Folder {
@@ -44,15 +49,9 @@ impl Folder {
             let why = "another warpcheck is writing there: give each run its own --out".into();
             return Err(Error::Refused { path: path.into(), why });
         }
-        for (name, mark, _) in FILES {
-            let mut start = Vec::new();
-            let read =
-                File::open(path.join(name)).map(|file| file.take(512).read_to_end(&mut start));
-            if read.is_ok() && !String::from_utf8_lossy(&start).contains(mark) {
-                let why = "warpcheck did not write this file and will not replace it: choose another --out";
-                return Err(Error::Refused { path: path.join(name), why: why.into() });
-            }
-        }
+        FILES.iter().try_for_each(|(name, mark, _)| check_replaceable(&path.join(name), mark))?;
+        let findings = path.join(FINDINGS);
+        fs::create_dir_all(&findings).map_err(Error::io("make the folder", findings))?;
         let folder = Self { path: path.into(), _handle: handle, keeps_reproducers: false };
         folder.remove_leftovers();
         stage(path, path, |_| Ok(()))?;
@@ -72,36 +71,25 @@ impl Folder {
     }
 
     pub fn write(&self, report: &Report) -> Result<(), Error> {
-        let outdated = if self.keeps_reproducers { Vec::new() } else { self.earlier_reproducers() };
-        let findings = self.path.join(FINDINGS);
-        fs::create_dir_all(&findings).map_err(Error::io("make the folder", findings))?;
-        let mut staged = Vec::new();
+        let (mut staged, mut reproducers) = (Vec::new(), Vec::new());
         for finding in report.findings.iter().filter(|it| !it.reproducer_text.is_empty()) {
             let path = reproducer_path(&self.path, &finding.reproducer)?;
             let text = finding.reproducer_text.as_bytes();
             staged.push((stage(&self.path, &path, |out| out.write_all(text))?, path));
+            reproducers.push((finding.reproducer.as_str(), text));
         }
         for (name, _, write) in FILES {
             let path = self.path.join(name);
             staged.push((stage(&self.path, &path, |out| write(report, out))?, path));
         }
-        let is_current = |path: &PathBuf| staged.iter().any(|(_, current)| current == path);
-        let outdated: Vec<_> = outdated.into_iter().filter(|path| !is_current(path)).collect();
+        let mut ledger = Ledger::read(&self.path);
+        ledger.make_room(&reproducers)?;
         staged.into_iter().try_for_each(|(file, path)| publish(file, &path))?;
-        for path in outdated {
-            let _ = fs::remove_file(path);
-        }
-        Ok(())
-    }
-
-    /// Those that nobody has edited since.
-    fn earlier_reproducers(&self) -> Vec<PathBuf> {
-        let modified =
-            |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
-        let written = modified(&self.path.join(json::FILE_NAME));
-        let findings = json::read(&self.path).map(|report| report.findings).unwrap_or_default();
-        let paths = findings.iter().flat_map(|it| reproducer_path(&self.path, &it.reproducer));
-        paths.filter(|path| modified(path) <= written).collect()
+        let current: FxHashSet<_> = report.findings.iter().map(|it| stem(&it.reproducer)).collect();
+        ledger.sweep(|name| {
+            let is_of_a_finding = matches!(name.split_once('/'), Some((FINDINGS | EXPORTS, _)));
+            is_of_a_finding && !self.keeps_reproducers && !current.contains(&stem(name))
+        })
     }
 
     /// What a killed run had half written.
@@ -112,6 +100,30 @@ impl Folder {
             }
         }
     }
+}
+
+fn stem(name: &str) -> Option<&OsStr> {
+    Path::new(name).file_stem()
+}
+
+/// Fails if there is a file without this mark near its start.
+pub fn check_replaceable(path: &Path, mark: &str) -> Result<(), Error> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        let read = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
+        read.map_err(Error::io("read", path))?;
+    }
+    if !start.is_empty() && !String::from_utf8_lossy(&start).contains(mark) {
+        let why = "warpcheck did not write this file and will not replace it: choose another path";
+        return Err(Error::Refused { path: path.into(), why: why.into() });
+    }
+    Ok(())
+}
+
+/// Writes a page, unless that would replace one that is not a report.
+pub fn write_page(path: &Path, html: &str) -> Result<(), Error> {
+    check_replaceable(path, FILES[0].1)?;
+    write_atomically(path, html.as_bytes())
 }
 
 /// A stored report's names are not trusted to stay inside its folder.

@@ -4,13 +4,15 @@ use crate::Error;
 use serde::{Deserialize, Serialize};
 use serde_json::{Serializer, ser::Formatter};
 use std::{
-    fs,
-    io::{self, Write},
+    fs::File,
+    io::{self, Read, Write},
     path::{Path, PathBuf},
 };
 use verdict::{Report, SCHEMA};
 
 pub(crate) const FILE_NAME: &str = "report.json";
+/// About a million and a half cases.
+const MAX_MIB: u64 = 384;
 
 /// The JSON Schema of `report.json`.
 pub fn schema() -> String {
@@ -29,9 +31,19 @@ pub fn read(path: &Path) -> Result<Report, Error> {
         schema: u64,
     }
     let path = locate(path);
-    let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     let refuse = |why| Error::Refused { path: path.clone(), why };
+    let (mut bytes, file) = (Vec::new(), File::open(&path).map_err(Error::io("read", &path))?);
+    let is_too_large = |len: u64| len > MAX_MIB << 20;
+    if file.metadata().is_ok_and(|it| is_too_large(it.len()))
+        || is_too_large(
+            file.take((MAX_MIB << 20) + 1)
+                .read_to_end(&mut bytes)
+                .map_err(Error::io("read", &path))? as u64,
+        )
+    {
+        return Err(refuse(format!("the file is larger than the limit of {MAX_MIB} MiB")));
+    }
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     let malformed = |error| refuse(format!("not a warpcheck report: {error}"));
     let Version { schema } = serde_json::from_slice(bytes).map_err(malformed)?;
     if schema > u64::from(SCHEMA) {

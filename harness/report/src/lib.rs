@@ -5,14 +5,16 @@ mod folder;
 mod html;
 mod json;
 mod junit;
+mod ledger;
 mod markdown;
 mod merge;
 mod wording;
 
 pub use diff::diff;
-pub use folder::{Folder, write_atomically};
+pub use folder::{Folder, check_replaceable, write_atomically, write_page};
 pub use html::html;
 pub use json::{read, schema};
+pub use ledger::write_own;
 pub use merge::merge;
 pub use wording::{change_counts, headline, plural, verdict_counts};
 

@@ -20,12 +20,7 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
     let mut findings: BTreeMap<String, Finding> =
         whole.findings.drain(..).map(|finding| (finding.id.clone(), finding)).collect();
     for part in reports {
-        for finding in part.findings {
-            match findings.get_mut(&finding.id) {
-                Some(earlier) => earlier.absorb(finding),
-                None => drop(findings.insert(finding.id.clone(), finding)),
-            }
-        }
+        part.findings.into_iter().for_each(|finding| finding.join(&mut findings));
         whole.cases.extend(part.cases);
         whole.partial |= part.partial;
         whole.started = whole.started.min(part.started);

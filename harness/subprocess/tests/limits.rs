@@ -15,14 +15,26 @@ fn the_status_and_both_streams_are_kept() {
 }
 
 #[test]
-fn a_hang_is_killed_with_its_children() {
-    let finished = shell("sleep 900 & echo $!; wait", Limits::with_time(Duration::from_secs(2)));
-    assert_eq!(finished.end, End::OutOfTime);
-    let stat = format!("/proc/{}/stat", finished.log.trim());
-    let is_alive = || fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z "));
-    let waits =
-        (0..600).take_while(|_| is_alive()).map(|_| thread::sleep(Duration::from_millis(50)));
-    assert!(waits.count() < 600, "the child outlived its group");
+fn a_tool_ends_with_all_that_it_started() {
+    let briefly = Limits::with_time(Duration::from_secs(2));
+    for (script, limits, end) in [
+        ("sleep 900 & echo $!; wait", briefly, End::OutOfTime),
+        ("timeout 900 sh -c 'echo $$; exec sleep 900'; true", briefly, End::OutOfTime),
+        ("echo $$; kill -STOP $$", briefly, End::OutOfTime),
+        (
+            "setsid sh -c 'echo $$ > $TMPDIR/id; exec sleep 900' & until grep -s . $TMPDIR/id; do :; done",
+            AMPLE,
+            End::Exit(0),
+        ),
+    ] {
+        let finished = shell(script, limits);
+        assert_eq!(finished.end, end, "{script}");
+        let stat = format!("/proc/{}/stat", finished.log.trim().parse::<u32>().unwrap());
+        let is_alive = || fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z "));
+        let waits =
+            (0..600).take_while(|_| is_alive()).map(|_| thread::sleep(Duration::from_millis(50)));
+        assert!(waits.count() < 600, "a process outlived `{script}`");
+    }
 }
 
 #[test]

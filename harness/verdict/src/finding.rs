@@ -3,6 +3,7 @@
 use crate::Kind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -37,14 +38,18 @@ impl Finding {
         (self.known.is_some(), self.kind, std::cmp::Reverse(self.cases), &self.id)
     }
 
-    /// Takes in another sighting of the same cause. The evidence that is kept does not depend on
-    /// the order of the sightings.
-    pub fn absorb(&mut self, other: Self) {
-        let cases = self.cases + other.cases;
-        if other.evidence.preference() < self.evidence.preference() {
-            *self = other;
+    /// Adds this to findings that are kept by id. Of two sightings of one cause, the evidence that
+    /// stays does not depend on their order.
+    pub fn join(self, findings: &mut BTreeMap<String, Self>) {
+        let Some(earlier) = findings.get_mut(&self.id) else {
+            findings.insert(self.id.clone(), self);
+            return;
+        };
+        let cases = earlier.cases + self.cases;
+        if self.evidence.preference() < earlier.evidence.preference() {
+            *earlier = self;
         }
-        self.cases = cases;
+        earlier.cases = cases;
     }
 }
 

@@ -7,7 +7,7 @@ use catalog::Platform;
 use clap::Args;
 use engine::DeviceName;
 use gpu::Trouble;
-use launch::{Arg, ArgError, Dim3, Environment, Launch, Outputs};
+use launch::{Arg, Dim3, Environment, Launch, Outputs};
 use std::{
     path::{Path, PathBuf},
     time::Duration,
@@ -15,6 +15,7 @@ use std::{
 
 /// Instructions. A kernel that is run by hand may be far longer than a test case.
 const FUEL: u64 = 500_000_000;
+const MAX_BUFFER_MIB: usize = 256;
 const GPU_TIME: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
@@ -42,8 +43,8 @@ pub(crate) struct Exec {
     #[arg(long, value_name = "N")]
     shared: Option<u32>,
     /// One for each parameter: hex:BYTES, zeros:COUNT, file:PATH, or a scalar such as i32:7
-    #[arg(long = "arg", value_name = "ARG", value_parser = parse_arg)]
-    args: Vec<Arg>,
+    #[arg(long = "arg", value_name = "ARG")]
+    args: Vec<String>,
     /// sim, gpu or gpu:N
     #[arg(long)]
     device: Option<DeviceName>,
@@ -52,8 +53,17 @@ pub(crate) struct Exec {
     seed: u64,
 }
 
-fn parse_arg(text: &str) -> Result<Arg, ArgError> {
-    Arg::parse(text, Path::new(""))
+fn parse_args(texts: &[String]) -> Result<Vec<Arg>> {
+    let (mut args, mut bytes) = (Vec::new(), 0);
+    for text in texts {
+        let arg = Arg::parse(text, Path::new(""))?;
+        bytes += arg.buffer().map_or(0, <[u8]>::len);
+        if bytes > MAX_BUFFER_MIB << 20 {
+            bail!("the buffers together hold more than the limit of {MAX_BUFFER_MIB} MiB");
+        }
+        args.push(arg);
+    }
+    Ok(args)
 }
 
 fn on_gpu(ordinal: u32, ptx: &str, module: &ptx::Module, launch: &Launch) -> Result<Ending> {
@@ -173,7 +183,7 @@ impl Exec {
             block: self.block.unwrap_or(base.block),
             cluster: self.cluster.or(base.cluster),
             dynamic_shared: self.shared.unwrap_or(base.dynamic_shared),
-            args: if self.args.is_empty() { base.args } else { self.args.clone() },
+            args: if self.args.is_empty() { base.args } else { parse_args(&self.args)? },
             kernel: base.kernel,
         };
         launch.check_shape()?;

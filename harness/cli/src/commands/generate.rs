@@ -1,13 +1,13 @@
 //! `warpcheck gen`.
 
 use crate::{Status, options::SelectOptions, terminal};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use catalog::Platform;
 use clap::Args;
 use engine::Selection;
 use rayon::iter::ParallelIterator;
 use smith::suites::Setting;
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 #[derive(Args)]
 #[command(
@@ -32,12 +32,10 @@ impl Generate {
         let selection = Selection::new(&self.select.wanted(Vec::new(), &[], self.seed))?;
         let setting = Setting { seed: self.seed, target: self.target };
         selection.cases(setting).try_for_each(|case| {
-            let mut case = case.into_owned();
+            let mut case = case?.into_owned();
             case.target = self.target.or(case.target);
             let path = self.out.join(format!("{}.{}", case.id, case.language.extension()));
-            fs::create_dir_all(path.parent().unwrap_or(&self.out))
-                .and_then(|()| fs::write(&path, case.to_string()))
-                .with_context(|| format!("cannot write {}", path.display()))
+            anyhow::Ok(report::write_atomically(&path, case.to_string().as_bytes())?)
         })?;
         let files = report::plural(selection.len(), "case file");
         terminal::print(&format!("Wrote {files} to {}\n", self.out.display()))?;

@@ -18,6 +18,8 @@ use std::{
 };
 use verdict::{Failure, Finding, Kind};
 
+const BEST: &str = "reduced.ll";
+
 #[derive(Args)]
 #[command(after_help = "\
 The smallest case so far is always in reduced.ll under --out. The exit status is 0 if the case was
@@ -52,15 +54,20 @@ impl Reduce {
         // The reproducer names its own target and level.
         let compilers = vec![finding.compiler.clone()];
         let harness = Harness::new(Config { compilers, opts: Vec::new(), ..config })?;
-        let best = folder.path().join("reduced.ll");
-        let save = |it: &Finding| report::write_atomically(&best, it.reproducer_text.as_bytes());
+        let save =
+            |it: &Finding| report::write_own(folder.path(), BEST, it.reproducer_text.as_bytes());
         save(&finding)?;
         let deadline = self.time.and_then(|time| Instant::now().checked_add(time));
         // A failure to save shows when the final one is saved.
-        let Reduction { finding: reduced, instructions, is_complete, .. } =
-            campaign::reduce_finding(&harness, &case, &finding, deadline, &mut |it| {
-                drop(save(it))
-            })?;
+        let reduction =
+            campaign::reduce_finding(&harness, &case, &finding, deadline, &mut |it| drop(save(it)));
+        if subprocess::interrupted() {
+            bail!(
+                "interrupted: the smallest case so far is {}",
+                folder.path().join(BEST).display()
+            );
+        }
+        let Reduction { finding: reduced, instructions, is_complete, .. } = reduction?;
         save(&reduced)?;
 
         tally.cases.retain(|case| case.failures.iter().any(|it| it.finding == finding.id));
@@ -97,6 +104,9 @@ impl Reduce {
         let mut selection = Selection::new(&wanted)?;
         selection.bad_files.pop().map_or(Ok(()), Err)?;
         let tally = Harness::new(config.clone())?.run(&selection, &|_, _| {})?;
+        if tally.was_interrupted {
+            bail!(engine::Error::Interrupted);
+        }
         let finding = tally.findings.values().min_by_key(|finding| finding.kind).cloned();
         let compilers = config.compilers.join(" or ");
         let finding = finding.with_context(|| {

@@ -96,7 +96,7 @@ fn html(out: Option<PathBuf>, paths: &[PathBuf]) -> Result<()> {
     let is_file = out.extension().is_some_and(|it| it == "html" || it == "htm");
     let page = if is_file { out } else { out.join("index.html") };
     point_at_reproducers(&mut latest, stored_at, &page)?;
-    report::write_atomically(&page, report::html(&latest, &earlier).as_bytes())?;
+    report::write_page(&page, &report::html(&latest, &earlier))?;
     terminal::print(&format!("Report: {}\n", page.display()))
 }
 

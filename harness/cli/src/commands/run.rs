@@ -54,6 +54,7 @@ impl Run {
     pub(super) fn run(self) -> Result<Status> {
         let file = ConfigFile::load(self.judge.config.as_deref())?;
         let session = Session::start(&self.judge, &file)?;
+        self.bundle.iter().try_for_each(|it| report::check_replaceable(it, "warpcheck bundle "))?;
         let config = Config {
             packs_bundle: self.bundle.is_some(),
             records: self.record.is_some(),

@@ -12,7 +12,6 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
-pub(super) const INPUT_NAME: &str = "case.ll";
 pub(super) const EMPTY_FUNCTION: &str = "define void @probe() {\n  ret void\n}\n";
 /// A batch that fails without naming a culprit is cut into this many. Halving would pay for a hang
 /// three times as often.

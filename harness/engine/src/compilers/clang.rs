@@ -2,6 +2,7 @@
 
 use super::{
     Complaint, Flags, Output, Unit,
+    driver::Files,
     external::{External, Product},
 };
 use crate::{Error, ptx_text::Items, source::Source};
@@ -156,7 +157,7 @@ impl Clang<'_> {
     }
 
     fn emit_llvm(&self, text: &str, flags: &[String]) -> Result<Product, Error> {
-        self.external.convert(text, |input, output| {
+        self.external.convert(text, |&Files { input, output, .. }| {
             let headers = input.with_file_name("include");
             for header in frontend::EMPTY_HEADERS.iter().filter(|it| text.contains(**it)) {
                 let path = headers.join(header);

@@ -1,6 +1,6 @@
 //! What a compiler said as it failed, and the part of that which names the cause.
 
-use super::batch::INPUT_NAME;
+use super::driver::INPUT_NAME;
 use regex::Regex;
 use std::sync::LazyLock;
 use subprocess::{End, Finished};

@@ -4,24 +4,30 @@ use super::{
     Compiler, Complaint, Flags, Output, Release, Unit,
     batch::{self, EMPTY_FUNCTION},
     clang,
+    driver::{Driver, Files, INPUT_NAME, OUTPUT_NAME, identify},
 };
-use crate::{Error, ptx_text};
+use crate::{
+    Error, ptx_text,
+    tools::{run_tool, scratch},
+};
 use case::OptLevel;
-use catalog::{Platform, Target, builtins::Vendor};
+use catalog::{Platform, builtins::Vendor};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::{
     fs,
-    path::{Path, PathBuf},
     process::Command,
     sync::{Mutex, OnceLock, PoisonError},
     time::Duration,
 };
-use subprocess::{End, Finished, Limits, Scratch};
+use subprocess::{End, Template};
 
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
 /// A larger input gets another second for each this many bytes.
 const BYTES_PER_EXTRA_SECOND: usize = 50_000;
+/// More output than this, and than so many times the input, would take too much memory to judge.
+const MOST_OUTPUT_BYTES: u64 = 16 << 20;
+const MOST_OUTPUT_PER_INPUT: u64 = 16;
 
 /// The file that a compiler wrote.
 pub(super) type Product = Result<Vec<u8>, Complaint>;
@@ -36,18 +42,12 @@ pub(super) struct External {
     hangs_on_anything: OnceLock<bool>,
 }
 
-enum Driver {
-    Llc(PathBuf),
-    Clang(PathBuf),
-    Template(String),
-}
-
 impl External {
     pub(super) fn open(name: &str, timeout: Duration) -> Result<Self, Error> {
         let (driver, release) = match name.strip_prefix("cmd:") {
             Some(template) => {
                 let release = Release { label: name.into(), ..Release::default() };
-                (Driver::Template(template.into()), release)
+                (Driver::Template(Template(template.into())), release)
             }
             None => identify(name, timeout)?,
         };
@@ -57,8 +57,16 @@ impl External {
 
     /// Compiles one module to text.
     fn attempt(&self, ir: &str, triple: &str, flags: Flags) -> Result<batch::Attempt, Error> {
-        let product =
-            self.convert(ir, |input, output| self.driver.commands(input, output, triple, flags))?;
+        let product = self.convert(ir, |files| self.driver.commands(files, triple, flags))?;
+        // This is how a shell says that it cannot run a command, but a compiler may say it too.
+        if let (Driver::Template(_), Err(Complaint { end: End::Exit(126 | 127), log })) =
+            (&self.driver, &product)
+        {
+            if ir == EMPTY_FUNCTION {
+                return Err(Error::Usage(format!("cannot run `{}`: {}", self.name, log.trim())));
+            }
+            drop(self.attempt(EMPTY_FUNCTION, TRIPLE, flags)?);
+        }
         Ok(product.map(|text| String::from_utf8_lossy(&text).into_owned()))
     }
 
@@ -72,8 +80,8 @@ impl External {
         let binary = match flags.platform.vendor() {
             Vendor::Nvptx => return Ok(Output::Ptx(text)),
             Vendor::Amdgpu => Ok(Vec::new()),
-            Vendor::Spirv => self.convert(ir, |input, output| {
-                let mut commands = self.driver.commands(input, output, triple, flags)?;
+            Vendor::Spirv => self.convert(ir, |files| {
+                let mut commands = self.driver.commands(files, triple, flags)?;
                 let object: &[&str] = if self.reads_source() {
                     &["-Xclang", "-emit-obj"]
                 } else {
@@ -92,7 +100,7 @@ impl External {
     pub(super) fn convert(
         &self,
         ir: &str,
-        commands: impl FnOnce(&Path, &Path) -> Result<Vec<Command>, Error>,
+        commands: impl FnOnce(&Files<'_>) -> Result<Vec<Command>, Error>,
     ) -> Result<Product, Error> {
         Ok(self.convert_with_log(ir, commands)?.map(|(bytes, _)| bytes))
     }
@@ -100,25 +108,25 @@ impl External {
     fn convert_with_log(
         &self,
         ir: &str,
-        commands: impl FnOnce(&Path, &Path) -> Result<Vec<Command>, Error>,
+        commands: impl FnOnce(&Files<'_>) -> Result<Vec<Command>, Error>,
     ) -> Result<Result<(Vec<u8>, String), Complaint>, Error> {
         let scratch = scratch()?;
-        let [input, output] = [batch::INPUT_NAME, "case.ptx"].map(|name| scratch.path().join(name));
+        let [input, output] = [INPUT_NAME, OUTPUT_NAME].map(|name| scratch.path().join(name));
         fs::write(&input, ir).map_err(Error::io(format!("cannot write {}", input.display())))?;
         let extra = Duration::from_secs((ir.len() / BYTES_PER_EXTRA_SECOND) as u64);
         let mut log = String::new();
-        for mut command in commands(&input, &output)? {
-            let finished = run(&scratch, &mut command, self.timeout.saturating_add(extra))?;
-            if let (Driver::Template(_), End::Exit(126 | 127)) = (&self.driver, finished.end) {
-                let why = finished.log.trim();
-                return Err(Error::Usage(format!("cannot run `{}`: {why}", self.name)));
-            }
+        for mut command in commands(&Files { scratch: &scratch, input: &input, output: &output })? {
+            let finished = run_tool(&scratch, &mut command, self.timeout.saturating_add(extra))?;
             if !finished.succeeded() {
                 return Ok(Err(Complaint::from(finished)));
             }
             log = finished.log;
         }
-        Ok(Ok((fs::read(output).unwrap_or_default(), log)))
+        let most = MOST_OUTPUT_BYTES + MOST_OUTPUT_PER_INPUT * ir.len() as u64;
+        Ok(match scratch.read_product(OUTPUT_NAME, most) {
+            Some(bytes) => Ok((bytes, log)),
+            None => Err(Complaint { end: End::TooMuchToRead, log }),
+        })
     }
 
     fn compile_ir(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
@@ -161,9 +169,7 @@ impl External {
     /// An old llc only warns of a target or version that it lacks, and goes on without it.
     fn probe(&self, platform: Platform) -> Result<bool, Error> {
         let flags = Flags { platform, opt: OptLevel::O2 };
-        let commands = |input: &Path, output: &Path| {
-            self.driver.commands(input, output, platform.triple(), flags)
-        };
+        let commands = |files: &Files<'_>| self.driver.commands(files, platform.triple(), flags);
         let attempt = match self.convert_with_log(EMPTY_FUNCTION, commands)? {
             Ok((_, log)) if log.contains("is not a recognized") => return Ok(false),
             other => other.map(|(text, _)| String::from_utf8_lossy(&text).into_owned()),
@@ -240,160 +246,4 @@ impl Compiler for External {
 /// The OpenCL triple changes how textures are passed, so a module's own is kept.
 fn nvptx_triple(own: Option<&str>) -> &str {
     own.filter(|triple| triple.starts_with("nvptx64-")).unwrap_or(TRIPLE)
-}
-
-impl Driver {
-    fn commands(
-        &self,
-        input: &Path,
-        output: &Path,
-        triple: &str,
-        Flags { platform, opt }: Flags,
-    ) -> Result<Vec<Command>, Error> {
-        let Target { arch, ptx } = platform.ptx_target();
-        let level = format!("-O{}", opt.back_end());
-        match self {
-            Self::Llc(llc) => {
-                let mut target = vec![format!("-mtriple={triple}")];
-                match platform {
-                    Platform::Nvptx(_) => {
-                        target.extend([format!("-mcpu={arch}"), format!("-mattr=+{ptx}")])
-                    }
-                    Platform::Amdgpu(gfx) => target.push(format!("-mcpu={gfx}")),
-                    Platform::Spirv32 | Platform::Spirv64 => {}
-                }
-                let step = |program: &Path, input: &Path, output: &Path| {
-                    let mut command = Command::new(program);
-                    command.args(&target).arg(&level).arg(input).arg("-o").arg(output);
-                    command
-                };
-                if opt != OptLevel::Full {
-                    return Ok(vec![step(llc, input, output)]);
-                }
-                let optimised = input.with_extension("bc");
-                Ok(vec![step(&middle_end(llc)?, input, &optimised), step(llc, &optimised, output)])
-            }
-            Self::Clang(clang) => {
-                let mut command = Command::new(clang);
-                command.args(clang::target_flags(platform, triple)).arg(&level);
-                command.args(["-S", "-w", "-fno-crash-diagnostics"]);
-                if opt != OptLevel::Full {
-                    command.args(["-Xclang", "-disable-llvm-passes"]);
-                }
-                command.arg(input).arg("-o").arg(output);
-                Ok(vec![command])
-            }
-            Self::Template(template) => {
-                // The paths travel as variables, so that no character in them means anything to
-                // the shell, however the template quotes its placeholders.
-                let mut script = template
-                    .replace("{sm}", &arch.to_string())
-                    .replace("{ptx}", &ptx.to_string())
-                    .replace("{opt}", &opt.back_end().to_string());
-                for (placeholder, variable) in
-                    [("{in}", "WARPCHECK_IN"), ("{out}", "WARPCHECK_OUT")]
-                {
-                    script = substitute(&script, placeholder, variable);
-                }
-                if !template.contains("{in}") {
-                    script = format!("exec <\"$WARPCHECK_IN\"\n{script}");
-                }
-                if !template.contains("{out}") {
-                    script = format!("exec >\"$WARPCHECK_OUT\"\n{script}");
-                }
-                let mut command = Command::new("sh");
-                command
-                    .args(["-c", &script])
-                    .env("WARPCHECK_IN", input)
-                    .env("WARPCHECK_OUT", output);
-                Ok(vec![command])
-            }
-        }
-    }
-}
-
-/// Replaces a placeholder with a shell variable that expands to one word where it stands.
-fn substitute(script: &str, placeholder: &str, variable: &str) -> String {
-    let mut pieces = script.split(placeholder).peekable();
-    let (mut result, mut quote, mut escaped) = (String::new(), None, false);
-    while let Some(piece) = pieces.next() {
-        for c in piece.chars() {
-            match (quote, c) {
-                _ if escaped => escaped = false,
-                (None | Some('"'), '\\') => escaped = true,
-                (None, '"' | '\'') => quote = Some(c),
-                _ if quote == Some(c) => quote = None,
-                _ => {}
-            }
-        }
-        result += piece;
-        if pieces.peek().is_some() {
-            let reopen = quote.map(String::from).unwrap_or_default();
-            result += &format!("{reopen}\"${{{variable}}}\"{reopen}");
-        }
-    }
-    result
-}
-
-pub(crate) fn scratch() -> Result<Scratch, Error> {
-    Scratch::new().map_err(Error::io("cannot make a temporary folder"))
-}
-
-/// Runs a tool that warpcheck cannot do without.
-pub(crate) fn run(
-    scratch: &Scratch,
-    command: &mut Command,
-    timeout: Duration,
-) -> Result<Finished, Error> {
-    // Symbolising a stack trace makes an abort five times slower.
-    command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
-    let action = format!("cannot run {}", command.get_program().display());
-    match scratch.run(command, Limits::with_time(timeout)).map_err(Error::io(action))? {
-        Finished { end: End::Interrupted, .. } => Err(Error::Interrupted),
-        finished => Ok(finished),
-    }
-}
-
-fn identify(name: &str, timeout: Duration) -> Result<(Driver, Release), Error> {
-    let path = which::which(name).map_err(|_| {
-        Error::Usage(format!(
-            "compiler `{name}` was not found: give builtin, the name or path of an llc or a clang, \
-             or cmd:TEMPLATE (`warpcheck doctor` lists what is installed)"
-        ))
-    })?;
-    let scratch = scratch()?;
-    let banner = run(&scratch, Command::new(&path).arg("--version"), timeout)?.log;
-    let file_name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let version_after = |words: &str| {
-        let version = banner.split_once(words)?.1.split_whitespace().next()?;
-        Some((version.to_owned(), version.split('.').next()?.parse::<u32>().ok()?))
-    };
-    let (clang, llvm) = (version_after("clang version "), version_after("LLVM version "));
-    let (tool, driver, version) = if clang.is_some() || file_name.contains("clang") {
-        ("clang", Driver::Clang(path), clang)
-    } else if llvm.is_some() || file_name.contains("llc") {
-        ("llc", Driver::Llc(path), llvm)
-    } else {
-        return Err(Error::Usage(format!(
-            "`{name}` is neither an llc nor a clang: run it through cmd:TEMPLATE"
-        )));
-    };
-    let release = Release {
-        label: version.as_ref().map_or(name.into(), |(_, major)| format!("{tool}-{major}")),
-        version: version.as_ref().map_or(String::new(), |(full, _)| format!("{tool} {full}")),
-        llvm_major: version.map(|(_, major)| major),
-        is_builtin: false,
-    };
-    Ok((driver, release))
-}
-
-/// The `opt` that belongs to an llc: `opt-22` beside `llc-22`, or `opt` beside the real file.
-fn middle_end(llc: &Path) -> Result<PathBuf, Error> {
-    let beside = |llc: &Path| {
-        let name = llc.file_name()?.to_str().filter(|name| name.contains("llc"))?;
-        Some(llc.with_file_name(name.replacen("llc", "opt", 1))).filter(|opt| opt.is_file())
-    };
-    beside(llc).or_else(|| beside(&llc.canonicalize().ok()?)).ok_or_else(|| {
-        Error::Usage(format!("--opt full needs an `opt` in the folder of {}", llc.display()))
-    })
 }

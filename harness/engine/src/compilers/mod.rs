@@ -5,11 +5,11 @@ mod batch;
 mod builtin;
 mod clang;
 mod complaint;
+mod driver;
 mod external;
 
 pub(crate) use clang::Intermediate;
 pub(crate) use complaint::Complaint;
-pub(crate) use external::{run as run_tool, scratch};
 
 use crate::{Error, source::Source, subject::Ir};
 use case::{Case, OptLevel};

@@ -4,8 +4,8 @@
 use super::directives;
 use crate::{
     Error,
-    compilers::{run_tool, scratch},
     judgement::{Fault, Judgement},
+    tools::{run_tool, scratch},
 };
 use catalog::{Gfx, Platform};
 use std::{fs, process::Command, time::Duration};

@@ -62,6 +62,7 @@ fn judge_refusal(judgement: &mut Judgement<'_>, complaint: &Complaint) {
     let excuse = || llvm_lacks(judgement).or_else(|| target_lacks(judgement));
     match complaint.end {
         End::OutOfTime => judgement.fail(fault(Kind::Timeout)),
+        End::TooMuchToRead => judgement.unchecked(format!("the compiler {}", complaint.end)),
         End::Exit(_) | End::Signal(_) if let Some(reason) = excuse() => {
             judgement.reserve(Verdict::Unsupported, reason);
         }

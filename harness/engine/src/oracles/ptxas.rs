@@ -2,10 +2,10 @@
 
 use crate::{
     Error,
-    compilers::{run_tool, scratch},
     judgement::{Fault, Judgement},
     ptx_join::{Piece, groups, join},
     ptx_text,
+    tools::{run_tool, scratch},
 };
 use catalog::Target;
 use rayon::prelude::*;

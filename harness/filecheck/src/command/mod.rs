@@ -144,16 +144,11 @@ impl Command {
     }
 
     fn read_file(&self, path: &[u8]) -> io::Result<Vec<u8>> {
-        std::fs::read(self.directory.join(OsStr::from_bytes(path)))
+        read_whole(&mut std::fs::File::open(self.directory.join(OsStr::from_bytes(path)))?)
     }
 
     fn read(&self, path: &[u8], role: &str, stdin: &mut dyn Read) -> Result<Vec<u8>, Stop> {
-        let mut bytes = Vec::new();
-        let read = if path == b"-" {
-            stdin.read_to_end(&mut bytes).map(|_| bytes)
-        } else {
-            self.read_file(path)
-        };
+        let read = if path == b"-" { read_whole(stdin) } else { self.read_file(path) };
         read.map_err(|error| {
             Stop::new(
                 Status::Unusable,
@@ -264,5 +259,14 @@ impl Log<'_> {
             (Severity::Remark, true) => "\x1b[1;32mremark\x1b[0m",
         };
         let _ = writeln!(self.out, "{origin}: {severity}: {message}");
+    }
+}
+
+fn read_whole(stream: &mut dyn Read) -> io::Result<Vec<u8>> {
+    const MOST_MIB: u64 = 128;
+    let mut bytes = Vec::new();
+    match stream.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes)? as u64 > MOST_MIB << 20 {
+        true => Err(io::Error::other(format!("it is larger than the limit of {MOST_MIB} MiB"))),
+        false => Ok(bytes),
     }
 }

@@ -57,10 +57,9 @@ impl Call<'_> {
     /// Reads a file, or for `-` the standard input.
     pub(crate) fn read(&mut self, path: &OsStr) -> io::Result<Vec<u8>> {
         if path != "-" {
-            return std::fs::read(self.directory.join(path));
+            return crate::files::read(&self.directory.join(path));
         }
-        let mut bytes = Vec::new();
-        self.stdin.read_to_end(&mut bytes).map(|_| bytes)
+        crate::files::read_stream(&self.stdin)
     }
 
     /// Writes a file, or for `-` the standard output.

@@ -105,7 +105,7 @@ impl Tools {
                     .extend(["spirv", "amdgpu"].map(|name| format!("{name}-registered-target")));
             }
             Compiler::Template(template) => {
-                tools.add_stand_in(stand_in::Template(template.clone()))
+                tools.add_stand_in(subprocess::Template(template.clone()))
             }
             Compiler::Program(program) => tools.add_llvm(program)?,
         }

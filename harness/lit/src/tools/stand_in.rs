@@ -5,8 +5,7 @@ use super::{Call, Tool, ToolError};
 use frontend::{Cc1, Emit};
 use std::ffi::OsStr;
 use std::fmt::Display;
-use std::process::Command;
-use subprocess::End;
+use subprocess::{End, Placeholders, Template};
 
 /// Why a stand-in printed nothing.
 enum Unlowered {
@@ -128,9 +127,6 @@ fn compile_source(call: &mut Call) -> Result<(), Unlowered> {
     call.write(output, text.as_bytes()).map_err(|error| in_file(output, error))
 }
 
-/// A shell command with `{in}`, `{out}`, `{sm}`, `{ptx}` and `{opt}`.
-pub(super) struct Template(pub String);
-
 impl Tool for Template {
     fn run(&self, call: &mut Call) -> Result<End, ToolError> {
         run_as_llc(call, |call, flags, source| {
@@ -141,22 +137,19 @@ impl Tool for Template {
                 return Err(FlagError::Unsupported(what).into());
             }
             let target = flags.target()?;
-            let folder = tempfile::tempdir_in(call.scratch.path())?;
-            let (input, output) = (folder.path().join("in.ll"), folder.path().join("out.ptx"));
-            std::fs::write(&input, source)?;
-            let quoted = |path: &std::path::Path| {
-                shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
-            };
-            let script = self
-                .0
-                .replace("{sm}", &target.arch.to_string())
-                .replace("{ptx}", &target.ptx.to_string())
-                .replace("{opt}", flags.level())
-                .replace("{in}", &quoted(&input))
-                .replace("{out}", &quoted(&output));
-            match call.spawn(Command::new("sh").arg("-c").arg(script)).map_err(Unlowered::Tool)? {
-                End::Exit(0) => std::fs::read(output)
-                    .map_err(|_| Unlowered::Error("the command wrote no `{out}`".to_owned())),
+            let (input, output) = ("template.ll", "template.ptx");
+            std::fs::write(call.scratch.path().join(input), source)?;
+            let _ = std::fs::remove_file(call.scratch.path().join(output));
+            let (sm, ptx) = (&target.arch.to_string(), &target.ptx.to_string());
+            let values = Placeholders { input, output, sm, ptx, opt: flags.level() };
+            match call.spawn(&mut self.command(call.scratch, &values)?).map_err(Unlowered::Tool)? {
+                End::Exit(0) => match call.scratch.read_product(output, crate::files::MAX_BYTES) {
+                    None => Err(Unlowered::Ended(End::TooMuchOutput)),
+                    Some(ptx) if ptx.is_empty() => {
+                        Err(Unlowered::Error("the command wrote no `{out}`".to_owned()))
+                    }
+                    Some(ptx) => Ok(ptx),
+                },
                 end => Err(Unlowered::Ended(end)),
             }
         })
