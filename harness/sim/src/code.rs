@@ -8,7 +8,7 @@
 use crate::{
     Error,
     address::Space,
-    alu::{Abc, Loop},
+    alu::{Fork, Vector},
     isa::{
         mbarrier::Mbarrier,
         special::Special,
@@ -23,11 +23,14 @@ use std::{ops::Range, sync::Arc};
 pub(crate) type Reg = u32;
 pub(crate) type Regs = SmallVec<[Reg; 4]>;
 
+/// A tag of its own is quicker to test than one folded into a field.
+#[repr(u8)]
 pub(crate) enum Op {
-    Vector(Loop, Abc),
+    Vector(Vector),
     Lanewise(Box<Lanewise>),
     Jump(u32),
     Branch { predicate: Reg, yes: u32, no: u32 },
+    Fork(Fork),
     Access(Box<Access>),
     Rare(Box<Rare>),
 }

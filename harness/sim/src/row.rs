@@ -10,7 +10,7 @@ pub(crate) const GROUP: usize = 8;
 pub(crate) type Group = [u32; GROUP];
 
 #[derive(Clone, Copy)]
-#[repr(align(32))]
+#[repr(C, align(32))]
 pub(crate) struct Row(pub(crate) Lanes);
 
 impl Row {
@@ -24,6 +24,25 @@ impl Row {
     #[inline(always)]
     pub(crate) fn set_group(&mut self, index: usize, values: Group) {
         self.0.as_chunks_mut().0[index] = values;
+    }
+
+    #[inline(always)]
+    fn from_groups(values: impl Fn(usize) -> Group) -> Self {
+        let mut row = Self([0; LANES]);
+        for index in 0..LANES / GROUP {
+            row.set_group(index, values(index));
+        }
+        row
+    }
+
+    /// Unlike an array's `map`, this is inlined, and so has its caller's target features.
+    #[inline(always)]
+    pub(crate) fn from_lanes(value: impl Fn(usize) -> u32) -> Self {
+        let mut row = Self::JUNK;
+        for (lane, word) in row.0.iter_mut().enumerate() {
+            *word = value(lane);
+        }
+        row
     }
 
     /// The lanes in which a predicate holds. The compiler does not find `movemask` for the
@@ -48,6 +67,13 @@ impl Row {
 #[inline(always)]
 pub(crate) fn group(value: impl Fn(usize) -> u32) -> Group {
     [value(0), value(1), value(2), value(3), value(4), value(5), value(6), value(7)]
+}
+
+/// The second values where `ones` is all ones. Going by signs alone would let the compiler use
+/// masked stores, which are several times slower on AMD processors.
+#[inline(always)]
+pub(crate) fn blend(first: Group, second: Group, ones: Group) -> Group {
+    group(|i| first[i] ^ (first[i] ^ second[i]) & ones[i])
 }
 
 /// The lanes that an operation writes.
@@ -77,14 +103,14 @@ struct Expanded(Group);
 impl Active {
     /// All ones in the active lanes of a group.
     #[inline(always)]
-    pub(crate) fn ones(self, index: usize) -> Group {
+    fn ones(self, index: usize) -> Group {
         EXPANDED[usize::from((self.mask >> (GROUP * index)) as u8)].0
     }
 
+    /// All ones in the active lanes.
     #[inline(always)]
-    pub(crate) fn blend(self, row: &mut Row, index: usize, new: Group) {
-        let (old, ones) = (row.group(index), self.ones(index));
-        row.set_group(index, group(|i| old[i] ^ (old[i] ^ new[i]) & ones[i]));
+    pub(crate) fn row(self) -> Row {
+        Row::from_groups(|index| self.ones(index))
     }
 
     #[inline(always)]
@@ -93,7 +119,10 @@ impl Active {
             *row = values;
         } else {
             for index in 0..LANES / GROUP {
-                self.blend(row, index, values.group(index));
+                row.set_group(
+                    index,
+                    blend(row.group(index), values.group(index), self.ones(index)),
+                );
             }
         }
     }

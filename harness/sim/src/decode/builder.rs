@@ -3,14 +3,15 @@
 use super::{
     Globals,
     flow::{Block, Exit},
+    fuse::Uses,
     scope::Scopes,
 };
 use crate::{
     address::Cells,
-    alu::{self, Abc, Alu},
+    alu::{Alu, Vector},
     code::{Code, Lanewise, Op, Rare, Reg, Symbol, Value},
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// Rows that each instruction may use afresh.
 const SCRATCH_ROWS: u32 = 8;
@@ -21,6 +22,7 @@ pub(crate) struct Builder<'m, 'g> {
     pub(crate) globals: &'g mut Globals<'m>,
     pub(crate) code: Code,
     pub(super) scopes: Scopes<'m>,
+    pub(super) uses: Uses,
     pub(super) stack: Cells,
     pub(super) blocks: Vec<Block>,
     pub(super) line: u32,
@@ -31,22 +33,31 @@ pub(crate) struct Builder<'m, 'g> {
 }
 
 impl<'m, 'g> Builder<'m, 'g> {
-    pub(super) fn new(globals: &'g mut Globals<'m>, line: u32) -> Self {
+    pub(super) fn new(globals: &'g mut Globals<'m>, line: u32, statements: usize) -> Self {
+        let room = 3 * statements / 2;
         Self {
             globals,
-            code: Code { rows: CARRY + 1, stack_align: 1, ..Code::default() },
-            scopes: Scopes::default(),
+            code: Code {
+                rows: CARRY + 1,
+                stack_align: 1,
+                ops: Vec::with_capacity(room),
+                lines: Vec::with_capacity(room),
+                ..Code::default()
+            },
+            scopes: Scopes::new(statements),
+            uses: Uses::default(),
             stack: Cells::new(0..1 << 28),
             blocks: vec![Block::default()],
             line,
             current: 0,
             scratch_used: 0,
-            constants: FxHashMap::default(),
+            constants: FxHashMap::with_capacity_and_hasher(statements / 4, FxBuildHasher),
             addresses: FxHashMap::default(),
         }
     }
 
     pub(super) fn begin_instruction(&mut self, line: u32) {
+        self.uses.settle(&self.code);
         (self.line, self.scratch_used) = (line, 0);
     }
 
@@ -86,6 +97,12 @@ impl<'m, 'g> Builder<'m, 'g> {
         self.constant(value.into(), 32)
     }
 
+    /// A row's value, if it is a constant.
+    pub(super) fn value_of(&self, reg: Reg) -> Option<u32> {
+        let constants = &self.code.constants;
+        constants.binary_search_by_key(&reg, |&(reg, _)| reg).ok().map(|index| constants[index].1)
+    }
+
     /// Two rows with a symbol's address in its own space.
     pub(super) fn address_of(&mut self, symbol: Symbol) -> Reg {
         *self.addresses.entry(symbol).or_insert_with(|| {
@@ -106,10 +123,14 @@ impl<'m, 'g> Builder<'m, 'g> {
 
     pub(crate) fn op(&mut self, op: Alu, d: Reg, sources: &[Reg]) {
         let source = |index| sources.get(index).copied().unwrap_or(d);
-        self.emit(Op::Vector(
-            alu::implement(op),
-            Abc { d, a: source(0), b: source(1), c: source(2) },
-        ));
+        let is_short = |amount| matches!(self.value_of(amount), Some(1..32));
+        let op = match op {
+            Alu::ShiftLeft64 if is_short(source(1)) => Alu::ShiftLeftShort64,
+            Alu::ShiftRightUnsigned64 if is_short(source(1)) => Alu::ShiftRightShort64,
+            Alu::MulAdd64 if self.value_of(source(1) + 1) == Some(0) => Alu::MulAddShort64,
+            _ => op,
+        };
+        self.emit(Op::Vector(Vector::new(op, [d, source(0), source(1), source(2)])));
     }
 
     /// An operation into a scratch row.

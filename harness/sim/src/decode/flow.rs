@@ -4,7 +4,10 @@
 //! predecessors, back edges aside, and each loop is contiguous, then lanes that part ways wait for
 //! each other at the first block that they share. Compilers do not print blocks in such an order.
 
-use crate::code::{Code, Op, Rare, Reg};
+use crate::{
+    alu::Fork,
+    code::{Code, Op, Rare, Reg},
+};
 use std::ops::Range;
 
 #[derive(Default)]
@@ -55,6 +58,30 @@ pub(super) fn arrange(code: &mut Code, mut blocks: Vec<Block>) {
         starts[block] = len as u32;
         len += blocks[block].ops.len() + usize::from(!falls_through(position));
     }
+    let computes = |block: &Block| {
+        let ops = &code.ops[block.ops.clone()];
+        ops.iter().all(|op| matches!(op, Op::Vector(_)))
+    };
+    let only_computes: Vec<_> = blocks.iter().map(computes).collect();
+    let fork = |from: usize, predicate, targets: [usize; 2]| {
+        // Lanes must not skip a backward branch, where they may have to give way.
+        let onward = |arm: usize| match blocks[arm].exit {
+            Exit::Jump(join) if only_computes[arm] => {
+                (starts[from] < starts[arm] && starts[arm] < starts[join]).then_some(join)
+            }
+            _ => None,
+        };
+        let join = match targets.map(onward) {
+            [Some(join), other] if join == targets[1] || other == Some(join) => join,
+            [_, Some(join)] if join == targets[0] => join,
+            _ => return None,
+        };
+        let start =
+            |block: usize| starts[block] - (starts[from] + blocks[from].ops.len() as u32 + 1);
+        let len = |arm: usize| if arm == join { 0 } else { blocks[arm].ops.len() as u32 };
+        let arms = targets.map(|arm| start(arm)..start(arm) + len(arm));
+        Fork::new(predicate, arms, start(join)).map(Op::Fork)
+    };
     let mut old_ops = std::mem::replace(&mut code.ops, Vec::with_capacity(len));
     let old_lines = std::mem::replace(&mut code.lines, Vec::with_capacity(len));
     for (position, &block) in order.iter().enumerate() {
@@ -65,9 +92,8 @@ pub(super) fn arrange(code: &mut Code, mut blocks: Vec<Block>) {
         code.ops.push(match *exit {
             Exit::Jump(target) if !falls_through(position) => Op::Jump(starts[target]),
             Exit::Jump(_) | Exit::None => continue,
-            Exit::Branch(predicate, [yes, no]) => {
-                Op::Branch { predicate, yes: starts[yes], no: starts[no] }
-            }
+            Exit::Branch(predicate, [yes, no]) => fork(block, predicate, [yes, no])
+                .unwrap_or(Op::Branch { predicate, yes: starts[yes], no: starts[no] }),
             Exit::Table(index, ref targets) => {
                 let targets = targets.iter().map(|&target| starts[target]).collect();
                 Op::Rare(Box::new(Rare::BranchTable { index, targets }))

@@ -19,10 +19,13 @@ pub(super) fn decode<'m>(
     function: &'m ptx::Function,
     body: &'m [Statement],
 ) -> Result<Code, Error> {
-    let mut builder = Builder::new(globals, function.line);
+    let mut builder = Builder::new(globals, function.line, body.len());
     builder.function(function, body).map_err(|refusal| refusal.at(builder.line))?;
+    builder.fuse();
     let Builder { mut code, blocks, stack, .. } = builder;
     code.stack_size = stack.used();
+    // See `Vector::new`.
+    code.rows += 1;
     flow::arrange(&mut code, blocks);
     Ok(code)
 }

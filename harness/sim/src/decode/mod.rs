@@ -4,6 +4,7 @@
 mod builder;
 mod flow;
 mod function;
+mod fuse;
 mod operand;
 mod scope;
 mod variable;

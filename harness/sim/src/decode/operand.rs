@@ -63,6 +63,9 @@ fn literal(constant: Constant, ty: Type) -> Decoded<u64> {
 impl<'m> Builder<'m, '_> {
     pub(crate) fn find(&mut self, name: &'m str) -> Option<Binding<'m>> {
         let local = self.scopes.find(name, &mut self.code.rows);
+        if let Some(Binding::Register(reg, _)) = local {
+            self.uses.note(reg);
+        }
         local.or_else(|| self.globals.names.get(name).copied().map(Binding::Symbol))
     }
 
@@ -311,6 +314,9 @@ impl<'m> Builder<'m, '_> {
             Some((_, Some(Binding::Symbol(symbol)))) => {
                 offset = offset.wrapping_add(window(self.space_of(symbol)));
                 Value { reg: self.address_of(symbol), bits: 64 }
+            }
+            Some((_, Some(Binding::Register(reg, shape)))) if shape.elements == 1 => {
+                Value { reg, bits: shape.bits }
             }
             Some((name, _)) => self.register(name)?,
         };

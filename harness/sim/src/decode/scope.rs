@@ -52,6 +52,14 @@ pub(super) struct Scopes<'m> {
 }
 
 impl<'m> Scopes<'m> {
+    /// With room for the registers of this many statements.
+    pub(super) fn new(statements: usize) -> Self {
+        let mut scopes = Self::default();
+        scopes.entries.reserve(statements / 4);
+        scopes.members.reserve(statements);
+        scopes
+    }
+
     /// What to give [`Self::leave`] at the end of the block.
     pub(super) fn enter(&self) -> usize {
         self.declared.len()

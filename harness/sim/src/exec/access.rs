@@ -24,12 +24,16 @@ impl Turn<'_, '_> {
         let _guard = lock.map(|lock| lock.lock().unwrap_or_else(PoisonError::into_inner));
         // Any lane may be the first to win a contended atomic.
         let first = if usage == Use::Atomic { self.host.random.below(32) } else { 0 };
+        let order = || lanes(mask.rotate_right(first as u32)).map(|lane| (lane + first) % 32);
+        if self.strong_words(access, mask, order()).is_some() {
+            return Ok(());
+        }
         let (mut seen, mut changed, mut is_visible) = (0u64, false, false);
         let (results, operands) = (&access.results[..], &access.operands[..]);
         // The results may be the operands' registers in any order, so they are written last.
         let mut olds = [0; 8];
         let olds = &mut olds[..results.len().max(operands.len())];
-        for lane in lanes(mask.rotate_right(first as u32)).map(|lane| (lane + first) % 32) {
+        for lane in order() {
             let address = self.frame().address(&access.address, lane);
             let request =
                 Request { space: access.address.space, address, size: access.size, usage, lane };

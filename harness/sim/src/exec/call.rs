@@ -11,6 +11,7 @@ use crate::{
     error::unsupported,
     row::{LANES, Row, ballot, lanes},
 };
+use multiversion::multiversion;
 
 const MAX_DEPTH: u32 = 1 << 14;
 /// A GPU's stack is long gone by this depth, so running out of room there is the kernel's fault.
@@ -20,7 +21,8 @@ const MAX_ALLOCAS: usize = 1 << 14;
 /// The most local memory that hardware gives a thread.
 const MAX_ALLOCA_BYTES: u32 = 512 << 10;
 
-fn copy(to: &mut Frame<'_>, to_slots: &[Slot], from: &Frame<'_>, from_slots: &[Slot], mask: u32) {
+#[multiversion(targets("x86_64+avx2"))]
+fn copy(to: &mut Frame, to_slots: &[Slot], from: &Frame, from_slots: &[Slot], mask: u32) {
     for (to_slot, from_slot) in to_slots.iter().zip(from_slots) {
         for row in 0..from_slot.bytes.min(to_slot.bytes).div_ceil(4) {
             to.set_row(to_slot.reg + row, mask, from.row(from_slot.reg + row));
@@ -127,7 +129,7 @@ impl<'p> Turn<'_, 'p> {
             let what = format!("no room for a call of {name} at depth {depth}");
             return Err(self.fault(FaultKind::StackOverflow, leader, what));
         }
-        let mut frame = self.view.grid.frame(code, self.view.rank, stack, mask);
+        let mut frame = self.host.frame(code, self.view.rank, stack, mask);
         (frame.caller, frame.depth) = (Some((self.at, pc)), depth);
         copy(&mut frame, &code.parameters, caller, &call.arguments, mask);
         self.warp.pace.work += u64::from(code.rows);
@@ -169,7 +171,8 @@ impl<'p> Turn<'_, 'p> {
         frame.lanes &= !mask;
         if frame.lanes == 0 {
             self.host.rows -= frame.footprint();
-            (frame.rows, frame.allocas) = (Vec::new(), Vec::new());
+            self.host.recycle(std::mem::take(&mut frame.rows));
+            frame.allocas = Vec::new();
             while self.warp.frames.pop_if(|frame| frame.lanes == 0).is_some() {}
         }
     }

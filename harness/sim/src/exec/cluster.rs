@@ -85,7 +85,7 @@ impl<'p> Cluster<'p> {
                 [0, 1, 2].map(|i| corner.axes()[i] * grid.cluster.axes()[i] + inner.axes()[i]);
             warps.extend((0..per_block).map(|index| {
                 let mask = low_bits(threads - 32 * index) as u32;
-                Warp::new(rank, index, grid.frame(grid.code, rank, LOCAL.start, mask))
+                Warp::new(rank, index, host.frame(grid.code, rank, LOCAL.start, mask))
             }));
             let shared = grid.shared.variables.iter().map(|(name, start, len)| {
                 Object::new(

@@ -4,7 +4,7 @@ use crate::{
     Alignment,
     code::{Address, Code, Reg, Value},
     memory::{JUNK, low_bits, nearest},
-    row::{LANES, Lanes, Row, lanes},
+    row::{Active, LANES, Lanes, Row},
 };
 
 /// Lanes that are at the same operation.
@@ -23,7 +23,9 @@ pub(super) struct Strands {
 
 impl Strands {
     pub(super) fn new(first: Strand) -> Self {
-        Self { len: 1, items: [first; LANES] }
+        let mut items = [Strand { pc: 0, mask: 0 }; LANES];
+        items[0] = first;
+        Self { len: 1, items }
     }
 
     pub(super) fn all(&self) -> &[Strand] {
@@ -151,13 +153,10 @@ impl Frame<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn set_row(&mut self, reg: Reg, mask: u32, values: &Lanes) {
-        let row = &mut self.rows[reg as usize].0;
-        if mask == self.lanes {
-            *row = *values;
-        } else {
-            lanes(mask).for_each(|lane| row[lane] = values[lane]);
-        }
+        let active = Active { mask, is_all: mask == self.lanes };
+        active.write(&mut self.rows[reg as usize], Row(*values));
     }
 
     /// The rows that it holds.

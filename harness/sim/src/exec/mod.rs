@@ -4,6 +4,8 @@
 //! `cluster`s. A turn spends its time in the `vector` loop, and handles the rest itself.
 
 mod access;
+mod activation;
+mod addresses;
 mod asynchronous;
 mod call;
 mod cluster;
@@ -11,9 +13,11 @@ mod coalesced;
 mod collective;
 mod exchange;
 mod frame;
+mod gather;
 mod locate;
 mod schedule;
 mod special;
+mod strong;
 mod turn;
 mod vector;
 mod view;
@@ -21,13 +25,11 @@ mod warp;
 
 use crate::{
     Error, Options, Program,
-    address::{self, RANK_SHIFT},
-    code::{Code, Symbol},
+    code::Code,
     link::{Linked, SharedLayout},
     memory::{Memory, Object},
-    row::{LANES, Row},
+    row::Row,
 };
-use frame::{Frame, Strand, Strands};
 use launch::{
     Dim3, Random,
     trace::{Event, MAX_EVENTS, ThreadTrace},
@@ -75,6 +77,8 @@ struct Host<'p> {
     fuel: u64,
     /// In all its frames.
     rows: usize,
+    /// The rows of frames that have ended, to be used again.
+    spare_rows: Vec<Vec<Row>>,
     /// By a strong access, since the scheduler last looked.
     changed_memory: bool,
     traces: Vec<ThreadTrace>,
@@ -96,6 +100,7 @@ impl<'p> Host<'p> {
             random: Random::new(grid.options.seed.wrapping_add(number)),
             fuel: grid.options.fuel,
             rows: 0,
+            spare_rows: Vec::new(),
             changed_memory: false,
             traces: (0..traced).map(trace).collect(),
             traced_events: 0,
@@ -145,40 +150,5 @@ impl Grid<'_> {
             }
             result
         })
-    }
-
-    /// A fresh activation, in the block of this rank, with its lanes at the start.
-    fn frame<'c>(&self, code: &'c Code, rank: usize, stack: u32, mask: u32) -> Frame<'c> {
-        let mut rows = vec![Row::JUNK; code.rows as usize];
-        for &(reg, value) in &code.constants {
-            rows[reg as usize].0 = [value; LANES];
-        }
-        for &(reg, symbol) in &code.addresses {
-            let address = match symbol {
-                Symbol::Function(index) => address::of_function(index),
-                Symbol::Parameter(position) => self.parameters[position].start.into(),
-                Symbol::Local(index) => {
-                    let local = &code.locals[index];
-                    (stack + local.cell + self.options.alignment.skew(local.align)).into()
-                }
-                Symbol::Variable(index) => match self.shared.starts.get(&index) {
-                    Some(start) => ((rank as u32) << RANK_SHIFT | start).into(),
-                    None => self.linked.address(self.program, index),
-                },
-            };
-            rows[reg as usize].0 = [address as u32; LANES];
-            rows[reg as usize + 1].0 = [(address >> 32) as u32; LANES];
-        }
-        let strands = Strands::new(Strand { pc: 0, mask });
-        Frame {
-            code,
-            rows,
-            strands,
-            lanes: mask,
-            caller: None,
-            depth: 0,
-            stack,
-            allocas: Vec::new(),
-        }
     }
 }

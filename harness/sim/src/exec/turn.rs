@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Error, Fault, FaultKind,
     code::{Op, Rare, Reg},
-    row::lanes,
+    row::{Row, lanes, truth},
 };
 use launch::trace::{Action, Event, Order, Scope};
 use std::sync::atomic;
@@ -71,7 +71,11 @@ impl<'p> Turn<'_, 'p> {
             let outcome = match vector::run(&mut warp.frames[at], &self.view, &mut warp.pace) {
                 Pause::Preempted => Some(Outcome::Preempted),
                 Pause::Lap => self.lap(),
-                Pause::Rare => self.rare()?,
+                // Copying the commonest result out would wait for the stores that made it.
+                Pause::Rare => match self.rare() {
+                    Ok(None) => continue,
+                    result => result?,
+                },
             };
             if let Some(outcome) = outcome {
                 return Ok(outcome);
@@ -161,13 +165,16 @@ impl<'p> Turn<'_, 'p> {
         from: Strand,
     ) -> Result<Option<Outcome>, Error> {
         let mut is_lap = false;
-        for lane in lanes(from.mask) {
-            let index = self.frame().row(index)[lane];
+        let (indices, mut left) = (*self.frame().row(index), from.mask);
+        while let Some(lane) = lanes(left).next() {
+            let index = indices[lane];
             let Some(&pc) = targets.get(index as usize) else {
                 let what = format!("index {index} into {} branch targets", targets.len());
                 return Err(self.fault(FaultKind::BadTarget, lane, what));
             };
-            self.frame().strands.insert(Strand { pc, mask: 1 << lane });
+            let mask = left & Row::from_lanes(|lane| truth(indices[lane] == index)).signs();
+            self.frame().strands.insert(Strand { pc, mask });
+            left &= !mask;
             is_lap |= pc <= from.pc;
         }
         Ok(is_lap.then(|| self.lap()).flatten())

@@ -6,9 +6,12 @@ use super::{
     view::View,
 };
 use crate::{
-    code::{Lanewise, Op},
-    row::{Active, lanes},
+    alu,
+    code::{Lanewise, Op, Value},
+    memory::low_bits,
+    row::{Active, LANES, Row, lanes},
 };
+use multiversion::multiversion;
 
 /// How far a warp may go before the scheduler looks at it again.
 #[derive(Default)]
@@ -32,15 +35,29 @@ pub(super) enum Pause {
 
 #[inline(never)]
 fn lanewise(frame: &mut Frame<'_>, op: &Lanewise, mask: u32) {
-    let sources = &op.sources[..];
+    // Widths are looked at here, and not for each lane.
+    let mut sources = [(&Row::JUNK.0, &Row::JUNK.0, 0, 0); 4];
+    for (source, &Value { reg, bits }) in sources.iter_mut().zip(&op.sources) {
+        let (high, shift) = (reg + u32::from(bits > 32), if bits == 1 { 31 } else { 0 });
+        *source = (frame.row(reg), frame.row(high), shift, low_bits(bits));
+    }
+    let mut results = [0u64; LANES];
     for lane in lanes(mask) {
-        let source = |index| sources.get(index).map_or(0, |&source| frame.get(source, lane));
-        let result = (op.function)([source(0), source(1), source(2), source(3)]);
-        frame.set(op.destination, lane, result);
+        let source = |index: usize| {
+            let (low, high, shift, bits) = sources[index];
+            (u64::from(high[lane]) << 32 | u64::from(low[lane])) >> shift & bits
+        };
+        results[lane] = (op.function)([source(0), source(1), source(2), source(3)]);
+    }
+    let active = Active { mask, is_all: mask == frame.lanes };
+    for half in 0..op.destination.bits.div_ceil(32).min(2) {
+        let values = Row::from_lanes(|lane| (results[lane] >> (32 * half)) as u32);
+        active.write(&mut frame.rows[(op.destination.reg + half) as usize], values);
     }
 }
 
-pub(super) fn run(frame: &mut Frame<'_>, view: &View<'_>, pace: &mut Pace) -> Pause {
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
+pub(super) fn run(frame: &mut Frame, view: &View, pace: &mut Pace) -> Pause {
     let ops = &frame.code.ops[..];
     let Some(Strand { mut pc, mut mask }) = frame.strands.pop() else { return Pause::Preempted };
     let mut work = pace.work;
@@ -51,49 +68,59 @@ pub(super) fn run(frame: &mut Frame<'_>, view: &View<'_>, pace: &mut Pace) -> Pa
             rival = frame.strands.next().map_or(u32::MAX, |strand| strand.pc);
         }
         let active = Active { mask, is_all: mask == frame.lanes };
+        let ones = active.row();
+        let idle = Row::from_lanes(|lane| !ones.0[lane]);
+        let idle = (!active.is_all).then_some(&idle);
         // Short of the rival, the bounds check is also the check for having caught up with it.
         let ops = &ops[..ops.len().min(rival as usize)];
-        while let Some(op) = ops.get(pc as usize) {
-            (pc, work) = (pc + 1, work + 1);
-            if let Op::Vector(compute, rows) = op {
-                compute(&mut frame.rows, rows, active);
-                continue;
-            }
-            let (from, together) = (pc, mask);
-            match op {
-                Op::Jump(target) => pc = *target,
-                &Op::Branch { predicate, yes, no } => {
-                    let taken = frame.rows[predicate as usize].signs() & mask;
-                    if taken == mask || yes == no {
-                        pc = yes;
-                    } else if taken == 0 {
-                        pc = no;
-                    } else {
-                        (pc, mask) = if yes < no { (yes, taken) } else { (no, mask & !taken) };
-                        frame.strands.insert(Strand { pc: yes.max(no), mask: together & !mask });
-                    }
-                }
+        while let Some(rest) = ops.get(pc as usize..) {
+            let count = alu::run(rest, &mut frame.rows, idle);
+            (pc, work) = (pc + count as u32, work + count as u64);
+            let Some(op) = rest.get(count) else { break };
+            let (predicate, yes, no) = match op {
+                &Op::Branch { predicate, yes, no } => (predicate, yes, no),
+                // A chain has a greatest length.
+                Op::Vector(_) => continue,
+                Op::Fork(_) if count > 0 => continue,
+                // Other lanes wait short of its join.
+                Op::Fork(fork) => fork.branch(pc + 1),
+                &Op::Jump(target) => (0, target, target),
                 Op::Lanewise(op) => {
                     lanewise(frame, op, mask);
-                    work += 2 * u64::from(mask.count_ones());
+                    (pc, work) = (pc + 1, work + 1 + 2 * u64::from(mask.count_ones()));
+                    continue;
                 }
                 Op::Access(access) => {
-                    let Some(is_visible) = coalesced::access(frame, view, access, active) else {
-                        pc -= 1;
+                    work += 1;
+                    let Some(is_visible) = coalesced::access(frame, view, access, active, &ones)
+                    else {
                         break 'strands Pause::Rare;
                     };
-                    work += 4;
+                    (pc, work) = (pc + 1, work + 4);
                     pace.accesses_left = pace.accesses_left.saturating_sub(is_visible.into());
                     if pace.accesses_left == 0 {
                         break 'strands Pause::Preempted;
                     }
+                    continue;
                 }
-                _ => {
-                    pc -= 1;
+                Op::Rare(_) => {
+                    work += 1;
                     break 'strands Pause::Rare;
                 }
+            };
+            let (from, together) = (pc, mask);
+            let taken =
+                if yes == no { mask } else { frame.rows[predicate as usize].signs() & mask };
+            if taken == mask {
+                pc = yes;
+            } else if taken == 0 {
+                pc = no;
+            } else {
+                (pc, mask) = if yes < no { (yes, taken) } else { (no, mask & !taken) };
+                frame.strands.insert(Strand { pc: yes.max(no), mask: together & !mask });
             }
-            if pc < from && work >= pace.pause_at {
+            work += 1;
+            if pc <= from && work >= pace.pause_at {
                 break 'strands Pause::Lap;
             }
             if mask != together {

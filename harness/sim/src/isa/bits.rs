@@ -92,13 +92,13 @@ pub(super) fn funnel<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
 
 pub(super) fn scan<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     let ty = f.ty(is_long)?;
-    let unused = 64 - ty.width;
-    match f.name {
-        "popc" => f.lanewise(b, Type::U32, &[ty], |[x, ..]| x.count_ones().into()),
-        "clz" => {
-            f.lanewise(b, Type::U32, &[ty], move |[x, ..]| (x.leading_zeros() - unused).into())
-        }
-        "brev" => f.lanewise(b, ty, &[ty], move |[x, ..]| x.reverse_bits() >> unused),
+    match (f.name, ty.width) {
+        ("popc", 32) => f.direct(b, Alu::CountOnes, Type::U32, &[ty]),
+        ("clz", 32) => f.direct(b, Alu::LeadingZeros, Type::U32, &[ty]),
+        ("brev", 32) => f.direct(b, Alu::Reverse, ty, &[ty]),
+        ("popc", _) => f.lanewise(b, Type::U32, &[ty], |[x, ..]| x.count_ones().into()),
+        ("clz", _) => f.lanewise(b, Type::U32, &[ty], |[x, ..]| x.leading_zeros().into()),
+        ("brev", _) => f.lanewise(b, ty, &[ty], |[x, ..]| x.reverse_bits()),
         _ => {
             let as_shift = f.flag("shiftamt");
             f.lanewise(b, Type::U32, &[ty], move |[x, ..]| {
@@ -115,6 +115,10 @@ pub(super) fn field<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     match f.name {
         "bfe" => {
             let ty = f.ty(|ty| is_long(ty) && ty.is_integer())?;
+            if ty.width == 32 {
+                let op = if ty.is_signed() { Alu::FieldSigned } else { Alu::FieldUnsigned };
+                return f.direct(b, op, ty, &[ty, U32, U32]);
+            }
             f.lanewise(b, ty, &[ty, U32, U32], move |[x, position, len, _]| {
                 let shifted = ty.integer(x) >> (position & 0xff).min(64);
                 low_field(ty, shifted as u64, (len & 0xff).min(64))
@@ -167,7 +171,7 @@ fn low_field(ty: Type, value: u64, len: u64) -> u64 {
 pub(super) fn prmt<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     let ty = f.ty(is_b32)?;
     // The plain selector that each mode stands for, by the lowest two bits of its own.
-    let mode = f.choice::<[u64; 4]>(&[
+    let mode = f.choice::<[u32; 4]>(&[
         ("f4e", [0x3210, 0x4321, 0x5432, 0x6543]),
         ("b4e", [0x5670, 0x6701, 0x7012, 0x0123]),
         ("rc8", [0x0000, 0x1111, 0x2222, 0x3333]),
@@ -175,13 +179,10 @@ pub(super) fn prmt<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
         ("ecr", [0x0000, 0x1110, 0x2210, 0x3210]),
         ("rc16", [0x1010, 0x3232, 0x1010, 0x3232]),
     ]);
-    f.lanewise(b, ty, &[ty; 3], move |[low, high, selector, _]| {
-        let selector = mode.map_or(selector, |mode| mode[selector as usize & 3]);
-        let bytes = (high << 32 | low).to_le_bytes();
-        let picked = [0, 4, 8, 12].map(|shift| {
-            let byte = bytes[(selector >> shift & 7) as usize];
-            if selector >> shift & 8 == 0 { byte } else { (byte as i8 >> 7) as u8 }
-        });
-        u32::from_le_bytes(picked).into()
-    })
+    let Some(mode) = mode else { return f.direct(b, Alu::Permute, ty, &[ty; 3]) };
+    let (d, sources) = f.values(b, ty, &[ty; 3])?;
+    let selector = b.sink(ty);
+    b.lanewise(selector, &sources[2..], move |[own, ..]| mode[own as usize & 3].into());
+    b.op(Alu::Permute, d.reg, &[sources[0].reg, sources[1].reg, selector.reg]);
+    Ok(())
 }

@@ -69,13 +69,19 @@ pub(super) fn multiply<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded
             let addend = sources.get(2).map_or_else(|| b.constant(0, ty.width), |z| z.reg);
             b.op(if ty.width == 64 { Alu::MulAdd64 } else { Alu::MulAdd }, d.reg, &[x, y, addend]);
         }
+        (Part::Wide, 32) if adds => {
+            let (op, [d, sources @ ..]) =
+                b.mul_add_wide(ty.is_signed(), [d.reg, x, y, sources[2].reg]);
+            b.op(op, d, &sources);
+        }
+        (Part::Wide, 16) => {
+            let [x, y] = [0, 1].map(|index| b.widened(sources[index], ty.is_signed()));
+            let addend = sources.get(2).map_or_else(|| b.word(0), |z| z.reg);
+            b.op(Alu::MulAdd, d.reg, &[x, y, addend]);
+        }
         (Part::Wide, 32) => {
             let op = if ty.is_signed() { Alu::MulWideSigned } else { Alu::MulWideUnsigned };
-            let product = if adds { b.scratch(64) } else { d.reg };
-            b.op(op, product, &[x, y]);
-            if adds {
-                b.op(Alu::Add64, d.reg, &[product, sources[2].reg]);
-            }
+            b.op(op, d.reg, &[x, y]);
         }
         (Part::High, 32) if !short && !adds => {
             b.op(
@@ -132,6 +138,15 @@ pub(super) fn carrying<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded
 
 pub(super) fn divide<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     let (ty, is_div) = (f.ty(is_number)?, f.name == "div");
+    if ty.width == 32 {
+        let op = match (is_div, ty.is_signed()) {
+            (true, true) => Alu::DivSigned,
+            (true, false) => Alu::DivUnsigned,
+            (false, true) => Alu::RemSigned,
+            (false, false) => Alu::RemUnsigned,
+        };
+        return f.direct(b, op, ty, &[ty, ty]);
+    }
     f.lanewise(b, ty, &[ty, ty], move |[x, y, ..]| {
         let signed = |bits| ty.integer(bits) as i64;
         match (is_div, ty.is_signed()) {
@@ -149,6 +164,7 @@ pub(super) fn simple<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     let ty = f.ty(is_number)?;
     let (count, function): (usize, fn([i128; 3]) -> i128) = match f.name {
         "sad" => (3, |[x, y, z]| z + (x - y).abs()),
+        "abs" if ty == Type::S32 => return f.direct(b, Alu::Abs, ty, &[ty]),
         "abs" if ty.is_signed() => (1, |[x, ..]| x.abs()),
         "neg" if ty.is_signed() => {
             let (d, sources) = f.values(b, ty, &[ty])?;
@@ -179,6 +195,14 @@ pub(super) fn extremum<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded
             (true, true) => Alu::MaxSigned,
         };
         return f.direct(b, op, ty, &[ty, ty]);
+    }
+    if ty.width == 64 {
+        let (d, sources) = f.values(b, ty, &[ty, ty])?;
+        let (x, y, invert) = (sources[0].reg, sources[1].reg, b.word(super::truth(is_max) as u32));
+        let less = if ty.is_signed() { Alu::LessSigned64 } else { Alu::LessUnsigned64 };
+        let takes_x = b.compute(less, &[x, y, invert]);
+        b.op(Alu::Select64, d.reg, &[x, y, takes_x]);
+        return Ok(());
     }
     f.lanewise(b, ty, &[ty, ty], move |operands| {
         ty.each(operands, |[x, y, ..]| {

@@ -23,8 +23,8 @@ fn drop_cache_hints(f: &mut Form<'_>, least_operands: usize) {
     if f.flag("L2::cache_hint") && f.operands.len() > least_operands {
         f.operands = &f.operands[..f.operands.len() - 1];
     }
-    f.modifiers.retain(|modifier| match modifier.split_once("::") {
-        Some(("L1" | "L2", hint)) => !matches!(
+    f.modifiers.retain(|modifier| match modifier.split_at_checked(4) {
+        Some(("L1::" | "L2::", hint)) => !matches!(
             hint,
             "evict_normal"
                 | "evict_unchanged"

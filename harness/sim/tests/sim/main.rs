@@ -8,6 +8,7 @@ mod device;
 mod faults;
 mod instructions;
 mod scheduling;
+mod shortcuts;
 mod traces;
 
 use launch::{Arg, Launch};

@@ -3,8 +3,21 @@
 //! Inactive lanes are computed too and then left unwritten. 64-bit integers are worked on in
 //! halves, which keeps everything at one element width.
 
-use crate::row::{Active, GROUP, Group, LANES, Row, truth};
+mod fork;
+mod lane;
+mod vector;
+
+pub(crate) use fork::Fork;
+pub(crate) use lane::double_nan;
+pub(crate) use vector::{Vector, run};
+
+use crate::{
+    code::Op,
+    row::{Row, truth},
+};
+use lane::*;
 use std::ops::{Add, Div, Mul, Sub};
+use vector::{Loop, apply, chain};
 
 /// Shift amounts are 32 bits wide and clamp. A comparison's result is XORed with `c`.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +31,16 @@ pub(crate) enum Alu {
     MulHighSigned,
     MulWideUnsigned,
     MulWideSigned,
+    MulAddWideUnsigned,
+    MulAddWideSigned,
+    /// `(a << b) + c` in 64 bits, for a word `a` and a `b` from 1 to 31.
+    IndexUnsigned,
+    IndexSigned,
+    DivUnsigned,
+    DivSigned,
+    RemUnsigned,
+    RemSigned,
+    Abs,
     MinUnsigned,
     MinSigned,
     MaxUnsigned,
@@ -32,9 +55,19 @@ pub(crate) enum Alu {
     FunnelLeft,
     /// The lower half of `b:a >> c`.
     FunnelRight,
+    /// `c` bits of `a`, from bit `b` on.
+    FieldUnsigned,
+    FieldSigned,
+    /// The bytes of `b:a` that `c` selects.
+    Permute,
+    CountOnes,
+    LeadingZeros,
+    Reverse,
     /// `c ? a : b`
     Select,
     Equal,
+    /// `a & b == 0`
+    Disjoint,
     LessUnsigned,
     LessSigned,
     /// Two rows from any two: `b:a`.
@@ -42,14 +75,22 @@ pub(crate) enum Alu {
     Add64,
     Sub64,
     MulAdd64,
+    /// For a `b` that fits a word.
+    MulAddShort64,
     And64,
     Or64,
     Xor64,
     ShiftLeft64,
+    /// `(a << b) + c`
+    ShiftAdd64,
     ShiftRightUnsigned64,
     ShiftRightSigned64,
+    /// For a `b` from 1 to 31.
+    ShiftLeftShort64,
+    ShiftRightShort64,
     Select64,
     Equal64,
+    Disjoint64,
     LessUnsigned64,
     LessSigned64,
     AddF32,
@@ -80,72 +121,29 @@ pub(crate) enum Alu {
     LessEqualF64,
 }
 
-/// The first rows of a destination and up to three sources.
-#[derive(Clone, Copy)]
-pub(crate) struct Abc {
-    pub(crate) d: u32,
-    pub(crate) a: u32,
-    pub(crate) b: u32,
-    pub(crate) c: u32,
-}
-
-pub(crate) type Loop = fn(&mut [Row], &Abc, Active);
-
-/// Low and high. An array would be passed as one 64-bit integer, and vectorised as that.
-type Halves = (u32, u32);
-
-/// `WIDE` says which of `d`, `a`, `b` and `c` have two rows, from the highest bit down. Each group
-/// is read before it is written, so the rows may be the same.
-#[inline(always)]
-fn apply<const WIDE: u32>(
-    rows: &mut [Row],
-    r: Abc,
-    active: Active,
-    function: impl Fn(Halves, Halves, Halves) -> Halves,
-) {
-    let span = |reg: u32, bit: u32| (reg as usize, reg as usize + (WIDE >> bit & 1) as usize);
-    let (d, a, b, c) = (span(r.d, 3), span(r.a, 2), span(r.b, 1), span(r.c, 0));
-    // One check for all, which the compiler then relies on.
-    assert!(d.1 < rows.len() && a.1 < rows.len() && b.1 < rows.len() && c.1 < rows.len());
-    macro_rules! step {
-        ($index:expr, $write:expr) => {
-            let read =
-                |(low, high): (usize, usize)| (rows[low].group($index), rows[high].group($index));
-            let (a, b, c) = (read(a), read(b), read(c));
-            let (mut low, mut high) = ([0; GROUP], [0; GROUP]);
-            for i in 0..GROUP {
-                (low[i], high[i]) = function((a.0[i], a.1[i]), (b.0[i], b.1[i]), (c.0[i], c.1[i]));
-            }
-            $write(&mut rows[d.0], $index, low);
-            if WIDE >> 3 == 1 {
-                $write(&mut rows[d.1], $index, high);
-            }
-        };
-    }
-    if active.is_all {
-        for index in 0..LANES / GROUP {
-            step!(index, Row::set_group);
-        }
-    } else {
-        for index in 0..LANES / GROUP {
-            step!(index, |row: &mut Row, index, values: Group| active.blend(row, index, values));
-        }
-    }
-}
-
-/// A [`Loop`] on halves.
+/// A [`Loop`] on halves. The user of [`loops`] defines `with_features` and `blend`.
 macro_rules! halves {
-    ($wide:literal, |$a:pat_param, $b:pat_param, $c:pat_param| $result:expr) => {
-        |rows, r, active| {
-            apply::<$wide>(
-                rows,
-                *r,
-                active,
-                #[inline(always)]
-                |$a: Halves, $b: Halves, $c: Halves| $result,
-            )
+    ($wide:literal, |$a:pat_param, $b:pat_param, $c:pat_param| $result:expr) => {{
+        with_features! {
+            fn compute(
+                vector: &Vector,
+                rest: &[Op],
+                rows: &mut [Row],
+                idle: Option<&Row>,
+            ) -> usize {
+                apply::<$wide>(
+                    vector,
+                    rows,
+                    idle,
+                    blend,
+                    #[inline(always)]
+                    |$a: Halves, $b: Halves, $c: Halves| $result,
+                );
+                chain(rest, rows, idle)
+            }
         }
-    };
+        compute as Loop
+    }};
 }
 
 /// A [`Loop`] on words.
@@ -155,104 +153,7 @@ macro_rules! words {
     };
 }
 
-/// Double precision keeps the payload of a NaN operand; the other formats do not.
-#[inline(always)]
-pub(crate) fn double_nan(a: u64, b: u64, c: u64) -> u64 {
-    nan_or(a, nan_or(b, nan_or(c, 0xfff8 << 48))) | 1 << 51
-}
-
-/// `bits` if they are a NaN, and else `other`; with no branch, so that it is vectorised.
-#[inline(always)]
-fn nan_or(bits: u64, other: u64) -> u64 {
-    other ^ (other ^ bits) & u64::from(f64::from_bits(bits).is_nan()).wrapping_neg()
-}
-
-#[inline(always)]
-fn join((low, high): Halves) -> u64 {
-    u64::from(high) << 32 | u64::from(low)
-}
-
-#[inline(always)]
-fn split(bits: u64) -> Halves {
-    (bits as u32, (bits >> 32) as u32)
-}
-
-#[inline(always)]
-fn single(bits: u32) -> f32 {
-    f32::from_bits(bits)
-}
-
-#[inline(always)]
-fn double(halves: Halves) -> f64 {
-    f64::from_bits(join(halves))
-}
-
-#[inline(always)]
-fn from_single(result: f32) -> u32 {
-    if result.is_nan() { u32::MAX >> 1 } else { result.to_bits() }
-}
-
-#[inline(always)]
-fn from_double(result: f64, a: Halves, b: Halves, c: Halves) -> Halves {
-    let (bits, nan) = (result.to_bits(), double_nan(join(a), join(b), join(c)));
-    split(bits ^ (bits ^ nan) & u64::from(result.is_nan()).wrapping_neg())
-}
-
-/// With -0 below +0, and a NaN only from two.
-#[inline(always)]
-fn extremum(a: u32, b: u32, is_max: bool) -> u32 {
-    let rank = |bits: u32| bits as i32 ^ (truth((bits as i32) < 0) >> 1) as i32;
-    let takes_a = single(b).is_nan() | !single(a).is_nan() & ((rank(a) > rank(b)) == is_max);
-    from_single(single(if takes_a { a } else { b }))
-}
-
-#[inline(always)]
-fn add64(a: Halves, b: Halves) -> Halves {
-    let low = a.0.wrapping_add(b.0);
-    (low, a.1.wrapping_add(b.1).wrapping_add((low < a.0).into()))
-}
-
-#[inline(always)]
-fn mul_unsigned(a: u32, b: u32) -> Halves {
-    (a.wrapping_mul(b), split(u64::from(a) * u64::from(b)).1)
-}
-
-#[inline(always)]
-fn mul_signed(a: u32, b: u32) -> Halves {
-    (a.wrapping_mul(b), split((i64::from(a as i32) * i64::from(b as i32)) as u64).1)
-}
-
-#[inline(always)]
-fn shift_left64((low, high): Halves, amount: u32) -> Halves {
-    let carried =
-        low.unbounded_shr(32u32.wrapping_sub(amount)) | low.unbounded_shl(amount.wrapping_sub(32));
-    (low.unbounded_shl(amount), high.unbounded_shl(amount) | carried)
-}
-
-#[inline(always)]
-fn shift_right64((low, high): Halves, amount: u32) -> Halves {
-    let carried = high.unbounded_shl(32u32.wrapping_sub(amount))
-        | high.unbounded_shr(amount.wrapping_sub(32));
-    (low.unbounded_shr(amount) | carried, high.unbounded_shr(amount))
-}
-
-#[inline(always)]
-fn select(a: u32, b: u32, predicate: u32) -> u32 {
-    b ^ (a ^ b) & truth((predicate as i32) < 0)
-}
-
-#[inline(always)]
-fn test64(holds: bool, invert: Halves) -> Halves {
-    (truth(holds) ^ invert.0, 0)
-}
-
-#[inline(always)]
-fn doubles(a: Halves, b: Halves, operation: impl Fn(f64, f64) -> f64) -> Halves {
-    from_double(operation(double(a), double(b)), a, b, (0, 0))
-}
-
-/// An operation's [`Loop`]. It is a macro because a closure has the target features of the function
-/// in which it is written.
+/// An operation's [`Loop`]. It is a macro so that each can be compiled twice.
 macro_rules! loops {
     ($operation:expr) => {
         match $operation {
@@ -264,6 +165,15 @@ macro_rules! loops {
             Alu::MulHighSigned => words!(|a, b, _| mul_signed(a, b).1),
             Alu::MulWideUnsigned => halves!(0b1000, |a, b, _| mul_unsigned(a.0, b.0)),
             Alu::MulWideSigned => halves!(0b1000, |a, b, _| mul_signed(a.0, b.0)),
+            Alu::MulAddWideUnsigned => halves!(0b1001, |a, b, c| add64(mul_unsigned(a.0, b.0), c)),
+            Alu::MulAddWideSigned => halves!(0b1001, |a, b, c| add64(mul_signed(a.0, b.0), c)),
+            Alu::IndexUnsigned => halves!(0b1001, |a, b, c| add64(scale(a.0, b.0, false), c)),
+            Alu::IndexSigned => halves!(0b1001, |a, b, c| add64(scale(a.0, b.0, true), c)),
+            Alu::DivUnsigned => words!(|a, b, _| divide(a, b)),
+            Alu::DivSigned => words!(|a, b, _| divide_signed(a, b)),
+            Alu::RemUnsigned => words!(|a, b, _| remainder(a, b, divide(a, b))),
+            Alu::RemSigned => words!(|a, b, _| remainder(a, b, divide_signed(a, b))),
+            Alu::Abs => words!(|a, _, _| (a as i32).unsigned_abs()),
             Alu::MinUnsigned => words!(|a, b, _| a.min(b)),
             Alu::MinSigned => words!(|a, b, _| (a as i32).min(b as i32) as u32),
             Alu::MaxUnsigned => words!(|a, b, _| a.max(b)),
@@ -276,8 +186,15 @@ macro_rules! loops {
             Alu::ShiftRightSigned => words!(|a, b, _| (a as i32 >> b.min(31)) as u32),
             Alu::FunnelLeft => words!(|a, b, c| shift_left64((a, b), c.min(32)).1),
             Alu::FunnelRight => words!(|a, b, c| shift_right64((a, b), c.min(32)).0),
+            Alu::FieldUnsigned => words!(|a, b, c| field(a, b, c)),
+            Alu::FieldSigned => words!(|a, b, c| signed_field(a, b, c)),
+            Alu::Permute => words!(|a, b, c| permute(a, b, c)),
+            Alu::CountOnes => words!(|a, _, _| a.count_ones()),
+            Alu::LeadingZeros => words!(|a, _, _| a.leading_zeros()),
+            Alu::Reverse => words!(|a, _, _| a.reverse_bits()),
             Alu::Select => words!(|a, b, c| select(a, b, c)),
             Alu::Equal => words!(|a, b, c| truth(a == b) ^ c),
+            Alu::Disjoint => words!(|a, b, c| truth(a & b == 0) ^ c),
             Alu::LessUnsigned => words!(|a, b, c| truth(a < b) ^ c),
             Alu::LessSigned => words!(|a, b, c| truth((a as i32) < b as i32) ^ c),
 
@@ -291,20 +208,34 @@ macro_rules! loops {
                 let cross = a.0.wrapping_mul(b.1).wrapping_add(a.1.wrapping_mul(b.0));
                 add64((low, high.wrapping_add(cross)), c)
             }),
+            Alu::MulAddShort64 => halves!(0b1101, |a, b, c| {
+                let (low, high) = mul_unsigned(a.0, b.0);
+                add64((low, high.wrapping_add(a.1.wrapping_mul(b.0))), c)
+            }),
             Alu::And64 => halves!(0b1110, |a, b, _| (a.0 & b.0, a.1 & b.1)),
             Alu::Or64 => halves!(0b1110, |a, b, _| (a.0 | b.0, a.1 | b.1)),
             Alu::Xor64 => halves!(0b1110, |a, b, _| (a.0 ^ b.0, a.1 ^ b.1)),
             Alu::ShiftLeft64 => halves!(0b1100, |a, b, _| shift_left64(a, b.0)),
+            Alu::ShiftAdd64 => halves!(0b1101, |a, b, c| add64(shift_left64(a, b.0), c)),
             Alu::ShiftRightUnsigned64 => halves!(0b1100, |a, b, _| shift_right64(a, b.0)),
             Alu::ShiftRightSigned64 => halves!(0b1100, |a, b, _| {
                 let sign = truth((a.1 as i32) < 0);
                 let (low, high) = shift_right64((a.0 ^ sign, a.1 ^ sign), b.0);
                 (low ^ sign, high ^ sign)
             }),
+            Alu::ShiftLeftShort64 => halves!(0b1100, |a, b, _| {
+                let (low, carried) = scale(a.0, b.0, false);
+                (low, a.1.unbounded_shl(b.0) | carried)
+            }),
+            Alu::ShiftRightShort64 => halves!(0b1100, |a, b, _| {
+                let carried = a.1.unbounded_shl(32u32.wrapping_sub(b.0));
+                (a.0.unbounded_shr(b.0) | carried, a.1.unbounded_shr(b.0))
+            }),
             Alu::Select64 => {
                 halves!(0b1110, |a, b, c| { (select(a.0, b.0, c.0), select(a.1, b.1, c.0)) })
             }
             Alu::Equal64 => halves!(0b0110, |a, b, c| test64((a.0 ^ b.0) | (a.1 ^ b.1) == 0, c)),
+            Alu::Disjoint64 => halves!(0b0110, |a, b, c| test64(a.0 & b.0 | a.1 & b.1 == 0, c)),
             Alu::LessUnsigned64 => {
                 halves!(0b0110, |a, b, c| { test64((a.1 < b.1) | (a.1 == b.1) & (a.0 < b.0), c) })
             }
@@ -349,19 +280,51 @@ macro_rules! loops {
 }
 
 fn portable(operation: Alu) -> Loop {
+    use crate::row::blend;
+    macro_rules! with_features {
+        ($function:item) => {
+            $function
+        };
+    }
     loops!(operation)
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma")]
 fn with_avx2(operation: Alu) -> Loop {
+    use crate::row::Group;
+    /// One instruction for three. A blend of whole words would become a masked store.
+    #[inline(always)]
+    fn blend(first: Group, second: Group, ones: Group) -> Group {
+        use std::{
+            arch::x86_64::{__m256i, _mm256_blendv_epi8},
+            mem::transmute,
+        };
+        // SAFETY: only the loops below call it, and they have AVX2. A group is 32 plain bytes.
+        unsafe {
+            let [first, second, ones] =
+                transmute::<[Group; 3], [__m256i; 3]>([first, second, ones]);
+            transmute::<__m256i, Group>(_mm256_blendv_epi8(first, second, ones))
+        }
+    }
+    macro_rules! with_features {
+        ($function:item) => {
+            #[target_feature(enable = "avx2,fma")]
+            $function
+        };
+    }
     loops!(operation)
 }
 
+#[cfg(target_arch = "x86_64")]
+fn has_avx2() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
+}
+
 /// The fastest loop that this processor can run. All give the same bits.
-pub(crate) fn implement(operation: Alu) -> Loop {
+fn implement(operation: Alu) -> Loop {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+    if has_avx2() {
         // SAFETY: the processor has both features.
         return unsafe { with_avx2(operation) };
     }
@@ -371,6 +334,7 @@ pub(crate) fn implement(operation: Alu) -> Loop {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::row::LANES;
     use strum::VariantArray;
 
     #[test]
@@ -380,10 +344,11 @@ mod tests {
         let mut word = || EDGES.get(random.below(16)).copied().unwrap_or(random.u64() as u32);
         for &operation in Alu::VARIANTS.iter().cycle().take(50 * Alu::VARIANTS.len()) {
             let rows = [(); 8].map(|()| Row([(); LANES].map(|()| word())));
-            let active = Active { mask: word(), is_all: word() == 0 };
+            let idle = Row([(); LANES].map(|()| truth(word() % 2 == 0)));
+            let idle = Some(&idle).filter(|_| word() % 2 == 0);
             let [slow, fast] = [portable, implement].map(|choose| {
                 let mut rows = rows;
-                choose(operation)(&mut rows, &Abc { d: 0, a: 2, b: 4, c: 6 }, active);
+                choose(operation)(&Vector::new(operation, [0, 2, 4, 6]), &[], &mut rows, idle);
                 rows.map(|row| row.0)
             });
             assert_eq!(slow, fast, "{operation:?}");
