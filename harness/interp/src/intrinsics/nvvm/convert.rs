@@ -3,6 +3,7 @@
 use super::{
     Modifiers,
     arithmetic::Clamp,
+    element::Element,
     narrow::{Latitude, Narrow, power_of_two},
 };
 use crate::{
@@ -12,31 +13,19 @@ use crate::{
 };
 use ir::{Layout, Type};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Int {
-        width: u32,
-        signed: bool,
-    },
-    Float(Format),
-    /// A float whose last 13 bits are zero.
-    Tf32,
-    Narrow(Narrow),
-}
-
 #[derive(Clone, Copy)]
 struct Conversion {
-    from: Kind,
-    to: Kind,
+    from: Element,
+    to: Element,
     round: Round,
     ftz: bool,
     relu: bool,
     saturates: bool,
 }
 
-impl Kind {
+impl Element {
     /// With the number of lanes.
-    fn named(name: &str) -> Option<(Self, u32)> {
+    fn in_conversion(name: &str) -> Option<(Self, u32)> {
         let (name, lanes) = name.strip_suffix("x2").map_or((name, 1), |name| (name, 2));
         let kind = match name {
             "i" | "ui" => Self::Int { width: 32, signed: name == "i" },
@@ -51,22 +40,14 @@ impl Kind {
         };
         Some((kind, lanes))
     }
-
-    fn width(self) -> u32 {
-        match self {
-            Self::Int { width, .. } => width,
-            Self::Float(format) => format.width(),
-            Self::Tf32 => 32,
-            Self::Narrow(narrow) => narrow.stride(),
-        }
-    }
 }
 
 pub(super) fn find(query: &Query) -> Option<Intrinsic> {
     let spelled = query.name.replacen(".to.", ">", 1);
     let (head, mut modifiers) = Modifiers::of(&spelled);
     let (from, to) = head.split_once('>').or_else(|| head.split_once('2'))?;
-    let ((from, lanes), (to, result_lanes)) = (Kind::named(from)?, Kind::named(to)?);
+    let ((from, lanes), (to, result_lanes)) =
+        (Element::in_conversion(from)?, Element::in_conversion(to)?);
     let widens = matches!(head, "h2f" | "ue8m0x2>bf16x2");
     let conversion = Conversion {
         from,
@@ -90,7 +71,7 @@ pub(super) fn find(query: &Query) -> Option<Intrinsic> {
         _ => false,
     };
     (fits && holds(&query.signature.result, lanes * to.width())).then_some(())?;
-    if let (Kind::Int { signed, .. }, Kind::Float(to)) = (from, to) {
+    if let (Element::Int { signed, .. }, Element::Float(to)) = (from, to) {
         return on_bits(move |[x]| {
             Some(Int::new(to.width(), to.encode_int(x, signed, conversion.round)))
         })
@@ -121,7 +102,7 @@ impl Conversion {
         let Self { round, saturates, relu, .. } = self;
         let clamp = |x: Scalar, format| if relu { Clamp::Positive.apply(&x, format) } else { x };
         Some(match (self.from, self.to) {
-            (Kind::Float(from), Kind::Int { width, signed }) => {
+            (Element::Float(from), Element::Int { width, signed }) => {
                 self.context(from, from).measure([x], width, Shape::Monotone, &|[x]| {
                     Some(if from.is_nan(x) && from.width().max(width) == 64 {
                         Int::signed_min(width)
@@ -130,16 +111,18 @@ impl Conversion {
                     })
                 })
             }
-            (Kind::Float(from), Kind::Float(to)) => clamp(self.round_float(x, from, to, to), to),
-            (Kind::Float(from @ Format::SINGLE), Kind::Tf32) => {
+            (Element::Float(from), Element::Float(to)) => {
+                clamp(self.round_float(x, from, to, to), to)
+            }
+            (Element::Float(from @ Format::SINGLE), Element::Tf32) => {
                 clamp(self.round_float(x, from, Format { exponent: 8, fraction: 10 }, from), from)
             }
-            (Kind::Float(from), Kind::Narrow(Narrow::Ue8m0)) => {
+            (Element::Float(from), Element::Narrow(Narrow::Ue8m0)) => {
                 Context::new(from).measure([x], 8, Shape::Monotone, &|[x]| {
                     Some(Int::new(8, power_of_two(x, from, round, saturates)))
                 })
             }
-            (Kind::Float(from), Kind::Narrow(to)) if round == NEAREST => {
+            (Element::Float(from), Element::Narrow(to)) if round == NEAREST => {
                 let [one, other] = [false, true].map(|open| {
                     let latitude = Latitude { negative_nan: open, keeps_zero: open };
                     Context::new(from).measure([x], to.stride(), Shape::Monotone, &|[x]| {
@@ -148,7 +131,7 @@ impl Conversion {
                 });
                 one.either(&other, Cause::Float)
             }
-            (Kind::Narrow(from), Kind::Float(to)) => {
+            (Element::Narrow(from), Element::Float(to)) => {
                 let wide = lift([x], to.width(), |[x]| {
                     Some(Int::new(to.width(), from.widen(x.low(), to)?))
                 });

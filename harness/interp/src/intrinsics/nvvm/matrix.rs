@@ -1,6 +1,6 @@
 //! `ldmatrix` and `stmatrix` of 8×8 matrices, and dense `mma`.
 
-use super::{Modifiers, memory, narrow::Narrow};
+use super::{Modifiers, element::Element, memory, narrow::Narrow};
 use crate::{
     intrinsics::{Intrinsic, Query, ids, intrinsic},
     machine::{Current, Meeting, Party},
@@ -89,14 +89,6 @@ fn store(now: &mut Current, count: usize, transposed: bool) -> Result<Value> {
     Ok(Value::void())
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Element {
-    Int { width: u32, signed: bool },
-    Float(Format),
-    Tf32,
-    Narrow(Narrow),
-}
-
 /// One of the matrices: its type, and which arguments hold a lane's fragment of it.
 #[derive(Clone, Copy)]
 struct Operand {
@@ -120,7 +112,7 @@ struct Product {
 impl Element {
     const S32: Self = Self::Int { width: 32, signed: true };
 
-    fn named(name: &str) -> Option<Self> {
+    fn in_product(name: &str) -> Option<Self> {
         Some(match name {
             "f16" => Self::Float(Format::HALF),
             "bf16" => Self::Float(Format::BFLOAT),
@@ -133,15 +125,6 @@ impl Element {
             }
             _ => return None,
         })
-    }
-
-    fn width(self) -> u32 {
-        match self {
-            Self::Int { width, .. } => width,
-            Self::Float(format) => format.width(),
-            Self::Tf32 => 32,
-            Self::Narrow(narrow) => narrow.stride(),
-        }
     }
 
     fn per_register(self) -> usize {
@@ -176,23 +159,26 @@ impl Product {
         let (m, k): (usize, usize) =
             (m.parse().ok().filter(|m| matches!(m, 8 | 16))?, k.parse::<u16>().ok()?.into());
         let (half, single) = (Element::Float(Format::HALF), Element::Float(Format::SINGLE));
-        let [result, a, b, c] =
-            match types.iter().map(|name| Element::named(name)).collect::<Option<Vec<_>>>()?[..] {
-                [a @ Element::Int { .. }] => [Element::S32, a, a, Element::S32],
-                [a @ Element::Int { .. }, b @ Element::Int { .. }] => {
-                    [Element::S32, a, b, Element::S32]
-                }
-                [a @ Element::Float(Format::DOUBLE)] => [a; 4],
-                [a] => [single, a, a, single],
-                [d @ Element::Float(_), c @ Element::Float(_)] => [d, half, half, c],
-                [
-                    d @ Element::Float(_),
-                    a @ Element::Narrow(_),
-                    b @ Element::Narrow(_),
-                    c @ Element::Float(_),
-                ] => [d, a, b, c],
-                _ => return None,
-            };
+        let [result, a, b, c] = match types
+            .iter()
+            .map(|name| Element::in_product(name))
+            .collect::<Option<Vec<_>>>()?[..]
+        {
+            [a @ Element::Int { .. }] => [Element::S32, a, a, Element::S32],
+            [a @ Element::Int { .. }, b @ Element::Int { .. }] => {
+                [Element::S32, a, b, Element::S32]
+            }
+            [a @ Element::Float(Format::DOUBLE)] => [a; 4],
+            [a] => [single, a, a, single],
+            [d @ Element::Float(_), c @ Element::Float(_)] => [d, half, half, c],
+            [
+                d @ Element::Float(_),
+                a @ Element::Narrow(_),
+                b @ Element::Narrow(_),
+                c @ Element::Float(_),
+            ] => [d, a, b, c],
+            _ => return None,
+        };
         let row_major = [a_layout, b_layout].map(|layout| layout == "row");
         let quads = ((m, k, a) == (8, 4, half)).then_some(row_major);
 

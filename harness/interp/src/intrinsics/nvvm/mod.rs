@@ -5,6 +5,7 @@ mod arithmetic;
 mod barriers;
 mod bits;
 mod convert;
+mod element;
 mod matrix;
 mod mbarrier;
 mod memory;
