@@ -49,11 +49,13 @@ pub struct Run {
 
 /// Interprets one launch of a kernel in a module that [`ir::verify`] accepts.
 pub fn run(module: &ir::Module, launch: &Launch, options: &Options) -> Result<Run, Stop> {
-    let (first, atomics) = machine::execute(module, launch, options, Default::default())?;
+    let execute =
+        |atomics| machine::execute(module, launch, options, atomics).map_err(|stop| *stop);
+    let (first, atomics) = execute(Default::default())?;
     // The first pass takes every atomic for a contended one. Where that has cost precision, a
     // second pass knows better.
     match atomics.refined().filter(|_| first.allowed.is_partial()) {
-        Some(atomics) => Ok(machine::execute(module, launch, options, atomics)?.0),
+        Some(atomics) => Ok(execute(atomics)?.0),
         None => Ok(first),
     }
 }

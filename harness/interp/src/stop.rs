@@ -26,7 +26,8 @@ pub struct Reason {
     pub thread: Option<u64>,
 }
 
-pub(crate) type Result<T> = std::result::Result<T, Stop>;
+/// The error is boxed so that a result is no larger than its value.
+pub(crate) type Result<T> = std::result::Result<T, Box<Stop>>;
 
 impl Reason {
     pub(crate) fn new(what: impl Into<String>) -> Self {
@@ -36,9 +37,9 @@ impl Reason {
 
 impl Stop {
     /// Says where it happened, unless that is known already.
-    pub(crate) fn at(mut self, line: u32, thread: u64) -> Self {
+    pub(crate) fn at(mut self: Box<Self>, line: u32, thread: u64) -> Box<Self> {
         if let Self::Undefined(reason) | Self::Unsupported(reason) | Self::OutOfFuel(reason) =
-            &mut self
+            &mut *self
         {
             reason.ir_line = reason.ir_line.or((line > 0).then_some(line));
             reason.thread.get_or_insert(thread);
@@ -49,12 +50,17 @@ impl Stop {
 
 #[cold]
 pub(crate) fn undefined<T>(what: impl Into<String>) -> Result<T> {
-    Err(Stop::Undefined(Reason::new(what)))
+    Err(Stop::Undefined(Reason::new(what)).into())
 }
 
 #[cold]
 pub(crate) fn unsupported<T>(what: impl Into<String>) -> Result<T> {
-    Err(Stop::Unsupported(Reason::new(what)))
+    Err(Stop::Unsupported(Reason::new(what)).into())
+}
+
+#[cold]
+pub(crate) fn bad_launch<T>(why: impl Into<String>) -> Result<T> {
+    Err(Stop::BadLaunch(why.into()).into())
 }
 
 impl fmt::Display for Reason {

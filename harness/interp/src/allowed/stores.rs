@@ -41,6 +41,7 @@ impl Element {
     pub(crate) const BYTE: Self = Self::Int(8);
 
     /// Of a scalar or vector.
+    #[inline]
     pub(crate) fn of(ty: &Type, layout: &Layout) -> Self {
         match ty.scalar() {
             Type::Int(bits) if ty.lanes().is_none() || bits % 8 == 0 => Self::Int(*bits),
@@ -113,6 +114,7 @@ impl Element {
 }
 
 impl StoreLog {
+    #[inline]
     pub(crate) fn push(&mut self, store: Store, buffer_len: u64) {
         if self.0.len() as u64 > 2 * buffer_len + 1024 {
             self.0 = self.visible(buffer_len).0;
@@ -146,7 +148,11 @@ impl StoreLog {
 impl Series {
     /// `stores` do not overlap.
     pub(super) fn summarise(mut stores: Vec<Store>) -> Vec<Self> {
-        stores.sort_unstable_by_key(|store| (store.line, store.offset));
+        // In two steps, because the stores of one line are mostly in order already.
+        stores.sort_by_key(|store| store.line);
+        for line in stores.chunk_by_mut(|a, b| a.line == b.line) {
+            line.sort_unstable_by_key(|store| store.offset);
+        }
         let mut all: Vec<Self> = Vec::new();
         for store in stores {
             if !all.last_mut().is_some_and(|series| series.extend(store)) {

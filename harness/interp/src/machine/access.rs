@@ -58,6 +58,7 @@ fn releases(order: Order) -> bool {
 }
 
 impl<'a> Access<'a> {
+    #[inline]
     pub(crate) fn plain(pointer: &'a Scalar, space: u32, align: u64) -> Self {
         let (order, scope) = (Order::Plain, Scope::System);
         Self {
@@ -72,6 +73,7 @@ impl<'a> Access<'a> {
         }
     }
 
+    #[inline]
     fn with(self, volatile: bool, atomic: Option<ir::Atomic>) -> Self {
         let (order, scope) =
             atomic.map_or((self.order, self.scope), |a| (order(a.ordering), scope(a.scope)));
@@ -89,10 +91,12 @@ impl<'a> Access<'a> {
 
 impl<'a> Current<'a, '_> {
     /// A plain access through the operand at `index`.
+    #[inline(always)]
     pub(crate) fn access(&self, index: usize, align: u64) -> Access<'a> {
         Access::plain(self.scalar(index), pointer_space(self.arg_type(index)), align)
     }
 
+    #[inline(never)]
     pub(super) fn memory_instruction(&mut self) -> Result<Value> {
         let (instruction, ty) = (self.instruction(), self.ty());
         match instruction.op {
@@ -129,6 +133,7 @@ impl<'a> Current<'a, '_> {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn locate(&self, access: &Access, size: u64, writes: bool) -> Result<Place> {
         let thread = self.agent.view.seat.thread;
         let (pointer, shape) = ((access.pointer, access.space), (size, access.align));
@@ -136,7 +141,11 @@ impl<'a> Current<'a, '_> {
         match self.agent.read_only {
             Some(older)
                 if writes
-                    && !self.agent.stack.iter().skip(older).any(|&own| own == place.object) =>
+                    && !self
+                        .agent
+                        .stack
+                        .binary_search(&place.object)
+                        .is_ok_and(|at| at >= older) =>
             {
                 undefined(
                     "a function writes to memory, although its attributes say that it does not",
@@ -156,7 +165,8 @@ impl<'a> Current<'a, '_> {
         Ok(self.machine.memory[place.object].contents.copy_bytes(place.offset, size))
     }
 
-    fn begin_read(&mut self, access: &Access, size: u64) -> Result<Place> {
+    #[inline(always)]
+    pub(super) fn begin_read(&mut self, access: &Access, size: u64) -> Result<Place> {
         let place = self.locate(access, size, false)?;
         self.perform(access, (place, size), Action::Load, false)?;
         let object = &mut self.machine.memory[place.object];
@@ -168,15 +178,24 @@ impl<'a> Current<'a, '_> {
     }
 
     pub(crate) fn store(&mut self, access: Access, ty: &Type, value: &Value) -> Result<()> {
+        self.store_sized(&access, (ty, value), self.machine.layout.store_size(ty))
+    }
+
+    #[inline(always)]
+    pub(super) fn store_sized(
+        &mut self,
+        access: &Access,
+        (ty, value): (&Type, &Value),
+        size: u64,
+    ) -> Result<()> {
         let layout = self.machine.layout;
-        let size = layout.store_size(ty);
-        let place = self.locate(&access, size, true)?;
+        let place = self.locate(access, size, true)?;
         let memory = &self.machine.memory;
         let idle = !memory.is_private(place.object)
             && memory[place.object].contents.holds(place.offset, ty, value, layout);
-        self.perform(&access, (place, size), Action::Store, idle)?;
+        self.perform(access, (place, size), Action::Store, idle)?;
         self.machine.memory[place.object].contents.store(place.offset, ty, value, layout);
-        self.log_store(place, ty);
+        self.log_store(place, ty, size);
         Ok(())
     }
 
@@ -231,7 +250,7 @@ impl<'a> Current<'a, '_> {
 
     fn old_value(&self, access: &Access, ty: &Type, writes: bool) -> Result<(Place, Scalar)> {
         let layout = self.machine.layout;
-        let place = self.locate(access, layout.store_size(ty), writes)?;
+        let place = self.locate(access, self.machine.layout.store_size(ty), writes)?;
         let contents = &self.machine.memory[place.object].contents;
         Ok((place, contents.read(place.offset * 8, layout.bits(ty) as u32)))
     }
@@ -251,10 +270,11 @@ impl<'a> Current<'a, '_> {
         if outcome.unmodelled {
             memory.steer(Cause::Schedule, "an address", self.step.instruction.line);
         }
-        self.perform(access, (place, self.machine.layout.store_size(ty)), action, false)?;
+        let size = self.machine.layout.store_size(ty);
+        self.perform(access, (place, size), action, false)?;
         if action != Action::Load {
             self.machine.memory[place.object].contents.write(place.offset * 8, &outcome.left);
-            self.log_store(place, ty);
+            self.log_store(place, ty, size);
         }
         // A thread that has changed nothing may be waiting for another.
         if outcome.left.example() != old.example() {
@@ -266,6 +286,7 @@ impl<'a> Current<'a, '_> {
     }
 
     /// Does all that an access does besides moving data.
+    #[inline(always)]
     fn perform(
         &mut self,
         access: &Access,
@@ -338,20 +359,27 @@ impl<'a> Current<'a, '_> {
         }
     }
 
-    fn log_store(&mut self, place: Place, ty: &Type) {
-        let layout = self.machine.layout;
-        if !matches!(self.machine.memory[place.object].kind, Kind::Buffer(_)) {
-            return;
-        }
-        let element = if ty.is_aggregate() { Element::BYTE } else { Element::of(ty, layout) };
-        self.log_elements(place, layout.store_size(ty), element);
+    #[inline(always)]
+    fn log_store(&mut self, place: Place, ty: &Type, size: u64) {
         if ty.is_aggregate() {
+            self.log_aggregate(place, ty, size);
+        } else {
+            self.log_elements(place, size, Element::of(ty, self.machine.layout));
+        }
+    }
+
+    fn log_aggregate(&mut self, place: Place, ty: &Type, size: u64) {
+        let layout = self.machine.layout;
+        if matches!(self.machine.memory[place.object].kind, Kind::Buffer(_)) {
+            self.log_elements(place, size, Element::BYTE);
             for (at, member) in members(ty, layout) {
-                self.log_store(Place { offset: place.offset + at, ..place }, member);
+                let place = Place { offset: place.offset + at, ..place };
+                self.log_store(place, member, layout.store_size(member));
             }
         }
     }
 
+    #[inline(always)]
     fn log_elements(&mut self, Place { object, offset }: Place, len: u64, element: Element) {
         let (line, thread) = (self.instruction().line, self.agent.view.seat.thread.into());
         let object = &mut self.machine.memory[object];

@@ -4,7 +4,7 @@ use super::{Machine, pointer_space};
 use crate::{
     memory::Kind,
     ops::{Context, Format, NEAREST, Round, Shape, integer},
-    value::{Contents, Int, Scalar, Value, lift, mask},
+    value::{Contents, Int, Scalar, Value, lift, mask, sign_extend},
 };
 use ir::{CastOp, Constant, Flags, Layout, Type};
 
@@ -103,25 +103,40 @@ impl Machine<'_> {
         line: u32,
     ) -> Scalar {
         let width = base.width();
+        let Some(total) = self.distance(base, indices, flags, line) else {
+            return Scalar::poison(width);
+        };
+        let address = Int::new(width, base.bits().wrapping_add(total as u128));
+        match (base.origin(), total) {
+            (Some(origin), _) => Scalar::address(address, origin),
+            (None, 0) => base.clone(),
+            (None, _) if base.is_ill_defined() => Scalar::poison(width),
+            (None, _) => match base.cause() {
+                Some(cause) => Scalar::unknown(address, cause),
+                None => address.into(),
+            },
+        }
+    }
+
+    /// How many bytes `getelementptr` adds to `base`. `None` is poison.
+    fn distance<'a>(
+        &mut self,
+        base: &Scalar,
+        indices: impl Iterator<Item = (Stride, &'a Scalar)>,
+        flags: Flags,
+        line: u32,
+    ) -> Option<i128> {
+        let width = base.width();
         let inbounds = flags.contains(Flags::INBOUNDS);
         let (signed, unsigned) =
             (inbounds || flags.contains(Flags::NUSW), flags.contains(Flags::NUW));
-        let place = self.memory.place(base);
-        let size = place.map(|place| &self.memory[place.object]).and_then(|object| {
-            (!matches!(object.kind, Kind::External(_))).then_some(i128::from(object.size))
-        });
-        let start = place.map_or(0, |place| i128::from(place.offset));
-        let in_bounds = |total: i128| match size {
-            Some(size) => start <= size && (0..=size).contains(&start.saturating_add(total)),
-            None => !(base.is_exact() && base.bits() == 0),
-        };
-        let fits_signed = |x: i128| Int::new(width, x as u128).signed_low() == x;
+        let fits_signed = |x: i128| sign_extend(x as u128, width) == x;
 
         let mut poison = base.is_poison();
         let (mut total, mut unsigned_address) = (0i128, base.bits());
         for (stride, index) in indices {
             let (count, size) = match stride {
-                Stride::Field(offset) => (Int::new(width, 1), offset),
+                Stride::Field(offset) => (1, offset),
                 Stride::Elements(size) => {
                     if !index.is_exact() {
                         poison |= index.is_ill_defined();
@@ -133,27 +148,30 @@ impl Machine<'_> {
                     poison |= count.width() > width
                         && (signed && !count.fits(width, true)
                             || unsigned && !count.fits(width, false));
-                    (count.resize(width, true), size)
+                    (count.signed_low() as u128, size)
                 }
             };
-            let step = count.signed_low().wrapping_mul(size.into());
+            let step = sign_extend(count, width).wrapping_mul(size.into());
             total = total.wrapping_add(step);
-            unsigned_address =
-                unsigned_address.saturating_add(count.low().saturating_mul(size.into()));
+            if unsigned {
+                let step = (count & mask(width)).saturating_mul(size.into());
+                unsigned_address = unsigned_address.saturating_add(step);
+                poison |= unsigned_address > mask(width);
+            }
             poison |= signed && !(fits_signed(step) && fits_signed(total))
-                || unsigned && unsigned_address > mask(width)
-                || inbounds && step != 0 && !in_bounds(total);
+                || inbounds && step != 0 && !self.stays_in_bounds(base, total);
         }
-        let address = Int::new(width, base.bits().wrapping_add(total as u128));
-        match (base.origin(), total) {
-            _ if poison => Scalar::poison(width),
-            (Some(origin), _) => Scalar::address(address, origin),
-            (None, 0) => base.clone(),
-            (None, _) if base.is_ill_defined() => Scalar::poison(width),
-            (None, _) => match base.cause() {
-                Some(cause) => Scalar::unknown(address, cause),
-                None => address.into(),
-            },
+        (!poison).then_some(total)
+    }
+
+    fn stays_in_bounds(&self, base: &Scalar, distance: i128) -> bool {
+        match self.memory.place(base) {
+            Some(place) if !matches!(self.memory[place.object].kind, Kind::External(_)) => {
+                let (start, size) =
+                    (i128::from(place.offset), self.memory[place.object].size.into());
+                start <= size && (0..=size).contains(&start.saturating_add(distance))
+            }
+            _ => !(base.is_exact() && base.bits() == 0),
         }
     }
 }

@@ -1,15 +1,18 @@
 //! A function made ready to run: constants evaluated, intrinsics looked up, offsets computed.
 
-use super::{Machine, casts::Stride};
+use super::{Machine, casts::Stride, shortcut::Shortcut};
 use crate::{
     Reason, Stop,
     intrinsics::{self, Intrinsic},
     stop::{Result, unsupported},
-    value::Value,
+    value::{Int, Value},
 };
-use ir::{Call, Callee, Constant, Flags, Function, FunctionId, Instruction, Op, Operand, Type};
+use ir::{
+    BlockId, Call, Callee, Constant, ConstantKind, Flags, Function, FunctionId, Instruction, Op,
+    Operand, Type,
+};
 use smallvec::SmallVec;
-use std::rc::Rc;
+use std::{cell::RefCell, rc::Rc};
 
 /// Limits on the type of a value in a register, far above real use.
 const MAX_SCALARS: u64 = 1 << 20;
@@ -24,16 +27,21 @@ pub(super) struct Code<'m> {
     /// Constants that name shared memory differ from block to block. They get the registers after
     /// those of the function's values.
     pub block_constants: Vec<&'m Constant>,
+    /// The registers of calls that have ended. They need no clearing: every use of a value comes
+    /// after its definition.
+    pub spare_registers: RefCell<Vec<Vec<Value>>>,
 }
 
 pub(super) struct Step<'m> {
     pub instruction: &'m Instruction,
+    pub block: BlockId,
     /// For a call: the arguments, the operands of bundles, and then the callee if it has a body.
     pub operands: SmallVec<[(Slot, &'m Type); 3]>,
     pub ty: &'m Type,
     /// With those that the function's attributes imply.
     pub flags: Flags,
     pub plan: Plan,
+    pub shortcut: Option<Shortcut>,
     /// The fuel that it takes, which is more for a large value.
     pub cost: u64,
 }
@@ -47,6 +55,10 @@ pub(super) enum Slot {
 pub(super) enum Plan {
     Direct,
     Offsets(Vec<Stride>),
+    /// Which operand of a phi belongs to each predecessor, in the order of the blocks.
+    Edges(Vec<(BlockId, usize)>),
+    /// Of a switch, in the order of their unsigned values.
+    Cases(Vec<(Int, BlockId)>),
     /// With whether the call or the declaration has attributes to check.
     Intrinsic(Intrinsic, bool),
     /// It stops the run only if it is reached.
@@ -67,24 +79,35 @@ impl<'m> Machine<'m> {
         function.params.iter().try_for_each(|param| check_size(&param.ty))?;
         let mut code = Code {
             function,
-            steps: Vec::new(),
+            steps: Vec::with_capacity(function.instructions().count()),
             starts: Vec::new(),
             constants: Vec::new(),
             block_constants: Vec::new(),
+            spare_registers: RefCell::default(),
         };
         let implied = implied_flags(function);
-        for block in &function.blocks {
+        for block in function.block_ids() {
             code.starts.push(code.steps.len());
-            for instruction in &block.instructions {
+            for instruction in &function[block].instructions {
                 let ty = function.result_type(instruction);
                 let mut operands = SmallVec::new();
                 let plan = self.prepare(&mut code, instruction, &mut operands);
-                let plan = plan.unwrap_or_else(|stop| Plan::Refused(Box::new(stop)));
+                let plan = plan.unwrap_or_else(Plan::Refused);
                 let flags = instruction.flags
                     | if is_arithmetic(instruction, ty) { implied } else { Flags::NONE };
                 let widest = operands.iter().map(|(_, ty)| weight(ty)).fold(weight(ty), u64::max);
                 let cost = 1 + widest.min(MAX_SCALARS) / 16;
-                code.steps.push(Step { instruction, operands, ty, flags, plan, cost });
+                let shortcut = Shortcut::of(function, instruction, &plan);
+                code.steps.push(Step {
+                    instruction,
+                    block,
+                    operands,
+                    ty,
+                    flags,
+                    plan,
+                    shortcut,
+                    cost,
+                });
             }
         }
         Ok(self.code.entry(id).or_insert(Rc::new(code)).clone())
@@ -106,6 +129,20 @@ impl<'m> Machine<'m> {
                 element,
                 indices.iter().map(Operand::as_constant),
             )),
+            Op::Phi(incoming) => {
+                let mut edges: Vec<_> = incoming.iter().map(|(_, from)| *from).zip(0..).collect();
+                edges.sort_unstable();
+                Plan::Edges(edges)
+            }
+            Op::Switch { cases, .. } => {
+                let case = |(case, to): &(Constant, BlockId)| {
+                    let ConstantKind::Int(bits) = &case.kind else { return None };
+                    Some((Int::from_big(self.layout.bits(&case.ty) as u32, bits), *to))
+                };
+                let mut cases: Vec<_> = cases.iter().filter_map(case).collect();
+                cases.sort_by(|(a, _), (b, _)| a.compare(b, false));
+                Plan::Cases(cases)
+            }
             Op::Call(call) => {
                 let plan = self.plan_call(call)?;
                 match (&plan, &call.callee) {
@@ -154,8 +191,9 @@ impl<'m> Machine<'m> {
     }
 }
 
-pub(super) fn refusal(construct: &ir::Unsupported) -> Stop {
+pub(super) fn refusal(construct: &ir::Unsupported) -> Box<Stop> {
     Stop::Unsupported(Reason { ir_line: Some(construct.line), ..Reason::new(&construct.what) })
+        .into()
 }
 
 /// About how many scalars of ordinary size a value has.

@@ -25,15 +25,22 @@ pub(crate) struct Current<'a, 'm> {
 }
 
 impl<'a, 'm> Current<'a, 'm> {
-    #[inline]
-    pub(crate) fn arg(&self, index: usize) -> &'a Value {
-        match self.step.operands[index].0 {
-            Slot::Register(register) => &self.registers[register as usize],
-            Slot::Constant(constant) => &self.code.constants[constant as usize],
+    /// [`Self::arg`], for use while the machine is borrowed.
+    #[inline(always)]
+    pub(super) fn args(&self) -> impl Fn(usize) -> &'a Value + use<'a, 'm> {
+        let Self { step, code, registers, .. } = *self;
+        move |index| match step.operands[index].0 {
+            Slot::Register(register) => &registers[register as usize],
+            Slot::Constant(constant) => &code.constants[constant as usize],
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(crate) fn arg(&self, index: usize) -> &'a Value {
+        self.args()(index)
+    }
+
+    #[inline(always)]
     pub(crate) fn scalar(&self, index: usize) -> &'a Scalar {
         self.arg(index).scalar()
     }
@@ -62,15 +69,14 @@ impl<'a, 'm> Current<'a, 'm> {
 
     /// Whether the thread does nothing but repeat this instruction until its result is true.
     pub(crate) fn repeats_until_true(&self) -> bool {
-        let is_loop = |(index, block): (usize, &ir::Block)| match &block.instructions[..] {
+        match &self.code.function[self.step.block].instructions[..] {
             [first, Instruction { op: Op::CondBr { condition, if_false, .. }, .. }] => {
                 std::ptr::eq(first, self.instruction())
                     && condition.as_value() == first.result
-                    && if_false.index() == index
+                    && *if_false == self.step.block
             }
             _ => false,
-        };
-        self.code.function.blocks.iter().enumerate().any(is_loop)
+        }
     }
 
     /// The bits of a value that must be definite for the thread to go on, as `what` says.
@@ -128,7 +134,7 @@ impl<'a, 'm> Current<'a, 'm> {
         if leaf.is_float() { value.map(&|x| context.pass(x)) } else { value }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn execute(&mut self) -> Result<Value> {
         let Step { instruction, ty, flags, .. } = *self.step;
         Ok(match &instruction.op {
@@ -203,23 +209,14 @@ impl<'a, 'm> Current<'a, 'm> {
             }
             Op::GetElementPtr { .. } => {
                 let Plan::Offsets(plan) = &self.step.plan else { return Ok(self.poison()) };
-                let (step, code, registers) = (self.step, self.code, self.registers);
-                let lane_of = |index: usize, lane| match step.operands[index].0 {
-                    Slot::Register(register) => registers[register as usize].lane(lane),
-                    Slot::Constant(constant) => code.constants[constant as usize].lane(lane),
-                };
+                let arg = self.args();
                 Value::lanes(ty, |lane| {
                     let indices =
-                        plan.iter().zip(1..).map(|(&stride, at)| (stride, lane_of(at, lane)));
-                    self.machine.offset(lane_of(0, lane), indices, flags, instruction.line)
+                        plan.iter().zip(1..).map(|(&stride, at)| (stride, arg(at).lane(lane)));
+                    self.machine.offset(arg(0).lane(lane), indices, flags, instruction.line)
                 })
             }
             Op::VaArg(_) => self.next_vararg()?,
-            Op::Load { .. }
-            | Op::Store { .. }
-            | Op::AtomicRmw { .. }
-            | Op::CmpXchg { .. }
-            | Op::Fence(_) => self.memory_instruction()?,
             Op::Unreachable => return undefined("`unreachable` is reached"),
             _ => return unsupported("a phi after the start of its block"),
         })

@@ -1,9 +1,9 @@
 //! The shape of a launch, and where each thread is in it.
 
 use crate::{
-    Options, Stop,
+    Options,
     memory::Seat,
-    stop::{Result, unsupported},
+    stop::{Result, bad_launch, unsupported},
 };
 use ir::Function;
 use launch::{Dim3, Launch};
@@ -36,27 +36,26 @@ fn linear(position: Dim3, extent: Dim3) -> u32 {
 
 impl Geometry {
     pub(super) fn new(launch: &Launch, kernel: &Function, options: &Options) -> Result<Self> {
-        let bad = |why: String| Err(Stop::BadLaunch(why));
         let Launch { grid, block, .. } = *launch;
         let required = extents(&kernel.attrs.cluster_dim);
         let explicit = launch.cluster.or(required);
         let (cluster, warp_size) = (explicit.unwrap_or(Dim3::ONE), options.warp_size);
         if [grid, block, cluster].iter().any(|extent| extent.count() == 0) {
-            return bad("an extent is zero".into());
+            return bad_launch("an extent is zero");
         }
         let shape = Launch { cluster: explicit, ..Launch::new("", grid, block, Vec::new()) };
         if let Err(error) = shape.check_shape() {
-            bad(error.to_string())
+            bad_launch(error.to_string())
         } else if let Some(required) = required.filter(|required| *required != cluster) {
-            bad(format!("the kernel requires clusters of {required}"))
+            bad_launch(format!("the kernel requires clusters of {required}"))
         } else if let Some(required) = extents(&kernel.attrs.reqntid).filter(|r| *r != block) {
-            bad(format!("the kernel requires blocks of {required}"))
+            bad_launch(format!("the kernel requires blocks of {required}"))
         } else if let Some(most) =
             extents(&kernel.attrs.maxntid).filter(|m| m.count() < block.count())
         {
-            bad(format!("the kernel allows at most {} threads in a block", most.count()))
+            bad_launch(format!("the kernel allows at most {} threads in a block", most.count()))
         } else if !matches!(warp_size, 32 | 64) {
-            bad(format!("a warp has 32 or 64 lanes, not {warp_size}"))
+            bad_launch(format!("a warp has 32 or 64 lanes, not {warp_size}"))
         } else if grid.count().saturating_mul(block.count()) > MAX_THREADS {
             unsupported(format!("more than {MAX_THREADS} threads"))
         } else {

@@ -6,8 +6,10 @@ mod casts;
 mod code;
 mod constants;
 mod execute;
+mod frame;
 mod geometry;
 mod schedule;
+mod shortcut;
 mod thread;
 
 pub(crate) use access::Access;
@@ -20,7 +22,7 @@ use crate::{
     Allowed, Options, Reason, Run, Stop,
     intrinsics::nvvm::Mbarriers,
     memory::{Atomics, Kind, Memory, ObjectId, Place, State},
-    stop::{Result, unsupported},
+    stop::{Result, bad_launch, unsupported},
     value::{Contents, Value},
 };
 use code::Code;
@@ -59,7 +61,7 @@ pub(crate) fn execute(
     atomics: Atomics,
 ) -> Result<(Run, Atomics)> {
     let Some(kernel) = module.find_function(&launch.kernel) else {
-        return Err(Stop::BadLaunch(format!("there is no function @{}", launch.kernel)));
+        return bad_launch(format!("there is no function @{}", launch.kernel));
     };
     let geometry = Geometry::new(launch, &module[kernel], options)?;
     let nvptx = module.triple.as_ref().is_none_or(|triple| triple.starts_with("nvptx"));
@@ -84,10 +86,7 @@ pub(crate) fn execute(
     let params = &module[kernel].params;
     if params.len() != launch.args.len() {
         let (wanted, given) = (params.len(), launch.args.len());
-        return Err(Stop::BadLaunch(format!(
-            "@{} takes {wanted} arguments, not {given}",
-            launch.kernel
-        )));
+        return bad_launch(format!("@{} takes {wanted} arguments, not {given}", launch.kernel));
     }
     let bound = params.iter().zip(&launch.args).enumerate();
     let bound = bound.map(|(index, (param, arg))| machine.bind(index, param, arg));
@@ -108,7 +107,7 @@ impl Machine<'_> {
         param: &Param,
         arg: &Arg,
     ) -> Result<(Value, Option<ObjectId>)> {
-        let bad = |why: String| Err(Stop::BadLaunch(format!("arg{index} {why}")));
+        let bad = |why: String| bad_launch(format!("arg{index} {why}"));
         let ty = param.attrs.byval.as_ref().unwrap_or(&param.ty);
         let (size, space) = (self.layout.store_size(ty), pointer_space(&param.ty));
         match arg {
@@ -145,9 +144,13 @@ impl Machine<'_> {
 
     #[inline]
     fn spend(&mut self, fuel: u64) -> Result<()> {
-        let empty = || Stop::OutOfFuel(Reason::new(format!("after {} instructions", self.steps)));
-        self.fuel = self.fuel.checked_sub(fuel).ok_or_else(empty)?;
+        self.fuel = self.fuel.checked_sub(fuel).ok_or_else(|| self.out_of_fuel())?;
         Ok(())
+    }
+
+    #[cold]
+    fn out_of_fuel(&self) -> Box<Stop> {
+        Stop::OutOfFuel(Reason::new(format!("after {} instructions", self.steps))).into()
     }
 
     /// A pointer to the start of an object.

@@ -128,13 +128,13 @@ impl<'m> Cluster<'m> {
         let size = geometry.block_size();
         let mut threads = Vec::with_capacity(blocks.len() * size as usize);
         for &block in &blocks {
+            let inputs: Rc<[Value]> = machine
+                .inputs(kernel, args.to_vec(), block)
+                .map_err(|stop| stop.at(kernel.function.line, (block * size).into()))?
+                .into();
             for thread in block * size..(block + 1) * size {
-                threads.push(Thread::start(
-                    machine,
-                    kernel,
-                    args,
-                    Seat { thread, block, cluster },
-                )?);
+                let seat = Seat { thread, block, cluster };
+                threads.push(Thread::start(machine, kernel, inputs.clone(), seat)?);
             }
         }
         let arrivals = blocks.iter().map(|_| Default::default()).collect();

@@ -2,6 +2,7 @@
 
 mod address;
 mod atomics;
+mod fault;
 mod order;
 mod races;
 
@@ -12,11 +13,12 @@ pub(crate) use races::{Strength, Touch};
 use crate::{
     allowed::StoreLog,
     stop::{Result, undefined, unsupported},
-    value::{Cause, Contents, Int, Origin, Scalar, mask},
+    value::{Cause, Contents, Int, Origin, Scalar},
 };
+use fault::Fault;
 use ir::{FunctionId, space};
 use launch::trace;
-use races::{ConflictKind, Shadow};
+use races::{Conflict, ConflictKind, Shadow};
 use std::{collections::BTreeMap, fmt, ops::Index, ops::IndexMut, sync::Arc};
 
 const MAX_LIVE_BYTES: u64 = 2 << 30;
@@ -25,7 +27,8 @@ const MAX_OBJECTS: usize = 1 << 21;
 /// Where the example's addresses start.
 const FIRST_ADDRESS: u64 = 0x1000_0000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// In the order of allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ObjectId(u32);
 
 #[derive(Clone, Copy, Debug)]
@@ -128,6 +131,7 @@ impl Kind {
     }
 
     /// Its name in a trace, if other threads can reach it.
+    #[inline]
     pub(crate) fn traced(&self) -> Option<trace::Object> {
         match self {
             Self::Buffer(arg) => Some(trace::Object::Buffer(*arg)),
@@ -209,10 +213,11 @@ impl Memory {
     }
 
     /// Where a pointer points, in bounds or not.
+    #[inline]
     pub(crate) fn place(&self, pointer: &Scalar) -> Option<Place> {
         let object = pointer.origin()?.object;
-        let offset = pointer.bits().wrapping_sub(self[object].base.into()) & mask(pointer.width());
-        Some(Place { object, offset: offset as u64 })
+        let offset = (pointer.bits() as u64).wrapping_sub(self[object].base);
+        Some(Place { object, offset: offset & u64::MAX >> 64u32.saturating_sub(pointer.width()) })
     }
 
     /// Notes that `what` on `line` may go another way in another execution.
@@ -221,6 +226,7 @@ impl Memory {
     }
 
     /// Checks that `thread` may use a pointer into `space` to access `size` bytes.
+    #[inline(always)]
     pub(crate) fn locate(
         &self,
         (pointer, space): (&Scalar, u32),
@@ -229,44 +235,39 @@ impl Memory {
         thread: u32,
     ) -> Result<Place> {
         let (Some(origin), Some(place)) = (pointer.origin(), self.place(pointer)) else {
-            return match pointer.cause() {
-                _ if pointer.is_ill_defined() => undefined("an access through undef or poison"),
-                Some(cause) => unsupported(format!("an address computed from {cause}")),
-                None => undefined(format!("an access at {:#x}, in no object", pointer.bits())),
-            };
+            return Err(fault::no_object(pointer));
         };
-        let Object { kind, state, .. } = &self[place.object];
-        let (len, known) = (self[place.object].size, self[place.object].align);
-        let offset = place.offset as i64;
-        let verb = if writes { "a store" } else { "a load" };
-        let fault =
-            |why: String| undefined(format!("{verb} of {size} bytes at {kind}{offset:+} {why}"));
-        if matches!(kind, Kind::External(_)) {
-            unsupported(format!("an access to {kind}, whose contents are not known"))
+        let object = &self[place.object];
+        let Object { kind, state, .. } = object;
+        let fault = if matches!(kind, Kind::External(_)) {
+            Fault::External
         } else if self.nvptx && !kind.is_in(space) {
-            fault(format!("goes through address space {space}, where it does not lie"))
+            Fault::WrongSpace(space)
         } else if !address::is_same_window(origin.space, space) {
-            unsupported(format!("an address in space {} used in space {space}", origin.space))
+            Fault::WrongWindow { made: origin.space, used: space }
         } else if *state == State::Freed || *state == State::Dormant && writes {
-            fault("comes after the end of its lifetime".into())
+            Fault::Dead
         } else if kind.owner().is_some_and(|owner| owner != thread) {
-            fault("reaches another thread's local memory".into())
-        } else if place.offset.checked_add(size).is_none_or(|end| end > len) {
-            fault(format!("is out of bounds: the object has {len} bytes"))
-        } else if (place.offset | known) & (align.max(1) - 1) != 0 {
-            fault(format!("is not aligned to {align}: the object is aligned to {known}"))
+            Fault::Foreign
+        } else if place.offset.checked_add(size).is_none_or(|end| end > object.size) {
+            Fault::OutOfBounds
+        } else if (place.offset | object.align) & (align.max(1) - 1) != 0 {
+            Fault::Misaligned(align)
         } else if *state == State::ReadOnly && writes {
-            fault("changes what is constant".into())
+            Fault::Constant
         } else {
-            Ok(place)
-        }
+            return Ok(place);
+        };
+        Err(fault.describe(object, (place.offset, size), writes))
     }
 
+    #[inline]
     pub(crate) fn is_private(&self, id: ObjectId) -> bool {
         self.alone || self[id].kind.owner().is_some() || self[id].state == State::ReadOnly
     }
 
     /// Checks an access against those of other threads, and says with how many it was compared.
+    #[inline(always)]
     pub(crate) fn check_race(&mut self, id: ObjectId, touch: Touch, view: &View) -> Result<u64> {
         if self.is_private(id) {
             return Ok(0);
@@ -275,10 +276,22 @@ impl Memory {
         let shadow = object.shadow.get_or_insert_default();
         let conflict = shadow.touch(object.size, touch, view, &self.order);
         let compared = std::mem::take(&mut shadow.compared);
-        let Some(conflict) = conflict else { return Ok(compared) };
+        if let Some(conflict) = conflict {
+            self.report(id, (touch.offset, touch.line), conflict)?;
+        }
+        Ok(compared)
+    }
+
+    #[cold]
+    fn report(
+        &mut self,
+        id: ObjectId,
+        (offset, line): (u64, u32),
+        conflict: Conflict,
+    ) -> Result<()> {
         let with = format!(
-            "on {}+{} with thread {} on IR line {}",
-            object.kind, touch.offset, conflict.thread, conflict.line
+            "on {}+{offset} with thread {} on IR line {}",
+            self[id].kind, conflict.thread, conflict.line
         );
         match conflict.kind {
             ConflictKind::Race => undefined(format!("a data race {with}")),
@@ -286,8 +299,8 @@ impl Memory {
                 undefined(format!("a data race between atomics of too narrow a scope, {with}"))
             }
             ConflictKind::Unmodelled => {
-                self.steer(Cause::Schedule, "what an access sees", touch.line);
-                Ok(compared)
+                self.steer(Cause::Schedule, "what an access sees", line);
+                Ok(())
             }
         }
     }

@@ -71,10 +71,18 @@ const READS: usize = 0;
 const WRITES: usize = 1;
 const STRONG: usize = 2;
 
+#[derive(Clone, Copy, Debug, Default)]
+struct Granule {
+    /// The first record of each list, counted from 1.
+    heads: [u32; 3],
+    /// The bytes that have ever been accessed.
+    touched: u8,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Shadow {
-    /// The first record of each list, counted from 1. Empty until the first access.
-    heads: Vec<[u32; 3]>,
+    /// Empty until the first access.
+    granules: Vec<Granule>,
     records: Vec<Record>,
     /// Records that are in no list.
     spare: Vec<u32>,
@@ -90,6 +98,7 @@ impl Strength {
 
 impl Shadow {
     /// Records an access to an object of `len` bytes, and returns its gravest conflict.
+    #[inline(always)]
     pub(crate) fn touch(
         &mut self,
         len: u64,
@@ -97,9 +106,9 @@ impl Shadow {
         view: &View,
         order: &Order,
     ) -> Option<Conflict> {
-        if self.heads.is_empty() {
-            self.heads = vec![[0; 3]; len.div_ceil(GRANULE) as usize];
-            self.records.reserve((3 * self.heads.len()).min(1024));
+        if self.granules.is_empty() {
+            self.granules = vec![Granule::default(); len.div_ceil(GRANULE) as usize];
+            self.records.reserve((3 * self.granules.len()).min(1024));
         }
         let end = touch.offset + touch.size;
         let uniform = matches!(touch.strength, Strength::Atomic(_))
@@ -120,52 +129,75 @@ impl Shadow {
                 strength: touch.strength,
                 crowd: Crowd { narrowest: touch.strength.scope(), spread: Scope::Thread, size },
             };
-            self.add(granule as usize, record, touch.idle, &mut |earlier, kind| {
-                let stamp = Stamp { thread: earlier.seat.thread, time: earlier.time };
-                let kind = match order.ordered(stamp, view) {
-                    Ordered::Always => return,
-                    Ordered::ThisTime => ConflictKind::Unmodelled,
-                    Ordered::No => kind,
-                };
-                if worst.is_none_or(|worst| worst.kind < kind) {
-                    worst = Some(Conflict { kind, thread: stamp.thread, line: earlier.line });
-                }
-            });
+            let granule = granule as usize;
+            let record = self.joining_crowd(granule, record);
+            if self.granules[granule].touched & record.mask != 0 {
+                self.check(granule, record, touch.idle, (view, order), &mut worst);
+            }
+            self.add(granule, record);
         }
         worst
     }
 
-    /// Adds `new` to a granule, after reporting each record that must be ordered before it.
-    fn add(
-        &mut self,
-        granule: usize,
-        mut new: Record,
-        idle: bool,
-        report: &mut impl FnMut(&Record, ConflictKind),
-    ) {
-        let plain = new.strength == Strength::Plain;
-        let own = if !plain {
-            STRONG
-        } else if new.writes {
-            WRITES
-        } else {
-            READS
-        };
-        let head = self.heads[granule][own].checked_sub(1).map(|at| self.records[at as usize]);
-        if let Some(head) = head.filter(|_| !plain) {
+    /// `new`, with a crowd that also sums up the list that it will head.
+    #[inline(always)]
+    fn joining_crowd(&self, granule: usize, mut new: Record) -> Record {
+        if new.strength != Strength::Plain
+            && let Some(at) = self.granules[granule].heads[STRONG].checked_sub(1)
+        {
+            let head = &self.records[at as usize];
             new.crowd = Crowd {
                 narrowest: new.crowd.narrowest.min(head.crowd.narrowest),
                 spread: head.crowd.spread.max(new.seat.distance(head.seat)),
                 size: if new.crowd.size == head.crowd.size { new.crowd.size } else { 0 },
             };
         }
-        let sound = !plain && new.crowd.size > 0 && new.crowd.narrowest >= new.crowd.spread;
-        let walks = [new.writes, !(plain && idle), !sound];
-        for list in (0..3).filter(|&list| walks[list]) {
-            self.walk(granule, list, &new, plain && new.writes && !idle, report);
-        }
+        new
+    }
 
-        new.next = self.heads[granule][own];
+    /// Looks at each record that must be ordered before `new`, and keeps the gravest conflict.
+    fn check(
+        &mut self,
+        granule: usize,
+        new: Record,
+        idle: bool,
+        (view, order): (&View, &Order),
+        worst: &mut Option<Conflict>,
+    ) {
+        let mut report = |earlier: &Record, kind| {
+            let stamp = Stamp { thread: earlier.seat.thread, time: earlier.time };
+            let kind = match order.ordered(stamp, view) {
+                Ordered::Always => return,
+                Ordered::ThisTime => ConflictKind::Unmodelled,
+                Ordered::No => kind,
+            };
+            if worst.is_none_or(|worst| worst.kind < kind) {
+                *worst = Some(Conflict { kind, thread: stamp.thread, line: earlier.line });
+            }
+        };
+        let plain = new.strength == Strength::Plain;
+        let replaces = plain && new.writes && !idle;
+        let sound = !plain && new.crowd.size > 0 && new.crowd.narrowest >= new.crowd.spread;
+        if new.writes {
+            self.walk(granule, READS, &new, replaces, &mut report);
+        }
+        if !(plain && idle) {
+            self.walk(granule, WRITES, &new, replaces, &mut report);
+        }
+        if !sound {
+            self.walk(granule, STRONG, &new, replaces, &mut report);
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, granule: usize, mut new: Record) {
+        let own = match (new.strength, new.writes) {
+            (Strength::Plain, false) => READS,
+            (Strength::Plain, true) => WRITES,
+            _ => STRONG,
+        };
+        self.granules[granule].touched |= new.mask;
+        new.next = self.granules[granule].heads[own];
         let repeats = |old: &Record| {
             (old.seat, old.mask, old.writes, old.strength)
                 == (new.seat, new.mask, new.writes, new.strength)
@@ -176,18 +208,20 @@ impl Shadow {
                 head.mask |= new.mask
             }
             _ => {
-                let at = self.spare.pop().unwrap_or_else(|| {
+                self.granules[granule].heads[own] = if let Some(at) = self.spare.pop() {
+                    self.records[at as usize - 1] = new;
+                    at
+                } else {
                     self.records.push(new);
                     self.records.len() as u32
-                });
-                self.records[at as usize - 1] = new;
-                self.heads[granule][own] = at;
+                };
             }
         }
     }
 
     /// With `replaces`, the bytes of `new` are dropped from the list: what is after `new` is after
     /// those records too.
+    #[inline(always)]
     fn walk(
         &mut self,
         granule: usize,
@@ -196,7 +230,7 @@ impl Shadow {
         replaces: bool,
         report: &mut impl FnMut(&Record, ConflictKind),
     ) {
-        let (mut before, mut at) = (0, self.heads[granule][list]);
+        let (mut before, mut at) = (0, self.granules[granule].heads[list]);
         while at != 0 {
             self.compared += 1;
             let old = &mut self.records[at as usize - 1];
@@ -214,7 +248,7 @@ impl Shadow {
             if dead {
                 self.spare.push(at);
                 match before {
-                    0 => self.heads[granule][list] = next,
+                    0 => self.granules[granule].heads[list] = next,
                     _ => self.records[before as usize - 1].next = next,
                 }
             } else {

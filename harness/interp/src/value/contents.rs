@@ -1,15 +1,14 @@
 //! A run of bytes with the doubts about them, and how values of each type lie in it.
 
-use super::{Int, Scalar, Source, Span, Value};
+use super::{Int, Scalar, Source, Span, Value, Word, word_size};
 use ir::{Layout, Type};
-use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
 /// Positions are in bits unless a name says bytes, because vector lanes are packed.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Contents {
     bytes: Vec<u8>,
-    /// By where they start.
+    /// By where they end, which a run of stores that eats into a span does not change.
     spans: BTreeMap<u64, Span>,
 }
 
@@ -36,22 +35,23 @@ impl Contents {
 
     /// The spans that overlap `start..end`, in order.
     fn overlapping(&self, start: u64, end: u64) -> impl Iterator<Item = &Span> {
-        let before = self.spans.range(..end).rev().map(|(_, span)| span);
-        let found: SmallVec<[_; 2]> = before.take_while(|span| span.end() > start).collect();
-        found.into_iter().rev()
+        self.spans.range(start + 1..).map(|(_, span)| span).take_while(move |span| span.at < end)
     }
 
     /// Makes `start..end` certain.
     fn clear(&mut self, start: u64, end: u64) {
-        while let Some((&at, span)) = self.spans.range(..end).next_back()
-            && span.end() > start
+        while let Some((&key, span)) = self.spans.range_mut(start + 1..).next()
+            && span.at < end
         {
-            let (below, above) = (span.cut(0, start, 0), span.cut(end, u64::MAX, end));
-            match below {
-                Some(below) => self.spans.insert(at, below),
-                None => self.spans.remove(&at),
-            };
-            self.spans.extend(above.map(|span| (span.at, span)));
+            let below = span.cut(0, start, 0);
+            match span.cut(end, u64::MAX, end) {
+                Some(above) => *span = above,
+                None => drop(self.spans.remove(&key)),
+            }
+            self.spans.extend(below.map(|span| (start, span)));
+            if key >= end {
+                break;
+            }
         }
     }
 
@@ -59,7 +59,7 @@ impl Contents {
     pub(crate) fn blur(&mut self, start: u64, end: u64, source: Source) {
         if start < end {
             self.clear(start, end);
-            self.spans.insert(start, Span::new(start, end - start, source));
+            self.spans.insert(end, Span::new(start, end - start, source));
         }
     }
 
@@ -69,14 +69,24 @@ impl Contents {
         if example.width() != width {
             example = example.slice((at % 8) as u32, width);
         }
-        match self.spans.range(..end).next_back().filter(|(_, last)| last.end() > at) {
+        let mut spans = self.overlapping(at, end);
+        match spans.next() {
             None => example.into(),
-            Some((_, only)) if only.at <= at => Scalar::from_spans(example, only.cut(at, end, 0)),
-            Some(_) => Scalar::from_spans(
-                example,
-                self.overlapping(at, end).filter_map(|s| s.cut(at, end, 0)),
-            ),
+            Some(only) if only.end() >= end => Scalar::from_spans(example, only.cut(at, end, 0)),
+            Some(first) => {
+                let all = [first].into_iter().chain(spans);
+                Scalar::from_spans(example, all.filter_map(|span| span.cut(at, end, 0)))
+            }
         }
+    }
+
+    /// The number in `len` bytes, if they are a word and are in no doubt.
+    #[inline(always)]
+    pub(crate) fn word(&self, offset: u64, len: u64) -> Option<Word> {
+        let word = Word::from_bytes(&self.bytes[offset as usize..][..len as usize])?;
+        let is_certain = self.spans.is_empty()
+            || self.overlapping(offset * 8, (offset + len) * 8).next().is_none();
+        is_certain.then_some(word)
     }
 
     pub(crate) fn write(&mut self, at: u64, scalar: &Scalar) {
@@ -96,7 +106,7 @@ impl Contents {
     }
 
     fn insert(&mut self, at: u64, spans: impl IntoIterator<Item = Span>) {
-        let moved = |span: Span| (span.at + at, Span { at: span.at + at, ..span });
+        let moved = |span: Span| (span.end() + at, Span { at: span.at + at, ..span });
         self.spans.extend(spans.into_iter().map(moved));
     }
 
@@ -123,6 +133,7 @@ impl Contents {
     }
 
     /// Writes packed lanes, or a scalar, and returns where they end.
+    #[inline]
     pub(crate) fn pack(&mut self, at: u64, value: &Value) -> u64 {
         value.scalars().fold(at, |at, lane| {
             self.write(at, lane);
@@ -131,8 +142,8 @@ impl Contents {
     }
 
     pub(crate) fn load(&self, offset: u64, ty: &Type, layout: &Layout) -> Value {
-        if let Type::Int(width @ (8 | 16 | 32 | 64)) = *ty {
-            return self.read(offset * 8, width).into();
+        if let Some(size) = word_size(ty) {
+            return self.read(offset * 8, size as u32 * 8).into();
         } else if ty.is_aggregate() {
             return members(ty, layout)
                 .map(|(at, ty)| self.load(offset + at, ty, layout))
@@ -151,6 +162,7 @@ impl Contents {
     }
 
     /// Whether storing `value` would certainly change nothing.
+    #[inline]
     pub(crate) fn holds(&self, offset: u64, ty: &Type, value: &Value, layout: &Layout) -> bool {
         let starts_otherwise = |x: &Scalar| self.bytes[offset as usize] != x.bits() as u8;
         !matches!(value, Value::Scalar(x) if starts_otherwise(x))

@@ -1,5 +1,6 @@
 //! Integers of any width, with wrapping arithmetic. Those of up to 128 bits do not allocate.
 
+use super::Word;
 use num_bigint::BigUint;
 use std::{cmp::Ordering, rc::Rc};
 
@@ -18,11 +19,27 @@ pub(crate) fn mask(bits: u32) -> u128 {
     if bits >= 128 { u128::MAX } else { (1 << bits) - 1 }
 }
 
+/// The lowest `bits` bits, read as a signed number.
+pub(crate) fn sign_extend(value: u128, bits: u32) -> i128 {
+    let spare = 128u32.saturating_sub(bits);
+    (value << spare) as i128 >> spare
+}
+
+#[cold]
+fn widen(value: u128) -> Rc<BigUint> {
+    Rc::new(value.into())
+}
+
 impl Int {
     #[inline]
     pub(crate) fn new(width: u32, value: u128) -> Self {
-        let wide = (width > 128).then(|| Rc::new(value.into()));
+        let wide = (width > 128).then(|| widen(value));
         Self { width, low: value & mask(width), wide }
+    }
+
+    #[inline]
+    pub(super) fn from_word(Word { width, bits, .. }: Word) -> Self {
+        Self { width, low: bits.into(), wide: None }
     }
 
     pub(crate) fn from_big(width: u32, value: &BigUint) -> Self {
@@ -38,10 +55,8 @@ impl Int {
 
     #[inline]
     pub(crate) fn from_bytes(bytes: &[u8]) -> Self {
-        if let Ok(word) = bytes.try_into() {
-            return Self::new(32, u32::from_le_bytes(word).into());
-        } else if let Ok(word) = bytes.try_into() {
-            return Self::new(64, u64::from_le_bytes(word).into());
+        if let Some(word) = Word::from_bytes(bytes) {
+            return Self::from_word(word);
         }
         let width = bytes.len() as u32 * 8;
         let mut low = [0; 16];
@@ -53,9 +68,20 @@ impl Int {
     }
 
     /// Fills `bytes`, which holds exactly this many bits.
+    #[inline]
     pub(crate) fn write_bytes(&self, bytes: &mut [u8]) {
         match &self.wide {
-            None => bytes.copy_from_slice(&self.low.to_le_bytes()[..bytes.len()]),
+            None => {
+                let low = self.low.to_le_bytes();
+                // A copy of a constant length needs no call.
+                match bytes.len() {
+                    1 => bytes.copy_from_slice(&low[..1]),
+                    2 => bytes.copy_from_slice(&low[..2]),
+                    4 => bytes.copy_from_slice(&low[..4]),
+                    8 => bytes.copy_from_slice(&low[..8]),
+                    len => bytes.copy_from_slice(&low[..len]),
+                }
+            }
             Some(wide) => {
                 let digits = wide.to_bytes_le();
                 bytes.fill(0);
@@ -91,8 +117,7 @@ impl Int {
 
     /// The lowest 128 bits of the sign-extended value.
     pub(crate) fn signed_low(&self) -> i128 {
-        let spare = 128u32.saturating_sub(self.width);
-        (self.low << spare) as i128 >> spare
+        sign_extend(self.low, self.width)
     }
 
     pub(crate) fn big(&self) -> BigUint {
@@ -100,10 +125,12 @@ impl Int {
     }
 
     /// The value, if it is less than `limit`.
+    #[inline]
     pub(crate) fn below(&self, limit: u32) -> Option<u32> {
         (self.significant_bits() <= 32 && self.low < limit.into()).then_some(self.low as u32)
     }
 
+    #[inline]
     pub(crate) fn is_zero(&self) -> bool {
         self.low == 0 && self.wide.as_ref().is_none_or(|wide| wide.bits() == 0)
     }
@@ -147,26 +174,35 @@ impl Int {
         }
     }
 
+    #[inline]
     pub(crate) fn add(&self, other: &Self) -> Self {
         self.combine(other, u128::wrapping_add, |a, b| a + b)
     }
 
+    #[inline]
     pub(crate) fn sub(&self, other: &Self) -> Self {
-        self.add(&other.neg())
+        match self.wide {
+            None => Self::new(self.width, self.low.wrapping_sub(other.low)),
+            Some(_) => self.add(&other.neg()),
+        }
     }
 
+    #[inline]
     pub(crate) fn mul(&self, other: &Self) -> Self {
         self.combine(other, u128::wrapping_mul, |a, b| a * b)
     }
 
+    #[inline]
     pub(crate) fn and(&self, other: &Self) -> Self {
         self.combine(other, |a, b| a & b, |a, b| a & b)
     }
 
+    #[inline]
     pub(crate) fn or(&self, other: &Self) -> Self {
         self.combine(other, |a, b| a | b, |a, b| a | b)
     }
 
+    #[inline]
     pub(crate) fn xor(&self, other: &Self) -> Self {
         self.combine(other, |a, b| a ^ b, |a, b| a ^ b)
     }
@@ -209,6 +245,7 @@ impl Int {
         Some((quotient, remainder))
     }
 
+    #[inline]
     pub(crate) fn shl(&self, amount: u32) -> Self {
         match &self.wide {
             None => Self::new(self.width, self.low.unbounded_shl(amount)),
@@ -229,7 +266,13 @@ impl Int {
     pub(crate) fn resize(&self, width: u32, signed: bool) -> Self {
         if width <= 128 {
             Self::new(width, if signed { self.signed_low() as u128 } else { self.low })
-        } else if signed && self.is_negative() {
+        } else {
+            self.resize_to_wide(width, signed)
+        }
+    }
+
+    fn resize_to_wide(&self, width: u32, signed: bool) -> Self {
+        if signed && self.is_negative() {
             self.not().resize(width, false).not()
         } else {
             Self::from_big(width, &self.big())
@@ -246,6 +289,7 @@ impl Int {
         self.and(&placed(&Self::ones(part.width)).not()).or(&placed(part))
     }
 
+    #[inline]
     pub(crate) fn compare(&self, other: &Self, signed: bool) -> Ordering {
         if signed && self.is_negative() != other.is_negative() {
             return other.is_negative().cmp(&self.is_negative());

@@ -5,12 +5,14 @@ mod contents;
 mod int;
 mod scalar;
 mod source;
+mod word;
 
 pub(crate) use cases::*;
 pub(crate) use contents::*;
 pub(crate) use int::*;
 pub(crate) use scalar::*;
 pub(crate) use source::*;
+pub(crate) use word::*;
 
 use ir::{Layout, Type};
 use std::rc::Rc;
@@ -37,6 +39,7 @@ impl<T: Into<Value>> FromIterator<T> for Value {
 
 impl Value {
     /// Stands for the result of type `void`.
+    #[inline]
     pub(crate) fn void() -> Self {
         Scalar::poison(1).into()
     }
@@ -82,6 +85,22 @@ impl Value {
                 Self::Scalar(scalar) => return scalar,
                 Self::Members(members) => value = &members[0],
             }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn word(&self) -> Option<Word> {
+        if let Self::Scalar(scalar) = self { scalar.word() } else { None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, word: Word) {
+        match self {
+            // Dropping it would take a call.
+            Self::Scalar(old) if old.owns_nothing() => {
+                std::mem::forget(std::mem::replace(old, word.into()))
+            }
+            _ => *self = Self::Scalar(word.into()),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{
     Case, Cases, Cause, Choice, Formula, Int, MAX_CASES, Origin, Pattern, Source, Span, Spans,
-    combinations, join, mask,
+    Word, combinations, join, mask,
 };
 use smallvec::smallvec;
 use std::rc::Rc;
@@ -21,6 +21,16 @@ enum Doubt {
     Address(Origin),
     /// The bits outside these are certain.
     Spans(Rc<Spans>),
+}
+
+impl From<Word> for Scalar {
+    #[inline]
+    fn from(word: Word) -> Self {
+        Self {
+            example: Int::from_word(word),
+            doubt: word.origin.map_or(Doubt::None, Doubt::Address),
+        }
+    }
 }
 
 impl From<Int> for Scalar {
@@ -44,6 +54,7 @@ impl Scalar {
         Self::exact(32, value.into())
     }
 
+    #[inline]
     pub(crate) fn poison(width: u32) -> Self {
         Self { example: Int::zero(width), doubt: Doubt::Poison }
     }
@@ -88,7 +99,7 @@ impl Scalar {
     }
 
     pub(crate) fn from_source(example: Int, source: Source) -> Self {
-        let spans = smallvec![Span::new(0, example.width().into(), source)];
+        let spans = Spans::from([Span::new(0, example.width().into(), source)]);
         Self { example, doubt: Doubt::Spans(Rc::new(spans)) }
     }
 
@@ -108,6 +119,25 @@ impl Scalar {
             _ => Doubt::Spans(Rc::new(spans)),
         };
         Self { example, doubt }
+    }
+
+    #[inline(always)]
+    pub(crate) fn word(&self) -> Option<Word> {
+        let origin = match self.doubt {
+            Doubt::None => None,
+            Doubt::Address(origin) => Some(origin),
+            Doubt::Poison | Doubt::Spans(_) => return None,
+        };
+        (self.width() <= 64).then_some(Word {
+            width: self.width(),
+            bits: self.bits() as u64,
+            origin,
+        })
+    }
+
+    #[inline]
+    pub(super) fn owns_nothing(&self) -> bool {
+        self.width() <= 128 && !matches!(self.doubt, Doubt::Spans(_))
     }
 
     pub(crate) fn example(&self) -> &Int {
@@ -150,13 +180,14 @@ impl Scalar {
     pub(crate) fn spans(&self) -> Spans {
         let source = match &self.doubt {
             Doubt::None => return Spans::new(),
+            Doubt::Spans(spans) if let [only] = &spans[..] => return Spans::from([only.clone()]),
             Doubt::Spans(spans) => return (**spans).clone(),
             Doubt::Poison => Source::Poison,
             &Doubt::Address(origin) => {
                 Source::Address { origin, example: self.bits() as u64, width: self.width() }
             }
         };
-        smallvec![Span::new(0, self.width().into(), source)]
+        Spans::from([Span::new(0, self.width().into(), source)])
     }
 
     /// Why it may differ from the example; `None` if it cannot.

@@ -42,6 +42,32 @@ proptest! {
         assert_allows(&format!("i128: call i128 @llvm.fptoui.sat.i128.f64({x})"), &format!("{:032x}", a as u128));
     }
 
+    /// Those of at most 64 bits have shortcuts.
+    #[test]
+    fn words(a: i64, b: i64, shift in 0u32..64, width in 1u32..=64) {
+        let narrow = |x: i64| x << (64 - width) >> (64 - width);
+        let unsigned = |x: i64| x as u64 & u64::MAX >> (64 - width);
+        let (x, y, shift) = (narrow(a), narrow(b), shift % width);
+        for (op, operand, expected) in [
+            ("add", y, x.wrapping_add(y)),
+            ("sub", y, x.wrapping_sub(y)),
+            ("mul", y, x.wrapping_mul(y)),
+            ("and", y, x & y),
+            ("or", y, x | y),
+            ("xor", y, x ^ y),
+            ("shl", shift.into(), x << shift),
+            ("lshr", shift.into(), (unsigned(x) >> shift) as i64),
+        ] {
+            let extend = if width == 64 { "bitcast" } else { "sext" };
+            let body = format!("%x = {op} i{width} {x}, {operand} | i64: {extend} i{width} %x to i64");
+            assert_allows(&body, &format!("{:016x}", narrow(expected)));
+        }
+        for (predicate, holds) in [("slt", x < y), ("ult", unsigned(x) < unsigned(y))] {
+            let body = format!("%x = icmp {predicate} i{width} {x}, {y} | i8: zext i1 %x to i8");
+            assert_allows(&body, &format!("{:02x}", u8::from(holds)));
+        }
+    }
+
     /// Wide integers have code of their own.
     #[test]
     fn integers(a: i64, b: i64, shift in 0u32..64, width in prop::sample::select(vec![128, 129, 300])) {
