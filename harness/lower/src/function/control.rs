@@ -6,8 +6,8 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use ir::{BlockId, Function, Op};
-use rustc_hash::FxHashSet;
+use ir::{BlockId, Function, Op, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Body, Lowered};
 use crate::{
@@ -24,6 +24,8 @@ pub(super) struct Blocks {
     waiting: BinaryHeap<Reverse<(usize, BlockId)>>,
     /// Where the last block goes on; it needs no jump if that comes next.
     falls_to: Option<BlockId>,
+    /// Where in a phi's list each predecessor is. A search at every edge would be quadratic.
+    edges: FxHashMap<(ValueId, BlockId), usize>,
 }
 
 impl Blocks {
@@ -35,7 +37,13 @@ impl Blocks {
         }
         let labels = (0..count).map(|_| e.label()).collect();
         let waiting = BinaryHeap::from([Reverse((0, BlockId(0)))]);
-        Self { labels, ranks, reached: vec![false; count], waiting, falls_to: None }
+        let mut edges = FxHashMap::default();
+        for instruction in function.instructions() {
+            if let (Op::Phi(incoming), Some(phi)) = (&instruction.op, instruction.result) {
+                edges.extend(incoming.iter().enumerate().map(|(at, (_, from))| ((phi, *from), at)));
+            }
+        }
+        Self { labels, ranks, reached: vec![false; count], waiting, falls_to: None, edges }
     }
 
     /// Starts the next block, if any is left.
@@ -126,9 +134,7 @@ impl<'a> Body<'a> {
             let (Op::Phi(incoming), Some(phi)) = (&instruction.op, instruction.result) else {
                 break;
             };
-            let Some((value, _)) = incoming.iter().find(|(_, block)| *block == from) else {
-                continue;
-            };
+            let Some(&edge) = self.blocks.edges.get(&(phi, from)) else { continue };
             if let Lowered::Pending = self.values[phi.index()] {
                 let ty = &self.function[phi].ty;
                 check_size(&self.e, self.layout, ty)?;
@@ -136,7 +142,7 @@ impl<'a> Body<'a> {
                 self.define(phi, fresh);
             }
             registers.extend(self.ssa_value(phi).words);
-            values.extend(self.value(value)?.words);
+            values.extend(self.value(&incoming[edge].0)?.words);
         }
         let mut overwritten = FxHashSet::default();
         for (&register, value) in registers.iter().zip(&mut values) {
