@@ -34,7 +34,7 @@ impl Reader<'_, '_> {
         if self.tokens.eat("locations") {
             self.tokens.expect("[")?;
             while !self.tokens.eat("]") {
-                self.term()?;
+                drop(self.lookup()?);
                 self.tokens.eat(";");
             }
         }
@@ -111,8 +111,13 @@ impl Reader<'_, '_> {
         Ok(how)
     }
 
-    /// As in herd, a register or location that the test never sets holds 0.
+    /// herd takes a name that the test has nowhere else for 0, which hides a misspelling.
     fn term(&mut self) -> Read<Term> {
+        self.lookup()?
+    }
+
+    /// The inner error is for a name that is well formed but unknown.
+    fn lookup(&mut self) -> Read<Read<Term>> {
         let offset = self.tokens.offset();
         if self.tokens.ahead(1) == Token::Symbol(":") {
             let thread = self.tokens.thread()?;
@@ -121,13 +126,17 @@ impl Reader<'_, '_> {
             let missing = || self.tokens.error(offset, format!("there is no thread P{thread}"));
             let registers = &self.program.threads.get(thread).ok_or_else(missing)?.registers;
             let register = registers.iter().position(|register| register.name == name);
-            Ok(register.map_or(Term::Constant(0), |register| Term::Register { thread, register }))
+            let unknown =
+                || self.tokens.error(offset, format!("P{thread} has no register `{name:.40}`"));
+            Ok(register.map(|register| Term::Register { thread, register }).ok_or_else(unknown))
         } else if let Token::Number(_) = self.tokens.peek() {
-            self.tokens.number().map(Term::Constant)
+            self.tokens.number().map(Term::Constant).map(Ok)
         } else {
             let name = self.tokens.location()?;
             let location = self.program.locations.iter().position(|known| known.name == name);
-            Ok(location.map_or(Term::Constant(0), Term::Memory))
+            let unknown =
+                || self.tokens.error(offset, format!("there is no location `{name:.40}`"));
+            Ok(location.map(Term::Memory).ok_or_else(unknown))
         }
     }
 }

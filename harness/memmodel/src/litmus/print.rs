@@ -2,7 +2,8 @@
 
 use super::{Quantifier, Test};
 use crate::program::{
-    Comparison, Condition, Instruction, Operand, Operator, Program, Semantics, Term, Thread,
+    Comparison, Condition, Instruction, Operand, Operator, Program, Register, Semantics, Term,
+    Thread,
 };
 use launch::trace::{Order, Scope};
 use std::fmt;
@@ -15,8 +16,11 @@ impl fmt::Display for Test {
             write!(f, " {}={};", location.name, location.initial)?;
         }
         for (index, thread) in program.threads.iter().enumerate() {
-            for register in thread.registers.iter().filter(|register| register.initial != 0) {
-                write!(f, " P{index}:{}={};", register.name, register.initial)?;
+            for (at, register) in thread.registers.iter().enumerate() {
+                // A clause may name only a register that the test has elsewhere.
+                if register.initial != 0 || !thread.code.iter().any(|it| result(it) == Some(at)) {
+                    write!(f, " P{index}:{}={};", register.name, register.initial)?;
+                }
             }
         }
         writeln!(f, " }}")?;
@@ -30,6 +34,16 @@ impl fmt::Display for Test {
             Quantifier::ForAll => "forall",
         };
         writeln!(f, "{quantifier} ({})", condition(program, &self.condition))
+    }
+}
+
+fn result(instruction: &Instruction) -> Option<Register> {
+    match *instruction {
+        Instruction::Load { to, .. }
+        | Instruction::CompareSwap { to, .. }
+        | Instruction::Compute { to, .. } => Some(to),
+        Instruction::Update { to, .. } => to,
+        Instruction::Store { .. } | Instruction::Fence(_) | Instruction::Branch { .. } => None,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::litmus::text;
 use proptest::prelude::*;
-use warpcheck_memmodel::litmus::{Verdict, judge};
+use warpcheck_memmodel::litmus::{Test, Verdict, judge};
 
 const SAMPLE: &str = "PTX sample+1
 \"Free text, with a { in it\"
@@ -66,11 +66,20 @@ fn errors_give_their_place_and_cause() {
             "6:1: `ld.release.cta` cannot have that ordering",
         ),
         ("atom.acq_rel.cta.plus r0, x, 1", "goto LC9", "6:1: P0 has no label `LC9`"),
+        ("(x == 3)", "(X == 3)", "9:2: there is no location `X`"),
+        ("(x == 3)", "(x == P1:r0)", "9:7: P1 has no register `r0`"),
+        ("forall", "filter (0:r1 == 0) forall", "8:9: P0 has no register `r1`"),
         ("(x == 3)", "(x == 3", "9:8: expected `)`, found the end of the file"),
         ("(x == 3)", &"(".repeat(5000), "9:101: the condition nests more than 100 deep"),
     ] {
         assert_eq!(answer(&SAMPLE.replace(from, to)), error);
     }
+}
+
+#[test]
+fn a_register_that_only_the_initial_state_has_survives_printing() {
+    let text = SAMPLE.replace("x = 5;", "x = 5; P0:r7=0;").replace("x == 3", "P0:r7 == 0");
+    assert_eq!(answer(&Test::parse(&text).unwrap().to_string()), "holds");
 }
 
 proptest! {
