@@ -25,6 +25,10 @@ use verdict::{Depth, Kind, Oracle, Tool};
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// Random kernels never repeat, so a campaign would add to these for ever.
 const MOST_DIGESTS: usize = 100_000;
+/// Asks glibc for a heap that grows in large steps of huge pages, which spares ptxas most of its
+/// page faults. Other C libraries, and versions that lack a setting, ignore it.
+const MALLOC_SETTINGS: &str =
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.mmap_threshold=33554432";
 const INPUT_NAME: &str = "case.ptx";
 const OUT_OF_ROOM: [&str; 2] = ["too much shared data", "too much global constant data"];
 
@@ -204,6 +208,9 @@ fn assemble(ptxas: &Ptxas, target: Target, ptx: &str, links: bool) -> Result<Fin
         PtxasDepth::Code => target.arch.to_string(),
     };
     let mut command = Command::new(&ptxas.path);
+    if std::env::var_os("GLIBC_TUNABLES").is_none() {
+        command.env("GLIBC_TUNABLES", MALLOC_SETTINGS);
+    }
     command.args([&format!("-arch={arch}"), "-O0", "-w"]).args(links.then_some("-c"));
     run_tool(&scratch, command.arg(&input).arg("-o").arg(input.with_extension("cubin")), TIMEOUT)
 }
