@@ -284,6 +284,10 @@ impl Harness {
                 Ok(())
             })
         })?;
+        // A launch that was cut short says nothing of its case.
+        if subprocess::interrupted() {
+            return Err(Error::Interrupted);
+        }
         with_ptx.retain(|judgement| {
             let is_sound = judgement.panic.is_none() && !judgement.has_failed(Kind::InvalidPtx);
             is_sound && !judgement.subject.case.trials().is_empty()

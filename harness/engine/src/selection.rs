@@ -261,13 +261,7 @@ fn check_launches(subject: &Subject<'_>) -> Result<(), Error> {
                 Err(interp::Stop::BadLaunch(why)) => Some(why),
                 _ => None,
             },
-            None => {
-                let options = sim::Options { fuel: 0, ..Default::default() };
-                match program.as_ref().map(|program| program.run(launch, &options)) {
-                    Some(Err(sim::Error::BadLaunch(why))) => Some(why),
-                    _ => None,
-                }
-            }
+            None => program.as_ref().and_then(|it| it.check(launch).err()).map(|it| it.to_string()),
         };
         if let Some(why) = complaint {
             return Err(Error::Usage(format!("{}: LAUNCH {}: {why}", case.id, launch.kernel)));

@@ -10,7 +10,6 @@ pub mod space {
     pub const SHARED: u32 = 3;
     pub const CONST: u32 = 4;
     pub const LOCAL: u32 = 5;
-    pub const TENSOR: u32 = 6;
     pub const SHARED_CLUSTER: u32 = 7;
     pub const PARAM: u32 = 101;
 }

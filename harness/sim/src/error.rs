@@ -19,6 +19,11 @@ pub enum Error {
     /// The launch does not fit the kernel, or no such kernel exists.
     #[error("{0}")]
     BadLaunch(String),
+    #[error("a block needs more than {} KiB of shared memory", crate::link::MAX_SHARED_BYTES >> 10)]
+    TooMuchSharedMemory,
+    /// [`Options::should_stop`](crate::Options::should_stop) said so.
+    #[error("interrupted")]
+    Stopped,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -65,7 +70,7 @@ impl Error {
         match self {
             Self::Fault(fault) => Some(fault.line),
             Self::Invalid(at) | Self::Unsupported(at) | Self::OutOfFuel(at) => Some(at.line),
-            Self::BadLaunch(_) => None,
+            Self::BadLaunch(_) | Self::TooMuchSharedMemory | Self::Stopped => None,
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::{
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
-const MAX_VARIABLE_BYTES: u64 = 1 << 30;
+const MAX_VARIABLE_BYTES: u64 = 512 << 20;
 /// What a block can have on sm_90 and sm_100.
 pub(crate) const MAX_SHARED_BYTES: u32 = 227 << 10;
 
@@ -152,22 +152,17 @@ impl SharedLayout {
         let (externs, fixed): (Vec<_>, Vec<_>) = shared
             .filter(|(_, variable)| variable.space == Space::Shared)
             .partition(|(_, v)| v.is_extern);
-        let too_large = || {
-            Error::BadLaunch(format!(
-                "a block needs more than {} KiB of shared memory",
-                MAX_SHARED_BYTES >> 10
-            ))
-        };
         // Every `.extern` array names the one dynamic allocation.
         for aliases in fixed.chunks(1).chain((!externs.is_empty()).then_some(&externs[..])) {
             let first = aliases[0].1;
             let len = if first.is_extern { dynamic } else { first.len };
             let align = aliases.iter().fold(1, |align, (_, variable)| variable.align.max(align));
-            let start = cells.take(len, align).ok_or_else(too_large)? + alignment.skew(align);
+            let start =
+                cells.take(len, align).ok_or(Error::TooMuchSharedMemory)? + alignment.skew(align);
             layout.total = layout.total.saturating_add(if first.is_extern { 0 } else { len });
             layout.variables.push((first.name.clone(), start, len));
             layout.starts.extend(aliases.iter().map(|&(index, _)| (index, start)));
         }
-        if layout.total > MAX_SHARED_BYTES { Err(too_large()) } else { Ok(layout) }
+        if layout.total > MAX_SHARED_BYTES { Err(Error::TooMuchSharedMemory) } else { Ok(layout) }
     }
 }

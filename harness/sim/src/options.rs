@@ -15,6 +15,8 @@ pub struct Options {
     pub alignment: Alignment,
     /// An argument position and a byte offset in that buffer; see [`Run::watched_line`].
     pub watch: Option<(usize, u64)>,
+    /// Asked whenever a thread finishes, as fuel does not limit how many do.
+    pub should_stop: fn() -> bool,
 }
 
 impl Default for Options {
@@ -26,6 +28,7 @@ impl Default for Options {
             trace: false,
             alignment: Alignment::Declared,
             watch: None,
+            should_stop: || false,
         }
     }
 }

@@ -64,6 +64,14 @@ pub(crate) struct Entry<'p> {
 }
 
 impl Program {
+    /// Fails if the launch does not fit the module. The kernel is not run beyond its first turn.
+    pub fn check(&self, launch: &Launch) -> Result<(), Error> {
+        match self.run(launch, &Options { fuel: 0, should_stop: || true, ..Options::default() }) {
+            Err(misfit @ (Error::BadLaunch(_) | Error::TooMuchSharedMemory)) => Err(misfit),
+            _ => Ok(()),
+        }
+    }
+
     pub fn new(module: &ptx::Module) -> Result<Self, Error> {
         let (functions, variables) = decode::module(module)?;
         let kernels =

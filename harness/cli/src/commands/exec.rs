@@ -69,12 +69,7 @@ fn parse_args(texts: &[String]) -> Result<Vec<Arg>> {
 fn on_gpu(ordinal: u32, ptx: &str, module: &ptx::Module, launch: &Launch) -> Result<Ending> {
     let mut gpu = engine::open_gpu(ordinal)?;
     // The driver takes it on trust that the arguments fit the kernel.
-    let dry = sim::Options { fuel: 0, ..sim::Options::default() };
-    if let Err(error @ sim::Error::BadLaunch(_)) =
-        sim::Program::new(module).and_then(|it| it.run(launch, &dry))
-    {
-        return Err(error.into());
-    }
+    sim::Program::new(module).map_or(Ok(()), |program| program.check(launch))?;
     let log = gpu.load(ptx, gpu::Jit::Default)??;
     log.lines().for_each(terminal::remark);
     match gpu.launch(launch, GPU_TIME)? {

@@ -61,8 +61,7 @@ fn a_stopped_campaign_goes_on_with_nothing_lost() {
         sandbox.write("hold", "");
         let child = campaign(signal);
         wait_until(|| sandbox.path("held").exists());
-        let stop = format!("kill -{signal} {}", child.id());
-        assert!(sandbox.command("sh").args(["-c", &stop]).status().unwrap().success());
+        sandbox.signal(signal, &child);
         child.wait_with_output().unwrap();
         assert!(!files_in(&sandbox, &format!("{signal}/findings"), "ll").is_empty());
         assert!(signal == "KILL" || sandbox.report(signal)["partial"] == true);

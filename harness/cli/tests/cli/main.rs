@@ -9,6 +9,7 @@ mod formats;
 mod fuzzing;
 mod gpu;
 mod llvm;
+mod memory_cap;
 mod misbehaving_compilers;
 mod nightly;
 mod output_folder;

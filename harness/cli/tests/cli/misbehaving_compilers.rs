@@ -66,6 +66,52 @@ fn it_eats_memory() {
 }
 
 #[test]
+fn it_exits_as_a_shell_does_that_finds_no_command() {
+    check("exit 127", "", "crash");
+}
+
+#[test]
+fn it_empties_its_temporary_folder() {
+    check("rm -r \"$TMPDIR\"/*; exit 1", "", "crash");
+}
+
+#[test]
+fn it_leaves_a_pipe_for_its_output() {
+    check("mkfifo {out}", "", "invalid-ptx");
+}
+
+#[test]
+fn it_prints_more_than_can_be_judged() {
+    let compiler = on_envreg7("head -c 40000000 /dev/zero > {out}");
+    let sandbox = Sandbox::new();
+    sandbox.run("--filter ^registers/envreg[67]$ --compiler", &[&compiler]).ended(0);
+    assert_eq!(sandbox.verdicts(), ["registers/envreg6 pass", "registers/envreg7 unchecked"]);
+}
+
+#[test]
+fn a_second_interrupt_ends_the_run_at_once_and_leaves_nothing() {
+    let sandbox = Sandbox::new();
+    let hang = "cmd:setsid sleep 900 & echo $! > child; kill -INT $PPID; kill -TERM $PPID; wait";
+    sandbox.run("--filter ^registers/envreg7$ --timeout 10m --compiler", &[hang]).ended(2);
+    assert_eq!(sandbox.temporary_files(), 0);
+    wait_until(|| has_ended(&sandbox.read("child")));
+}
+
+#[test]
+fn an_interrupt_reaches_a_long_launch() {
+    let sandbox = Sandbox::new();
+    let kernel = "// LAUNCH: k grid=1048576 block=1024\n.version 8.7\n.target sm_90\n.address_size 64\n\
+                  .entry k() { .reg .b32 %n; .reg .pred %p; mov.b32 %n, 0;\n\
+                  again: add.s32 %n, %n, 1; setp.lt.u32 %p, %n, 100000; @%p bra again; ret; }";
+    sandbox.write("long.ptx", kernel);
+    let words = "run long.ptx --ptxas none --out out".split(' ');
+    let child = sandbox.command(BINARY).args(words).stdout(Stdio::piped()).spawn().unwrap();
+    wait_until(|| sandbox.path("out").exists());
+    sandbox.signal("INT", &child);
+    Ran::from(child.wait_with_output().unwrap()).ended(2).said("partial");
+}
+
+#[test]
 fn it_prints_nothing() {
     check("true", "", "invalid-ptx");
 }
@@ -86,8 +132,7 @@ fn an_interrupted_run_leaves_a_partial_report() {
 
     sandbox.run("--filter ^registers/tid", &[]).ended(2).said("another warpcheck is writing there");
 
-    let interrupt = format!("kill -INT {}", child.id());
-    assert!(sandbox.command("sh").args(["-c", &interrupt]).status().unwrap().success());
+    sandbox.signal("INT", &child);
     Ran::from(child.wait_with_output().unwrap()).ended(2).said("partial");
     assert_eq!(sandbox.report("out")["partial"], true);
     assert_eq!(sandbox.verdicts().len(), 5);

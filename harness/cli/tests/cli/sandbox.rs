@@ -4,7 +4,7 @@ use serde_json::Value;
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::{Command, Output},
+    process::{Child, Command, Output},
     thread,
     time::Duration,
 };
@@ -120,6 +120,17 @@ impl Sandbox {
     /// `warpcheck run`, without ptxas, into the folder `out`.
     pub(crate) fn run(&self, words: &str, more: &[&str]) -> Ran {
         self.warpcheck(&format!("run --ptxas none --out out {words}"), more)
+    }
+
+    /// As [`Self::warpcheck`], after a `ulimit` with these options.
+    pub(crate) fn limited(&self, ulimit: &str, words: &str) -> Ran {
+        let script = format!("ulimit {ulimit}; exec \"$0\" {words}");
+        self.command("sh").args(["-c", &script, BINARY]).output().unwrap().into()
+    }
+
+    pub(crate) fn signal(&self, name: &str, child: &Child) {
+        let kill = format!("kill -{name} {}", child.id());
+        assert!(self.command("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
     pub(crate) fn report(&self, folder: &str) -> Value {

@@ -140,10 +140,12 @@ fn launch(driver: &mut Driver, handle: Handle, shape: Launch, arguments: Argumen
     let _ = writeln!(std::io::stderr(), "{NAME}: {}: {error}", launch.kernel);
     driver.sticky = Some(match error {
         sim::Error::Fault(fault) => errors::of_fault(fault.kind),
-        sim::Error::OutOfFuel(_) => CUDA_ERROR_LAUNCH_TIMEOUT,
+        sim::Error::OutOfFuel(_) | sim::Error::Stopped => CUDA_ERROR_LAUNCH_TIMEOUT,
         sim::Error::Invalid(_) => return Err(CUDA_ERROR_INVALID_PTX),
         sim::Error::Unsupported(_) => return Err(CUDA_ERROR_NOT_SUPPORTED),
-        sim::Error::BadLaunch(_) => return Err(CUDA_ERROR_INVALID_VALUE),
+        sim::Error::BadLaunch(_) | sim::Error::TooMuchSharedMemory => {
+            return Err(CUDA_ERROR_INVALID_VALUE);
+        }
     });
     Ok(())
 }

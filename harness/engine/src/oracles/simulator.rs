@@ -45,6 +45,7 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
                 Some(_) => sim::Alignment::Declared,
                 None => sim::Alignment::Sixteen,
             },
+            should_stop: subprocess::interrupted,
             ..sim::Options::default()
         };
         let launch =
@@ -120,6 +121,7 @@ fn judge_error(judgement: &mut Judgement<'_>, error: &sim::Error, purpose: Purpo
         sim::Error::Unsupported(at) => {
             return judgement.unchecked(format!("simulator: {}", at.message));
         }
+        sim::Error::TooMuchSharedMemory | sim::Error::Stopped => return judgement.unchecked(error),
         // The interpreter took this launch, so the compiler lost the kernel or changed its parameters.
         sim::Error::BadLaunch(_) if judgement.subject.references().iter().any(Result::is_ok) => {
             fault(Kind::InvalidPtx, "the kernel is missing or does not fit its launch".into())

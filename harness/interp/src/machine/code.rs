@@ -96,7 +96,7 @@ impl<'m> Machine<'m> {
                 let flags = instruction.flags
                     | if is_arithmetic(instruction, ty) { implied } else { Flags::NONE };
                 let widest = operands.iter().map(|(_, ty)| weight(ty)).fold(weight(ty), u64::max);
-                let cost = 1 + widest.min(MAX_SCALARS) / 16;
+                let cost = 1 + widest.min(MAX_SCALARS) / 4;
                 let shortcut = Shortcut::of(function, instruction, &plan);
                 code.steps.push(Step {
                     instruction,

@@ -21,7 +21,7 @@ use launch::trace;
 use races::{Conflict, ConflictKind, Shadow};
 use std::{collections::BTreeMap, fmt, ops::Index, ops::IndexMut, sync::Arc};
 
-const MAX_LIVE_BYTES: u64 = 2 << 30;
+const MAX_LIVE_BYTES: u64 = 384 << 20;
 const MAX_OBJECTS: usize = 1 << 21;
 
 /// Where the example's addresses start.
@@ -179,7 +179,7 @@ impl Memory {
     ) -> Result<ObjectId> {
         self.live_bytes = self.live_bytes.saturating_add(size);
         if self.live_bytes > MAX_LIVE_BYTES {
-            return unsupported(format!("more than {} GiB of memory", MAX_LIVE_BYTES >> 30));
+            return unsupported(format!("more than {} MiB of memory", MAX_LIVE_BYTES >> 20));
         } else if self.objects.len() >= MAX_OBJECTS {
             return unsupported(format!("more than {MAX_OBJECTS} allocations"));
         }

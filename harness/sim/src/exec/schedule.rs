@@ -91,6 +91,9 @@ impl<'p> Scheduler<'p> {
             let before = warp.pace.work;
 
             let outcome = cluster.turn(&mut self.host, index)?;
+            if matches!(outcome, Outcome::Finished) && (self.host.grid.options.should_stop)() {
+                return Err(Error::Stopped);
+            }
             self.ready.extend(cluster.woken.drain(..).map(|warp| (slot, warp)));
             if cluster.live == 0 {
                 self.resident_warps -= cluster.warps.len() as u32;

@@ -127,10 +127,11 @@ fn launches_must_fit_the_kernel() {
         Launch { block: 1025.into(), ..good.clone() },
         Launch { grid: 0.into(), ..good.clone() },
         Launch { grid: launch::Dim3::new(65535, 65535, 1), ..good.clone() },
-        Launch { dynamic_shared: 1 << 20, ..good.clone() },
     ] {
         assert!(matches!(run("", "", &launch), Err(Error::BadLaunch(_))), "{launch:?}");
     }
+    let crowded = Launch { dynamic_shared: 1 << 20, ..good };
+    assert!(matches!(run("", "", &crowded), Err(Error::TooMuchSharedMemory)));
 }
 
 #[test]
