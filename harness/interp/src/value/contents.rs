@@ -155,7 +155,9 @@ impl Contents {
         // Compilers count on that and do not mask them, so the result is poison and not undef.
         let bits = layout.bits(ty);
         let spare = (bits.wrapping_neg() % 8) as u32;
-        if spare > 0 && self.read(offset * 8 + bits, spare).bits() != 0 {
+        let is_unwritten =
+            || (0..ty.lanes().unwrap_or(1)).all(|it| value.lane(it as usize).is_ill_defined());
+        if spare > 0 && (self.read(offset * 8 + bits, spare).bits() != 0 || is_unwritten()) {
             return Value::lanes(ty, |lane| Scalar::poison(value.lane(lane).width()));
         }
         value
