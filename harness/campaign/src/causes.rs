@@ -154,7 +154,12 @@ impl Causes {
 
 impl Cause {
     fn is_in(&self, whole: &Ingredients) -> bool {
-        self.forms.iter().any(|form| form.ingredients.are_in(whole))
+        // Where ingredients are all that tells causes apart, a fault at one type must not stand
+        // for another's at a different type.
+        self.forms.iter().any(|Form { ingredients, .. }| match self.is_named_by_reduction {
+            true => ingredients.are_in(whole),
+            false => ingredients.have_kin_in(whole),
+        })
     }
 
     /// Whether a failure that has no cause yet has this one's symptom.

@@ -1,11 +1,23 @@
 //! A finding in the forms that a compiler's maintainers take: a bug report and a lit test. Also
 //! its entry for a known-issues file.
 
-use crate::Error;
+use crate::{Error, causes::Causes};
 use case::{Case, Language, OptLevel};
 use catalog::{Platform, Target};
 use std::path::Path;
 use verdict::{Finding, Kind, Tool};
+
+/// Writes a campaign's finding, and all its exports.
+pub(crate) fn publish(
+    folder: &Path,
+    causes: &Causes,
+    finding: &Finding,
+    compilers: &[Tool],
+) -> Result<(), Error> {
+    report::write_own(folder, &finding.reproducer, finding.reproducer_text.as_bytes())?;
+    write_exports(folder, finding, compilers)?;
+    write_known_issue(folder, finding, causes.forms(&finding.id))
+}
 
 /// Writes `exports/ID.md` and `exports/ID.ll`, if the finding's case is LLVM IR for NVPTX.
 pub fn write_exports(folder: &Path, finding: &Finding, compilers: &[Tool]) -> Result<(), Error> {
@@ -32,7 +44,7 @@ pub fn write_exports(folder: &Path, finding: &Finding, compilers: &[Tool]) -> Re
 }
 
 /// Writes `exports/ID.toml`, an entry for a known-issues file.
-pub(crate) fn write_known_issue(
+fn write_known_issue(
     folder: &Path,
     Finding { id, kind, signature, compiler, title, .. }: &Finding,
     mut operations: Vec<String>,

@@ -64,7 +64,7 @@ impl Lane {
     }
 
     pub(crate) fn is_common(&self, ingredients: &Ingredients) -> bool {
-        let kernels = self.sample.iter().filter(|kernel| ingredients.are_in(kernel));
+        let kernels = self.sample.iter().filter(|kernel| ingredients.have_kin_in(kernel));
         kernels.count() > MOST_WITH_RARE_INGREDIENTS
     }
 }

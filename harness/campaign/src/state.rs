@@ -1,6 +1,7 @@
 //! `campaign.json`: all that a campaign needs to go on after it was stopped.
 
 use crate::{Error, causes::Causes};
+use case::{Case, Language};
 use serde::{Deserialize, Serialize};
 use std::{
     collections::BTreeMap,
@@ -14,6 +15,7 @@ const VERSION: u32 = 1;
 const FILE_NAME: &str = "campaign.json";
 /// Beyond this many, a report lists only cases that failed, and at most as many again.
 pub(crate) const LISTED_CASES: usize = 10_000;
+const MOST_PANICS: usize = 20;
 const MOST_PROGRESS_POINTS: usize = 400;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -25,6 +27,9 @@ pub(crate) struct State {
     pub is_finished: bool,
     /// Those before it are accounted for below.
     pub next_batch: u64,
+    /// If a limit on cases cut that batch short, those before this are accounted for too.
+    #[serde(default)]
+    pub next_case: u64,
     pub seconds: f64,
     pub verdicts: BTreeMap<Verdict, u64>,
     /// How often each of the generator's features was used.
@@ -32,6 +37,9 @@ pub(crate) struct State {
     pub progress: Vec<Progress>,
     pub causes: Causes,
     pub listed: Vec<CaseResult>,
+    /// The id and text of cases that warpcheck itself panicked on.
+    #[serde(default)]
+    panics: Vec<(String, String)>,
 }
 
 impl State {
@@ -89,6 +97,20 @@ impl State {
         if self.listed.len() < room {
             self.listed.push(result);
         }
+    }
+
+    pub(crate) fn note_panic(&mut self, case: &Case) {
+        if self.panics.len() < MOST_PANICS && self.panics.iter().all(|(id, _)| *id != case.id) {
+            self.panics.push((case.id.clone(), case.to_string()));
+        }
+    }
+
+    pub(crate) fn panicked_on(&self) -> Vec<Case> {
+        let case = |(id, text): &(String, String)| {
+            Case::parse(id, Language::Llvm, text, Path::new(""))
+                .unwrap_or_else(|_| Case::llvm(id, text.clone(), []))
+        };
+        self.panics.iter().map(case).collect()
     }
 
     /// The last point is always the present. The others thin out as the campaign grows.

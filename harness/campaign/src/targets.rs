@@ -160,7 +160,9 @@ fn check_ir(text: &str) -> Result<(), String> {
 }
 
 fn check_ptx(text: &str) -> Result<(), String> {
-    let Ok(printed) = ptx::parse(text).map(|module| module.to_string()) else { return Ok(()) };
+    let Ok(module) = ptx::parse(text) else { return Ok(()) };
+    drop(sim::Program::new(&module));
+    let printed = module.to_string();
     ptx::parse(&printed).map(drop).map_err(|error| unreadable(&printed, error))
 }
 

@@ -140,9 +140,17 @@ pub(crate) fn reproducer_path(folder: &Path, name: &str) -> Result<PathBuf, Erro
 
 /// Replaces a file with complete new contents, or leaves it as it was.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
-    let folder = path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
-    fs::create_dir_all(folder).map_err(Error::io("make the folder", folder))?;
+    write_through(parent(path), path, contents)
+}
+
+/// What a kill leaves half written is in `folder`, where the next run looks for it.
+pub(crate) fn write_through(folder: &Path, path: &Path, contents: &[u8]) -> Result<(), Error> {
+    fs::create_dir_all(parent(path)).map_err(Error::io("make the folder", parent(path)))?;
     publish(stage(folder, path, |out| out.write_all(contents))?, path)
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."))
 }
 
 fn stage(

@@ -3,7 +3,10 @@
 //! After a first line with the version, each line has a file's CRC-32 and its name. A line is added
 //! before its file is replaced, so that a kill leaves the old and the new contents both listed.
 
-use crate::{Error, folder::write_atomically};
+use crate::{
+    Error,
+    folder::{write_atomically, write_through},
+};
 use std::{
     collections::BTreeSet,
     fs::{self, File},
@@ -22,8 +25,14 @@ pub(crate) struct Ledger {
 /// Writes a file under a run's folder. A different file of that name, if it is not warpcheck's own
 /// or was edited, is first renamed to end in `.kept`.
 pub fn write_own(folder: &Path, name: &str, contents: &[u8]) -> Result<(), Error> {
+    if !is_inside(name) {
+        return Err(Error::Refused {
+            path: folder.into(),
+            why: format!("`{name}` is not a file in it"),
+        });
+    }
     Ledger::read(folder).make_room(&[(name, contents)])?;
-    write_atomically(&folder.join(name), contents)
+    write_through(folder, &folder.join(name), contents)
 }
 
 impl Ledger {
@@ -32,9 +41,7 @@ impl Ledger {
         let text = fs::read_to_string(folder.join(FILE_NAME)).unwrap_or_default();
         let entry = |line: &str| {
             let (sum, name) = line.split_once(' ')?;
-            let is_inside =
-                Path::new(name).components().all(|it| matches!(it, Component::Normal(_)));
-            Some((name.to_owned(), u32::from_str_radix(sum, 16).ok().filter(|_| is_inside)?))
+            Some((name.to_owned(), u32::from_str_radix(sum, 16).ok().filter(|_| is_inside(name))?))
         };
         let lines = text.strip_prefix(HEADING).unwrap_or_default().lines();
         Self { folder: folder.into(), entries: lines.filter_map(entry).collect() }
@@ -91,6 +98,10 @@ impl Ledger {
         }
         write_atomically(&path, format!("{HEADING}{kept}").as_bytes())
     }
+}
+
+fn is_inside(name: &str) -> bool {
+    Path::new(name).components().all(|it| matches!(it, Component::Normal(_)))
 }
 
 fn line(name: &str, sum: u32) -> String {

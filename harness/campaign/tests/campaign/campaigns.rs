@@ -2,7 +2,7 @@
 
 use engine::{Config, Harness, KnownIssues};
 use std::{fs, path::Path};
-use verdict::{Kind, Report, Shard, Verdict};
+use verdict::{Finding, Kind, Report, Shard, Verdict};
 use warpcheck_campaign::{Campaign, Error, Plan};
 
 fn sound() -> Harness {
@@ -81,9 +81,7 @@ fn operations_that_compile_to_the_same_wrong_code_are_one_finding() {
     let swapped = sound().with_altered_output(|ptx| ptx.replace("max.u32", "max.s32"));
     let folder = tempfile::tempdir().unwrap();
     let report = try_run(swapped, plan(2000), &KnownIssues::default(), folder.path()).unwrap();
-    let entry = |it: &verdict::Finding| {
-        fs::read_to_string(folder.path().join(format!("exports/{}.toml", it.id))).unwrap()
-    };
+    let entry = |it| entry(folder.path(), it);
     let has_both =
         |entry: &String| entry.contains("llvm.umax i32") && entry.contains("reduce.umax");
     assert!(report.findings.iter().map(entry).any(|it| has_both(&it)), "{:#?}", report.findings);
@@ -92,11 +90,11 @@ fn operations_that_compile_to_the_same_wrong_code_are_one_finding() {
 #[test]
 fn a_resumed_campaign_ends_as_an_unbroken_one() {
     let (folder, known) = (tempfile::tempdir().unwrap(), KnownIssues::default());
-    try_run(faulty(), plan(96), &known, folder.path()).unwrap();
+    try_run(faulty(), plan(90), &known, folder.path()).unwrap();
     let resumed = Plan { resumes: true, ..plan(192) };
     assert_eq!(
         Campaign::open(faulty(), resumed.clone(), &known, folder.path()).unwrap().status().cases,
-        96
+        90
     );
     let (resumed, unbroken) =
         (try_run(faulty(), resumed, &known, folder.path()).unwrap(), run(faulty(), plan(192)));
@@ -105,11 +103,48 @@ fn a_resumed_campaign_ends_as_an_unbroken_one() {
 }
 
 #[test]
+fn a_resumed_shard_skips_nothing() {
+    let (folder, known) = (tempfile::tempdir().unwrap(), KnownIssues::default());
+    let shard = |cases| Plan { shard: Some(Shard { index: 1, count: 2 }), ..plan(cases) };
+    try_run(sound(), shard(16), &known, folder.path()).unwrap();
+    let resumed = try_run(sound(), Plan { resumes: true, ..shard(64) }, &known, folder.path());
+    assert_eq!(resumed.unwrap().cases, run(sound(), shard(64)).cases);
+}
+
+#[test]
+fn a_known_issue_at_one_type_hides_no_fault_at_another() {
+    let folder = tempfile::tempdir().unwrap();
+    let doubles = sound().with_altered_output(|ptx| ptx.replace("div.rn.f64", "add.rn.f64"));
+    let report = try_run(doubles, plan(3000), &knowing_fdiv(folder.path()), folder.path()).unwrap();
+    let entries: String = report.new_findings().map(|it| entry(folder.path(), it)).collect();
+    assert!(entries.contains("fdiv double"), "{entries}");
+}
+
+fn entry(folder: &Path, finding: &Finding) -> String {
+    fs::read_to_string(folder.join(format!("exports/{}.toml", finding.id))).unwrap()
+}
+
+fn knowing_fdiv(folder: &Path) -> KnownIssues {
+    let issue = "[[issue]]\nkind = 'wrong-value'\nsignature = 'fdiv float'\ncompilers = ['builtin']\nreason = 'planted'";
+    fs::write(folder.join("known.toml"), issue).unwrap();
+    KnownIssues::read(&folder.join("known.toml")).unwrap()
+}
+
+#[test]
+fn an_unfinished_campaign_with_findings_is_moved_aside_for_another() {
+    let (folder, known) = (tempfile::tempdir().unwrap(), KnownIssues::default());
+    fs::write(folder.path().join("campaign.json"), include_str!("state-1.json")).unwrap();
+    let report = try_run(sound(), plan(1), &known, folder.path()).unwrap();
+    assert!(report.findings.is_empty() && report.notes.iter().any(|it| it.contains("stopped-1")));
+    for name in ["campaign.json", "findings/wrong-value-0123456789.ll"] {
+        assert!(folder.path().join("stopped-1").join(name).exists());
+    }
+}
+
+#[test]
 fn known_issues_are_steered_round_and_do_not_fail_a_campaign() {
     let folder = tempfile::tempdir().unwrap();
-    let issue = "[[issue]]\nkind = 'wrong-value'\nsignature = 'fdiv float'\ncompilers = ['builtin']\nreason = 'planted'";
-    fs::write(folder.path().join("known.toml"), issue).unwrap();
-    let known = KnownIssues::read(&folder.path().join("known.toml")).unwrap();
+    let known = knowing_fdiv(folder.path());
     let report = try_run(faulty(), plan(128), &known, folder.path()).unwrap();
     assert!(report.new_findings().all(|it| it.signature.starts_with("llvm.nvvm.div.rn")));
     assert!(report.count(Verdict::Fail) < run(faulty(), plan(128)).count(Verdict::Fail));

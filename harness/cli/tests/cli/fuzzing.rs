@@ -45,7 +45,7 @@ fn files_in(sandbox: &Sandbox, folder: &str, extension: &str) -> Vec<std::path::
 fn a_stopped_campaign_goes_on_with_nothing_lost() {
     let sandbox = Sandbox::new();
     // Once a finding is on disk, it waits to be stopped.
-    let wait = "while [ -d $FOLDER/exports -a -e hold ]; do touch held; sleep 0.1; done; ";
+    let wait = "while [ -d $FOLDER/exports -a -e ${HOLD:-hold} ]; do touch held; sleep 0.1; done; ";
     let compiler =
         edited(r"s/div\.rn\./mul.rn./; s/xor\.b/or.b/").replacen(':', &format!(":{wait}"), 1);
     let campaign = |folder: &str| {

@@ -8,7 +8,7 @@ fn capped(sandbox: &Sandbox, words: &str) -> Ran {
 }
 
 #[test]
-fn a_case_that_needs_too_much_is_unchecked() {
+fn a_case_that_needs_too_much_costs_no_other() {
     let using = |global: &str, space: u32| {
         let store = format!("store i32 %x, ptr addrspace({space}) @g\n  ret void");
         format!("{}@g = addrspace({space}) global {global}\n", ADD.replace("ret void", &store))
@@ -18,7 +18,7 @@ fn a_case_that_needs_too_much_is_unchecked() {
     sandbox.write("cases/shared.ll", using("[500000 x i32] undef", 3)).write("cases/small.ll", ADD);
     capped(&sandbox, "run cases -j 2 --ptxas none --out out").ended(0);
     let expected =
-        ["cases/global.ll unchecked", "cases/shared.ll unchecked", "cases/small.ll pass"];
+        ["cases/global.ll unchecked", "cases/shared.ll unsupported", "cases/small.ll pass"];
     assert_eq!(sandbox.verdicts(), expected);
 }
 
@@ -42,7 +42,7 @@ fn input_beyond_a_limit_is_refused_by_name() {
     let many_args = format!("exec add.ll {}", "--arg zeros:200000000 ".repeat(12));
     for (words, why) in [
         ("run huge.ll", "limit of 64 MiB"),
-        ("filecheck add.ll --input-file huge.ll", "limit of 128 MiB"),
+        ("filecheck huge.ll --input-file add.ll", "limit of 128 MiB"),
         ("report diff huge.ll huge.ll", "limit of 384 MiB"),
         ("run buffer.ll", "at most 256 MiB"),
         (&many_args, "limit of 256 MiB"),

@@ -81,7 +81,7 @@ fn is_explained_by_flushing(subject: &Subject<'_>, launch: &Launch, outputs: &Ou
         attrs.denormal = attrs.denormal_f32.unwrap_or(attrs.denormal);
     }
     let run = interp::run(&module, launch, &subject.interp_options());
-    run.is_ok_and(|run| matches!(run.allowed.compare(outputs), Comparison::Agrees))
+    run.is_ok_and(|run| !matches!(run.allowed.compare(outputs), Comparison::Differs(_)))
 }
 
 /// The first place where the outputs are not what an `EXPECT` line says.

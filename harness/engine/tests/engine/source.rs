@@ -110,7 +110,10 @@ fn a_file_without_a_launch_goes_through_clangs_front_end() {
                 return __nvvm_atom_cta_max_gen_ui(p, v); }\n";
     fs::write(&path, text).unwrap();
     let selection = Selection::new(&Wanted { paths: vec![path], ..Wanted::default() }).unwrap();
-    let cases = selection.cases(Setting::default()).filter(|it| it.id.ends_with("/from-source"));
+    let cases = selection
+        .cases(Setting::default())
+        .map(Result::unwrap)
+        .filter(|it| it.id.ends_with("/from-source"));
     let cases: Vec<_> = cases.map(|it| it.into_owned()).collect();
     assert_passed_by(&judge("builtin", &[], &cases), &[Oracle::Sim]);
     assert_failed(&judge("clang-22", &[], &cases), Kind::WrongValue, Stage::FrontEnd);

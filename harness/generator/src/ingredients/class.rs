@@ -32,6 +32,14 @@ enum Scalar {
     Other,
 }
 
+/// Which scalars stand for which others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    Same,
+    /// The reducer tries `i32` and `float` first, so they stand for all of their kind.
+    Akin,
+}
+
 /// Each covers itself and the later ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Lanes {
@@ -80,14 +88,14 @@ impl Scalar {
         }
     }
 
-    /// The reducer tries `i32` and `float` first, so they stand for all of their kind.
-    fn covers(self, other: Self) -> bool {
+    fn covers(self, other: Self, reach: Reach) -> bool {
         use Scalar::*;
         self == other
-            || matches!(
-                (self, other),
-                (I32, I64 | I16 | I8 | Odd) | (I128, Wide) | (Float, Double | Half | BFloat)
-            )
+            || reach == Reach::Akin
+                && matches!(
+                    (self, other),
+                    (I32, I64 | I16 | I8 | Odd) | (I128, Wide) | (Float, Double | Half | BFloat)
+                )
     }
 }
 
@@ -123,8 +131,8 @@ impl Leaf {
         })
     }
 
-    fn covers(self, other: Self) -> bool {
-        self.0 <= other.0 && self.1.covers(other.1)
+    fn covers(self, other: Self, reach: Reach) -> bool {
+        self.0 <= other.0 && self.1.covers(other.1, reach)
     }
 }
 
@@ -175,8 +183,8 @@ impl Class {
     }
 
     /// Whether `other` is this class, or one that the reducer could have simplified to it.
-    pub(super) fn covers(&self, other: &Self) -> bool {
-        let is_covered = |own: &Leaf| other.leaves.iter().any(|leaf| own.covers(*leaf));
+    pub(super) fn covers(&self, other: &Self, reach: Reach) -> bool {
+        let is_covered = |own: &Leaf| other.leaves.iter().any(|leaf| own.covers(*leaf, reach));
         self.wrapper <= other.wrapper && self.leaves.iter().all(is_covered)
     }
 

@@ -1,6 +1,6 @@
 //! One operation with its types, such as `sitofp i128 to float`.
 
-use super::class::Class;
+use super::class::{Class, Reach};
 use ir::Type;
 use std::fmt;
 
@@ -50,9 +50,9 @@ impl Ingredient {
     }
 
     /// Whether `other` is the same operation, on these types or on less plain ones.
-    pub(super) fn covers(&self, other: &Self) -> bool {
+    pub(super) fn covers(&self, other: &Self, reach: Reach) -> bool {
         self.operation == other.operation
-            && self.types.iter().zip(&other.types).all(|(own, other)| own.covers(other))
+            && self.types.iter().zip(&other.types).all(|(own, other)| own.covers(other, reach))
     }
 
     pub(super) fn without_filler(self) -> Self {

@@ -7,6 +7,7 @@ mod names;
 pub(crate) use ingredient::Ingredient;
 pub(crate) use names::{flushes, flushing, of_global, of_instruction, of_kernel_parameter};
 
+use class::Reach;
 use ir::{CastOp, Function, Instruction, Module, Op, Operand};
 use std::{collections::BTreeSet, convert::Infallible, fmt, str::FromStr};
 
@@ -60,15 +61,26 @@ impl Ingredients {
         self.0.is_empty()
     }
 
-    /// Whether there are any, and `whole` has them all, with these types or less plain ones:
-    /// `frem float` is in a kernel with a `frem <4 x half>`.
+    /// Whether there are any, and `whole` has them all, if need be in vectors or aggregates:
+    /// `frem float` is in a kernel with a `frem <4 x float>`.
     pub fn are_in(&self, whole: &Self) -> bool {
-        !self.is_empty() && self.0.iter().all(|own| whole.0.iter().any(|it| own.covers(it)))
+        self.are_covered(whole, Reach::Same)
+    }
+
+    /// The same, but less plain scalars count too, as in `frem half`. The generator avoids these.
+    pub fn have_kin_in(&self, whole: &Self) -> bool {
+        self.are_covered(whole, Reach::Akin)
+    }
+
+    fn are_covered(&self, whole: &Self, reach: Reach) -> bool {
+        !self.is_empty() && self.0.iter().all(|own| whole.0.iter().any(|it| own.covers(it, reach)))
     }
 
     /// Whether `new`, the end of `all`, brings the last of these.
     pub(crate) fn are_completed_by(&self, new: &[Ingredient], all: &[Ingredient]) -> bool {
-        let is_among = |own: &Ingredient, some: &[Ingredient]| some.iter().any(|it| own.covers(it));
+        let is_among = |own: &Ingredient, some: &[Ingredient]| {
+            some.iter().any(|it| own.covers(it, Reach::Akin))
+        };
         self.0.iter().any(|own| is_among(own, new)) && self.0.iter().all(|own| is_among(own, all))
     }
 }

@@ -125,7 +125,8 @@ impl Draft {
                 .iter()
                 .map(|it| type_weight(it.attrs.byval.as_ref().unwrap_or(&it.ty)))
                 .sum::<u64>();
-            size.code += usize::from(function.result != Type::Void);
+            size.code +=
+                usize::from(function.result != Type::Void) + usize::from(function.variadic);
             size.details += function.params.len() as u64 + u64::from(flushes(function));
             let attrs = function.params.iter().map(|it| &it.attrs).chain([&function.result_attrs]);
             size.code += attrs.filter(|it| **it != ParamAttrs::default()).count() * 2;

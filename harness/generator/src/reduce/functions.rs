@@ -4,6 +4,7 @@ use super::{
     Edit,
     code::{edit, sure_edit},
     draft::{Draft, Site, replace_uses},
+    tidy::keep_parameters,
 };
 use crate::values;
 use ir::{Call, Constant, Function, FunctionId, Instruction, Op, Operand, Type, ValueId};
@@ -48,13 +49,22 @@ pub(super) fn plainer_interfaces(draft: &Draft) -> Vec<Edit> {
     let mut edits = Vec::new();
     for id in draft.module.function_ids().filter(|&id| !draft.module[id].blocks.is_empty()) {
         edits.push(sure_edit(move |draft| return_nothing(draft, id)));
+        edits.push(edit(move |draft| drop_variable_arguments(draft, id)));
         edits.push(sure_edit(move |draft| {
             draft.module[id].result_attrs = Default::default();
             calls_of(draft, id).for_each(|call| call.result_attrs = Default::default());
         }));
         for (param, value) in draft.module[id].params.iter().zip((0..).map(ValueId)) {
             let zero = Operand::from(Constant::zero(param.ty.clone()));
-            edits.push(sure_edit(move |it| replace_uses(&mut it.module[id], &value.into(), &zero)));
+            edits.push(sure_edit(move |draft| {
+                replace_uses(&mut draft.module[id], &value.into(), &zero);
+                let positions = 0..draft.module[id].params.len();
+                keep_parameters(
+                    draft,
+                    id,
+                    &Vec::from_iter(positions.map(|it| it != value.index())),
+                );
+            }));
             edits.push(edit(move |draft| pass_in_buffer(draft, id, value)));
             edits.push(sure_edit(move |draft| drop_attributes(draft, id, value.index())));
         }
@@ -73,6 +83,16 @@ fn calls_of(draft: &mut Draft, id: FunctionId) -> impl Iterator<Item = &mut Call
         Op::Call(call) if call.function() == Some(id) => Some(&mut **call),
         _ => None,
     })
+}
+
+fn drop_variable_arguments(draft: &mut Draft, id: FunctionId) -> Option<()> {
+    let reads_them = draft.module.functions.iter().any(|it| it.name.starts_with("llvm.va_start"));
+    (std::mem::take(&mut draft.module[id].variadic) && !reads_them).then_some(())?;
+    for call in calls_of(draft, id) {
+        call.signature.variadic = false;
+        call.args.truncate(call.signature.params.len());
+    }
+    Some(())
 }
 
 /// What a kernel was given `byval` becomes a buffer.

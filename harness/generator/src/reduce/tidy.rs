@@ -204,13 +204,13 @@ pub(super) fn renumber_values(function: &mut Function, parameters: &[ValueId]) {
     }
 }
 
-fn remove_unused_parameters(Draft { module, launches, kept }: &mut Draft, id: FunctionId) {
-    let function = &mut module[id];
-    if function.is_declaration() || function.variadic {
+fn remove_unused_parameters(draft: &mut Draft, id: FunctionId) {
+    let (function, kept) = (&draft.module[id], draft.kept);
+    if function.is_declaration() {
         return;
     }
     let is_kept =
-        |it: &Param| *kept >= Kept::Parameters && (!it.ty.is_ptr() || it.attrs.byval.is_some());
+        |it: &Param| kept >= Kept::Parameters && (!it.ty.is_ptr() || it.attrs.byval.is_some());
     let mut is_used: Vec<_> = function.params.iter().map(is_kept).collect();
     for instruction in function.instructions() {
         instruction.op.visit_operands(|operand| {
@@ -219,19 +219,29 @@ fn remove_unused_parameters(Draft { module, launches, kept }: &mut Draft, id: Fu
             }
         });
     }
-    let mut parameters: Vec<_> = (0..is_used.len() as u32).map(ValueId).collect();
-    keep_flagged(&mut parameters, &is_used);
-    keep_flagged(&mut function.params, &is_used);
+    keep_parameters(draft, id, &is_used);
+}
+
+/// The others must have no use left.
+pub(super) fn keep_parameters(
+    Draft { module, launches, .. }: &mut Draft,
+    id: FunctionId,
+    stays: &[bool],
+) {
+    let function = &mut module[id];
+    let mut parameters: Vec<_> = (0..stays.len() as u32).map(ValueId).collect();
+    keep_flagged(&mut parameters, stays);
+    keep_flagged(&mut function.params, stays);
     renumber_values(function, &parameters);
     for launch in launches.iter_mut().filter(|launch| launch.kernel == function.name) {
-        keep_flagged(&mut launch.args, &is_used);
+        keep_flagged(&mut launch.args, stays);
     }
     for instruction in module.functions.iter_mut().flat_map(Function::instructions_mut) {
         if let Op::Call(call) = &mut instruction.op
             && call.function() == Some(id)
         {
-            keep_flagged(&mut call.args, &is_used);
-            keep_flagged(&mut call.signature.params, &is_used);
+            keep_flagged(&mut call.args, stays);
+            keep_flagged(&mut call.signature.params, stays);
         }
     }
 }

@@ -81,7 +81,9 @@ fn a_cause_stands_for_its_operations_at_less_plain_types() {
         ("add i32 + shl i32", "add i8 + mul i8", false),
         ("flagged shl i32", "shl i32", false),
     ] {
-        assert_eq!(parse(plain).are_in(&parse(rare)), covers, "{plain} in {rare}");
+        assert_eq!(parse(plain).have_kin_in(&parse(rare)), covers, "{plain} in {rare}");
         assert_eq!(parse(rare).to_string(), rare);
     }
+    let is_frem_float_in = |whole| parse("frem float").are_in(&parse(whole));
+    assert_eq!(["frem <odd x float>", "frem double"].map(is_frem_float_in), [true, false]);
 }

@@ -1,34 +1,32 @@
 //! A campaign: generates batches, judges them on all cores, and accounts for them in order.
 
+mod accounting;
+
 use crate::{
-    Error, Reduction,
-    batch::{Batch, Judged},
-    causes::Sighting,
+    Error,
+    batch::Batch,
     export,
     lane::Lane,
-    reduce_finding, schedule,
+    schedule,
     state::{LISTED_CASES, State},
 };
 use case::{Case, OptLevel};
 use catalog::{Platform, Target};
-use engine::{DeviceName, Harness, KnownIssues, Outcome, Tally};
+use engine::{DeviceName, Harness, KnownIssues, Tally};
 use launch::Random;
 use rayon::prelude::*;
 use std::{
+    ops::Range,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
-use verdict::{Failure, Finding, Report, Shard, Tool};
+use verdict::{Finding, Report, Shard, Tool};
 
 const USUAL_OPTS: [OptLevel; 6] =
     [OptLevel::O2, OptLevel::O0, OptLevel::O2, OptLevel::O3, OptLevel::O2, OptLevel::O1];
 /// Beside the default. The last is left out with a GPU, as few can run it.
 const USUAL_TARGETS: [Target; 4] =
     [Target::DEFAULT, Target::new(80, 87), Target::new(75, 87), Target::new(100, 87)];
-/// How long reductions may go on when the time is up.
-const GRACE: Duration = Duration::from_secs(15);
-const SAVE_INTERVAL: Duration = Duration::from_secs(3);
-const MOST_PANICS: usize = 20;
 
 /// When to stop, and which part of the cases to take. With no limit it runs until it is stopped.
 #[derive(Clone, Debug, Default)]
@@ -72,7 +70,9 @@ pub struct Campaign {
     /// When the campaign would have begun had it never been stopped.
     began: Instant,
     saved: Instant,
-    panicked_on: Vec<Case>,
+    /// Failures of the batches that time ran out on. They are reported, but not in the state.
+    unreduced: Tally,
+    notes: Vec<String>,
 }
 
 impl Campaign {
@@ -90,6 +90,7 @@ impl Campaign {
         let profiles = harness.profiles(&usual[..usual.len() - usize::from(has_gpu)], known)?;
         let lanes = profiles.into_iter().map(Lane::new).collect::<Result<Vec<_>, _>>()?;
         let settings = settings(&blank, &lanes, &opts, plan.shard);
+        let mut notes = Vec::new();
         let state = match State::read(folder)? {
             Some(state) if state.settings == settings && (plan.resumes || !state.is_finished) => {
                 State::resumed(state)
@@ -100,11 +101,25 @@ impl Campaign {
                 });
                 return Err(Error::Refused(format!("{}: {why}", State::path(folder).display())));
             }
+            Some(earlier) if !earlier.is_finished && earlier.causes.len() > 0 => {
+                let places = (1..).map(|number: u32| folder.join(format!("stopped-{number}")));
+                let place = { places }.find(|it| !it.exists()).unwrap_or_default();
+                earlier.write(&place)?;
+                earlier
+                    .causes
+                    .findings()
+                    .try_for_each(|it| export::publish(&place, &earlier.causes, &it, &[]))?;
+                notes.push(format!(
+                    "an unfinished campaign with other settings was moved to {}",
+                    place.display()
+                ));
+                State::new(settings)
+            }
             _ => State::new(settings),
         };
         let (now, spent) = (Instant::now(), Duration::try_from_secs_f64(state.seconds));
         let began = now.checked_sub(spent.unwrap_or_default()).unwrap_or(now);
-        let (compilers, folder, panicked_on) = (blank.compilers, folder.into(), Vec::new());
+        let (compilers, folder) = (blank.compilers, folder.into());
         Ok(Self {
             harness,
             lanes,
@@ -116,7 +131,8 @@ impl Campaign {
             state,
             began,
             saved: now,
-            panicked_on,
+            unreduced: Tally::default(),
+            notes,
         })
     }
 
@@ -137,6 +153,8 @@ impl Campaign {
         known: &KnownIssues,
         watch: &mut dyn FnMut(&Status<'_>),
     ) -> Result<Finished, Error> {
+        // Another command may have cleared the folder since.
+        self.state.causes.findings().try_for_each(|finding| self.publish(&finding))?;
         let ended = self.save().and_then(|()| self.run_batches(watch));
         self.state.is_finished = ended.is_ok();
         self.state.seconds = self.began.elapsed().as_secs_f64();
@@ -146,7 +164,7 @@ impl Campaign {
             Ok(()) | Err(Error::Engine(engine::Error::Interrupted)) => saved?,
             Err(error) => return Err(error),
         }
-        Ok(Finished { report: self.report(known), panicked_on: self.panicked_on })
+        Ok(Finished { report: self.report(known), panicked_on: self.state.panicked_on() })
     }
 
     fn deadline(&self) -> Option<Instant> {
@@ -157,10 +175,14 @@ impl Campaign {
         self.deadline().is_some_and(|deadline| deadline <= Instant::now())
     }
 
+    /// The cases of a batch that are wanted, and have not been accounted for.
+    fn positions(&self, batch: u64) -> Range<u64> {
+        let all = schedule::cases_of(batch);
+        all.start.max(self.state.next_case)..all.end.min(self.plan.cases.unwrap_or(u64::MAX))
+    }
+
     fn run_batches(&mut self, watch: &mut dyn FnMut(&Status<'_>)) -> Result<(), Error> {
-        let (last_case, shard) = (self.plan.cases.unwrap_or(u64::MAX), self.plan.shard);
-        let is_wanted = |batch: &u64| schedule::cases_of(*batch).start < last_case;
-        while is_wanted(&self.state.next_batch) && !self.is_out_of_time() {
+        while !self.positions(self.state.next_batch).is_empty() && !self.is_out_of_time() {
             if subprocess::interrupted() {
                 return Err(engine::Error::Interrupted.into());
             }
@@ -169,107 +191,35 @@ impl Campaign {
                 lane.avoid(self.state.causes.to_avoid(&lane.profile.name, round.start));
             }
             let wave: Vec<u64> = (self.state.next_batch..round.end)
-                .take_while(is_wanted)
-                .filter(|batch| shard.is_none_or(|shard| shard.holds(*batch)))
+                .take_while(|batch| !self.positions(*batch).is_empty())
+                .filter(|batch| self.plan.shard.is_none_or(|shard| shard.holds(*batch)))
                 .take(2 * rayon::current_num_threads())
                 .collect();
             if wave.is_empty() {
-                self.state.next_batch = round.end;
+                self.state.next_batch += 1;
             }
             let judge = |&number: &u64| {
-                let all = schedule::cases_of(number);
-                let positions = all.start..all.end.min(last_case);
+                let positions = self.positions(number);
                 let batch = Batch { seed: self.seed, number, positions, opts: &self.opts };
                 (!self.is_out_of_time())
                     .then(|| batch.judge(&self.harness, &self.lanes))
                     .transpose()
             };
             let judged: Vec<_> = wave.par_iter().map(judge).collect::<Result<_, _>>()?;
-            for (batch, judged) in wave.into_iter().zip(judged.into_iter().map_while(|it| it)) {
-                self.account_for(batch, judged, watch)?;
+            let mut is_in_time = true;
+            for (batch, judged) in wave.into_iter().zip(judged) {
+                is_in_time &= judged.is_some();
+                let Some(mut judged) = judged else { continue };
+                is_in_time = is_in_time && self.find_causes(batch, &mut judged, watch)?;
+                if is_in_time {
+                    self.account_for(batch, judged)?;
+                } else {
+                    self.leave_unreduced(batch, judged);
+                }
                 watch(&self.status());
             }
         }
         Ok(())
-    }
-
-    /// Counts the whole batch or none of it, so that one which is interrupted can be done again.
-    fn account_for(
-        &mut self,
-        batch: u64,
-        mut judged: Judged,
-        watch: &mut dyn FnMut(&Status<'_>),
-    ) -> Result<(), Error> {
-        for (outcome, case) in &mut judged.outcomes {
-            let Some(case) = case else { continue };
-            outcome.result.failures.clear();
-            for finding in &outcome.findings {
-                let id = self.cause_of(&Sighting { case, finding, batch }, watch)?;
-                let failure = Failure { kind: finding.kind, finding: id };
-                if !outcome.result.failures.contains(&failure) {
-                    outcome.result.failures.push(failure);
-                }
-            }
-        }
-        for (Outcome { result, panicked_on, .. }, _) in judged.outcomes {
-            result.failures.iter().for_each(|failure| self.state.causes.count(&failure.finding));
-            self.state.count(result);
-            self.panicked_on.extend(panicked_on);
-        }
-        self.panicked_on.truncate(MOST_PANICS);
-        for feature in judged.features {
-            *self.state.features.entry(feature.into()).or_default() += 1;
-        }
-        self.state.next_batch = batch + 1;
-        self.state.seconds = self.began.elapsed().as_secs_f64();
-        self.state.note_progress();
-        if self.saved.elapsed() > SAVE_INTERVAL { self.save() } else { Ok(()) }
-    }
-
-    /// The id of the failure's finding, which is on disk when this returns.
-    fn cause_of(
-        &mut self,
-        sighting: &Sighting<'_>,
-        watch: &mut dyn FnMut(&Status<'_>),
-    ) -> Result<String, Error> {
-        if let Some(id) = self.state.causes.recognise(sighting) {
-            return Ok(id.into());
-        }
-        let (earlier, reduction) = (self.state.causes.len(), self.reduce(sighting)?);
-        let lane = self.lanes.iter().find(|it| it.profile.name == sighting.finding.compiler);
-        let lane = lane.expect("a finding is one of the campaign's compilers'");
-        let id = self.state.causes.add(lane, sighting, reduction);
-        if let Some(finding) = self.state.causes.finding(&id) {
-            report::write_own(
-                &self.folder,
-                &finding.reproducer,
-                finding.reproducer_text.as_bytes(),
-            )?;
-            export::write_exports(&self.folder, &finding, &self.compilers)?;
-            export::write_known_issue(&self.folder, &finding, self.state.causes.forms(&id))?;
-            if self.state.causes.len() > earlier {
-                self.save()?;
-                watch(&Status { new_finding: Some(&finding), ..self.status() });
-            }
-        }
-        Ok(id)
-    }
-
-    /// A finding is kept as it is if there is no time to reduce it, or if that panics.
-    fn reduce(
-        &mut self,
-        Sighting { case, finding, .. }: &Sighting<'_>,
-    ) -> Result<Reduction, Error> {
-        let deadline = self.deadline().map(|it| it + GRACE);
-        if deadline.is_some_and(|it| it <= Instant::now()) {
-            return Ok(Reduction::skipped(finding));
-        }
-        let reduce = || reduce_finding(&self.harness, case, finding, deadline, &mut |_| {});
-        engine::contain_panic(reduce).unwrap_or_else(|message| {
-            let source = format!("; The reducer panicked: {message}\n{}", case.source);
-            self.panicked_on.push(Case { source, ..(*case).clone() });
-            Ok(Reduction::skipped(finding))
-        })
     }
 
     fn save(&mut self) -> Result<(), Error> {
@@ -279,13 +229,11 @@ impl Campaign {
 
     fn report(&mut self, known: &KnownIssues) -> Report {
         let Status { cases, seconds, features_used, features, .. } = self.status();
-        let findings = self.state.causes.findings().map(|finding| (finding.id.clone(), finding));
-        let tally = Tally {
-            findings: findings.collect(),
-            cases: std::mem::take(&mut self.state.listed),
-            was_interrupted: !self.state.is_finished,
-            ..Tally::default()
-        };
+        let mut tally = std::mem::take(&mut self.unreduced);
+        let unreduced = tally.cases.len();
+        tally.findings.extend(self.state.causes.findings().map(|it| (it.id.clone(), it)));
+        tally.cases.append(&mut self.state.listed);
+        tally.was_interrupted = !self.state.is_finished;
         let mut report = self.harness.report(tally, None, known);
         let unsharded = settings(&report, &self.lanes, &self.opts, None);
         report.selection = format!("{:016x}", Random::named(self.seed, &unsharded).u64());
@@ -304,6 +252,13 @@ impl Campaign {
                 counts.collect::<Vec<_>>().join(", ")
             ));
         }
+        if unreduced > 0 {
+            report.notes.push(format!(
+                "time ran out with {} still to account for: --resume with a larger --time does that",
+                report::plural(unreduced, "failing kernel")
+            ));
+        }
+        report.notes.append(&mut self.notes);
         if report.partial {
             report.notes.push("the same command resumes the campaign".into());
         }
