@@ -19,7 +19,8 @@ pub(super) fn arithmetic_intrinsics(target: Target, llvm: u32) -> Vec<Call> {
     };
     catalog::intrinsics()
         .filter(|it| matches!(it.family, Family::Float | Family::Integer | Family::Conversion))
-        .filter(|it| it.defined_in_llvm(llvm) && it.results.len() == 1 && is_total(it.stem()))
+        .filter(|it| it.defined_in_llvm(llvm) && it.in_llvm(llvm))
+        .filter(|it| it.results.len() == 1 && is_total(it.stem()))
         .map(Call::plainest)
         .filter(|call| call.requirement().admits(target))
         .filter(|call| matches!(call.spelling(), Spelling::Instruction(_) | Spelling::Expansion))

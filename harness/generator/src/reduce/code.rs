@@ -214,7 +214,9 @@ pub(super) fn bypass(draft: &Draft) -> Vec<Edit> {
             let contents = draft.module[id].initializer.clone().filter(|it| it.ty == *ty);
             substitutes.extend(contents.map(Operand::from));
         }
-        if matches!(instruction.op, Op::Load { .. } | Op::Select { .. }) && ty.is_ptr() {
+        if matches!(instruction.op, Op::Load { .. } | Op::Select { .. } | Op::GetElementPtr { .. })
+            && ty.is_ptr()
+        {
             substitutes.extend(addresses_of_globals(&draft.module, ty).map(Operand::from));
         }
         substitutes.extend(folded_insertion(&instruction.op).map(Operand::from));

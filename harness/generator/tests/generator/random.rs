@@ -40,8 +40,8 @@ fn every_defined_name_is_the_cases_own() {
 }
 
 #[test]
-fn an_old_llvm_gets_nothing_newer_than_itself() {
-    for llvm in [15, 18, 19] {
+fn each_llvm_gets_only_what_it_reads() {
+    for llvm in [15, 18, 19, 23] {
         for generated in kernels(&Generator::new(Target::new(75, 75), llvm), 200) {
             let module = sound_module(&generated.case);
             let newest = ir::least_llvm_version(&module).filter(|(least, _)| *least > llvm);
