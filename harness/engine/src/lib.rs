@@ -1,7 +1,7 @@
 //! Compiles cases, judges them and groups the failures into findings.
 //!
-//! A [`Harness`] holds the compilers, assemblers and devices of a run. [`Harness::judge`] is the
-//! one path that every case takes; [`Harness::run`] spreads a [`Selection`] over it.
+//! A [`Harness`] holds the compilers, assemblers and devices of a run. Every case takes the path
+//! of [`Harness::judge`]; [`Harness::run`] spreads a [`Selection`] over the cores.
 
 mod archive;
 mod bundle;
