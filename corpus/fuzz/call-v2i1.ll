@@ -1,6 +1,6 @@
 ; A vector of i1 overruns its parameter.
-; Fails with: llc-16, llc-19, llc-22, clang-23
-; TARGET: sm_90:ptx87
+; Fails with: llc-15, llc-16, llc-19, llc-22, clang-23
+; TARGET: sm_80:ptx87
 ; OPT: 2
 ; LAUNCH: k grid=1 block=1
 ; ARG: hex:ffff

@@ -1,6 +1,6 @@
 ; fabs may change the payload of a NaN.
-; Fails with: llc-16, llc-19, llc-22, clang-23
-; TARGET: sm_90:ptx87
+; Fails with: llc-15, llc-16, llc-19, llc-22, clang-23
+; TARGET: sm_80:ptx87
 ; OPT: 0
 ; LAUNCH: k grid=1 block=1
 ; ARG: zeros:4

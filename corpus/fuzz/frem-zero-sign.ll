@@ -1,5 +1,5 @@
 ; frem loses the sign of a zero result.
-; Fails with: llc-16, llc-19, llc-22, clang-23
+; Fails with: llc-15, llc-16, llc-19, llc-22, clang-23
 ; TARGET: sm_75:ptx87
 ; OPT: 1
 ; LAUNCH: k grid=1 block=1

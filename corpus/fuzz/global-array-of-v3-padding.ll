@@ -1,5 +1,5 @@
 ; An array of <3 x float> is initialised without its padding.
-; Fails with: llc-16, llc-19, llc-22
+; Fails with: llc-15, llc-16, llc-19, llc-22
 ; TARGET: sm_75:ptx87
 ; OPT: 2
 ; LAUNCH: k grid=1 block=1

@@ -1,5 +1,5 @@
 ; A half or bfloat initialiser is printed as a double, of which ptxas keeps the low bits.
-; Fails with: llc-16, llc-19, llc-22, clang-23
+; Fails with: llc-15, llc-16, llc-19, llc-22, clang-23
 ; TARGET: sm_75:ptx87
 ; OPT: 2
 ; LAUNCH: k grid=1 block=1

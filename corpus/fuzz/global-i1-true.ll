@@ -1,5 +1,5 @@
 ; i1 true in an initialiser is printed as -1, and a load takes the byte for 0 or 1.
-; Fails with: llc-16, llc-19, llc-22, clang-23
+; Fails with: llc-15, llc-16, llc-19, llc-22, clang-23
 ; TARGET: sm_80:ptx87
 ; OPT: 3
 ; LAUNCH: k grid=1 block=1

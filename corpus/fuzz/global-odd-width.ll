@@ -1,5 +1,5 @@
-; An i12 global is declared as .u12.
-; Fails with: llc-16, llc-19, llc-22, clang-23
+; An i40 global is declared as .u40.
+; Fails with: llc-15, llc-16, llc-19, llc-22, clang-23
 ; TARGET: sm_80:ptx87
 ; OPT: 1
 ; LAUNCH: k grid=1 block=1

@@ -1,6 +1,6 @@
 ; An i112 kernel parameter is declared as .u112.
-; Fails with: llc-22, clang-23
-; TARGET: sm_100:ptx87
+; Fails with: llc-15, llc-16, llc-19, llc-22, clang-23
+; TARGET: sm_80:ptx87
 ; OPT: 0
 ; LAUNCH: k grid=1 block=1
 ; ARG: zeros:16

@@ -1,5 +1,5 @@
 ; A conversion of i128 to float aborts.
-; Fails with: llc-16, llc-19, llc-22
+; Fails with: llc-15, llc-16, llc-19, llc-22
 ; TARGET: sm_80:ptx87
 ; OPT: 3
 ; LAUNCH: k grid=1 block=1

@@ -1,6 +1,6 @@
 ; A store of <4 x i1> writes only the first lane.
 ; Fails with: llc-19, llc-22, clang-23
-; TARGET: sm_90:ptx87
+; TARGET: sm_80:ptx87
 ; OPT: 1
 ; LAUNCH: k grid=1 block=1
 ; ARG: zeros:1

@@ -1,0 +1,15 @@
+; At -O0 an atomicrmw through a pointer to local memory cannot be selected.
+; Fails with: llc-15, llc-16, llc-19, llc-22, clang-23
+; TARGET: sm_75:ptx87
+; OPT: 0
+; LAUNCH: k grid=1 block=1
+
+target triple = "nvptx64-nvidia-cuda"
+
+define ptx_kernel void @k() {
+b0:
+  %v0 = alloca i32, align 4
+  %v1 = addrspacecast ptr %v0 to ptr addrspace(5)
+  %v2 = atomicrmw xchg ptr addrspace(5) %v1, i32 0 monotonic, align 4
+  ret void
+}
