@@ -1,5 +1,5 @@
 ; The denormal mode of float is applied to half.
-; Fails with: llc-15, llc-16, llc-19, llc-22
+; Fails with: llc-15, llc-16, llc-19, llc-22, clang-23
 ; TARGET: sm_75:ptx87
 ; OPT: 3
 ; LAUNCH: k grid=1 block=1

@@ -1,5 +1,5 @@
 ; frexp scales a subnormal with a multiplication that flushes it, and gives 0.5.
-; Fails with: llc-19, llc-22
+; Fails with: llc-19, llc-22, clang-23
 ; TARGET: sm_75:ptx87
 ; OPT: 3
 ; LAUNCH: k grid=1 block=1

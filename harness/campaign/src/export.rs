@@ -21,7 +21,10 @@ pub(crate) fn publish(
 
 /// Writes `exports/ID.md` and `exports/ID.ll`, if the finding's case is LLVM IR for NVPTX.
 pub fn write_exports(folder: &Path, finding: &Finding, compilers: &[Tool]) -> Result<(), Error> {
-    let text = &finding.reproducer_text;
+    let tool = compilers.iter().find(|tool| tool.name == finding.compiler);
+    let version = tool.map_or(&finding.compiler, |tool| &tool.version);
+    let text =
+        &*ir::respelled_for(llvm_major(version).unwrap_or_default(), &finding.reproducer_text);
     let Ok(case) = Case::parse(finding.id.clone(), Language::Llvm, text, folder) else {
         return Ok(());
     };
@@ -29,11 +32,10 @@ pub fn write_exports(folder: &Path, finding: &Finding, compilers: &[Tool]) -> Re
     let code = case.source.lines().filter(|line| !line.starts_with(';'));
     let code = code.collect::<Vec<_>>().join("\n");
     let (code, command) = (code.trim(), llc_command(target, case.opt.unwrap_or_default()));
-    let tool = compilers.iter().find(|tool| tool.name == finding.compiler);
-    let version = tool.map_or(&finding.compiler, |tool| &tool.version);
-    for (extension, contents) in
-        [("md", bug_report(finding, version, &command)), ("ll", lit_test(finding, code, &command))]
-    {
+    for (extension, contents) in [
+        ("md", bug_report(finding, text, version, &command)),
+        ("ll", lit_test(finding, code, &command)),
+    ] {
         report::write_own(
             folder,
             &format!("exports/{}.{extension}", finding.id),
@@ -63,6 +65,11 @@ fn write_known_issue(
     Ok(report::write_own(folder, &format!("exports/{id}.toml"), format!("\n{entry}").as_bytes())?)
 }
 
+/// Of a version such as `llc 22.1.8`.
+fn llvm_major(version: &str) -> Option<u32> {
+    version.split([' ', '.']).nth(1)?.parse().ok()
+}
+
 /// It reads standard input.
 fn llc_command(Target { arch, ptx }: Target, opt: OptLevel) -> String {
     let target = format!("-mtriple=nvptx64-nvidia-cuda -mcpu={arch} -mattr=+{ptx}");
@@ -70,12 +77,12 @@ fn llc_command(Target { arch, ptx }: Target, opt: OptLevel) -> String {
     if opt == OptLevel::Full { format!("opt {target} -O2 | {llc}") } else { llc }
 }
 
-fn bug_report(finding: &Finding, version: &str, command: &str) -> String {
-    let Finding { kind, title, evidence, reproducer_text, .. } = finding;
+fn bug_report(finding: &Finding, case: &str, version: &str, command: &str) -> String {
+    let Finding { kind, title, evidence, .. } = finding;
     let block = |language, text: &str| format!("````{language}\n{}\n````\n\n", text.trim());
     let mut text = format!("# [NVPTX] {kind}: {title}\n\nWith {version}:\n\n");
     text += &block("sh", &with_input(command, "case.ll"));
-    text += &block("llvm", reproducer_text);
+    text += &block("llvm", case);
     text += "## What goes wrong\n\n";
     text += &block("text", &evidence.detail);
     if let Some(mismatch) = &evidence.mismatch {

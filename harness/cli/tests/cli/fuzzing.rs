@@ -156,16 +156,28 @@ fn a_campaigns_ptxas_rejects_illegal_ptx_with_or_without_generating_code() {
 #[test]
 #[ignore = "needs llc-19, llc-22, clang-23 and ptxas"]
 fn the_corpus_fails_with_the_versions_that_it_names() {
-    let (sandbox, corpus) = (Sandbox::new(), repository().join("corpus/fuzz"));
+    let (sandbox, corpus) =
+        (Sandbox::new(), ["fuzz", "suites"].map(|it| repository().join("corpus").join(it)));
     for compiler in ["llc-19", "llc-22", "clang-23"] {
         let words = format!("replay --ptxas ptxas --out out --compiler {compiler}");
-        sandbox.warpcheck(&words, &[corpus.to_str().unwrap()]).ended(1);
+        sandbox.warpcheck(&words, &corpus.each_ref().map(|it| it.to_str().unwrap())).ended(1);
         for case in list(&sandbox.report("out")["cases"]) {
             let file = fs::read_to_string(text(&case["id"])).unwrap();
             let versions = file.lines().find(|line| line.starts_with("; Fails with: ")).unwrap();
             assert_eq!(case["verdict"] == "fail", versions.contains(compiler), "{case}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs llc-22, clang-23 and ptxas"]
+fn every_failure_in_the_corpus_is_a_known_issue_that_is_not_fixed() {
+    let (sandbox, corpus) = (Sandbox::new(), repository().join("corpus"));
+    let words = "replay --ptxas ptxas --out out --compiler llc-22 --compiler clang-23 --known";
+    let known = corpus.join("known-issues.toml");
+    let ran =
+        sandbox.warpcheck(words, &[known.to_str().unwrap(), corpus.to_str().unwrap()]).ended(0);
+    assert!(!ran.said("known findings").stdout.contains("no longer has"));
 }
 
 #[test]

@@ -31,7 +31,7 @@ static GENERALISATIONS: LazyLock<[(Regex, &str); 10]> = LazyLock::new(|| {
         (r#"(Undefined external symbol) "__\w+ti\w*""#, "$1 for an operation on i128"),
         (r"(%llvm\.nvvm\.\w+)\.[\w.]+\.(b?f16)(x2)?$", "$1.….$2"),
         (r"\bk\d{15}\w*", "NAME"),
-        (r"\b(f?0x[0-9a-fA-F]+|t\d+)\b", "N"),
+        (r"\b(f?0x[0-9a-fA-F]+|t\d+|\d\.\d+e[+-]\d+)\b", "N"),
         (r"( in function|, in function| In function:) .*", ""),
     ]
     .map(|(pattern, replacement)| (Regex::new(pattern).expect("a valid pattern"), replacement))

@@ -57,7 +57,8 @@ impl External {
 
     /// Compiles one module to text.
     fn attempt(&self, ir: &str, triple: &str, flags: Flags) -> Result<batch::Attempt, Error> {
-        let product = self.convert(ir, |files| self.driver.commands(files, triple, flags))?;
+        let text = ir::respelled_for(self.release.llvm_major.unwrap_or_default(), ir);
+        let product = self.convert(&text, |files| self.driver.commands(files, triple, flags))?;
         // This is how a shell says that it cannot run a command, but a compiler may say it too.
         if let (Driver::Template(_), Err(Complaint { end: End::Exit(126 | 127), log })) =
             (&self.driver, &product)

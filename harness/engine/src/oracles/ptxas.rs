@@ -278,7 +278,7 @@ fn unlocated(finished: &Finished) -> Answer {
 
 fn record(judgement: &mut Judgement<'_>, answer: Answer) {
     static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\w*k\d{15}\w*|%[a-z]+\d+\b|\b0[xXfFdD][0-9a-fA-F]+\b|\d{9,}|'\.[ubs]\d+': syntax error")
+        Regex::new(r"\w*k\d{15}\w*|%[a-z]+\d+\b|\b0[xXfFdD][0-9a-fA-F]+\b|\d{9,}|'\.[ubs]\d*': syntax error")
             .expect("a valid pattern")
     });
     match answer {

@@ -179,7 +179,12 @@ impl Contents {
                 self.store(offset + at, ty, member, layout);
             }
         } else {
-            let end = self.pack(offset * 8, value);
+            // Lanes that do not fill bytes are stored as one integer, which one poison lane spoils.
+            let is_spoilt =
+                !layout.bits(ty.scalar()).is_multiple_of(8) && value.any(Scalar::is_poison);
+            let spoilt = is_spoilt
+                .then(|| Value::lanes(ty, |lane| Scalar::poison(value.lane(lane).width())));
+            let end = self.pack(offset * 8, spoilt.as_ref().unwrap_or(value));
             if !end.is_multiple_of(8) {
                 self.write(end, &Scalar::undef((8 - end % 8) as u32));
             }

@@ -56,3 +56,19 @@ fn llvm_22_agrees() {
         assert_eq!(llvm.wait().unwrap().success(), least <= Some(22), "{body}");
     }
 }
+
+#[test]
+fn denormal_modes_are_respelled_for_the_versions_that_ignore_the_old_form() {
+    for attributes in [
+        r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#,
+        r#"nounwind "denormal-fp-math"="positive-zero,ieee" "a"="b""#,
+        r#""denormal-fp-math-f32"="dynamic" noinline "denormal-fp-math"="preserve-sign""#,
+    ] {
+        let old = format!("define void @f() {attributes} {{\n  ret void\n}}\n");
+        let new = warpcheck_ir::respelled_for(23, &old);
+        assert!(!new.contains("denormal-fp-math"), "{new}");
+        let functions = |text| warpcheck_ir::parse(text).unwrap().functions;
+        assert_eq!(functions(&new), functions(&old));
+        assert_eq!(warpcheck_ir::respelled_for(22, &old), old);
+    }
+}
