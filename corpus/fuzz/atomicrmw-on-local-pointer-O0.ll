@@ -3,13 +3,15 @@
 ; TARGET: sm_75:ptx87
 ; OPT: 0
 ; LAUNCH: k grid=1 block=1
+; ARG: zeros:4
 
 target triple = "nvptx64-nvidia-cuda"
 
-define ptx_kernel void @k() {
+define ptx_kernel void @k(ptr %done) {
 b0:
   %v0 = alloca i32, align 4
   %v1 = addrspacecast ptr %v0 to ptr addrspace(5)
   %v2 = atomicrmw xchg ptr addrspace(5) %v1, i32 0 monotonic, align 4
+  store i32 1, ptr %done, align 4
   ret void
 }

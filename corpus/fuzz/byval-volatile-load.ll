@@ -4,6 +4,7 @@
 ; OPT: 0
 ; LAUNCH: k grid=1 block=1
 ; ARG: zeros:4
+; ARG: zeros:4
 
 target triple = "nvptx64-nvidia-cuda"
 
@@ -14,9 +15,10 @@ b0:
   ret void
 }
 
-define ptx_kernel void @k(ptr %v0) {
+define ptx_kernel void @k(ptr %v0, ptr %done) {
 b0:
   %v1 = alloca i32, align 16
   call void @k_f0(ptr %v0, ptr byval(i32) align 4 %v1)
+  store i32 1, ptr %done, align 4
   ret void
 }

@@ -49,7 +49,7 @@ pub fn reduce_finding(
     let reduced = generator::reduce(case, &mut |candidates| {
         batches += 1;
         is_complete &= batches <= MOST_BATCHES && deadline.is_none_or(|it| Instant::now() < it);
-        // The last question, which only changes names, is always answered.
+        // The last questions, which only tidy the case up, are always answered.
         if trouble.is_some() || (!is_complete && candidates[0].id != case.id) {
             return Answer::Stop;
         }

@@ -85,6 +85,29 @@ fn observable(draft: &Draft) -> impl Iterator<Item = Site> {
     draft.sites().rev().filter(is_data).map(|(site, _)| site)
 }
 
+fn add_pointer_parameter(kernel: &mut Function) -> Operand {
+    let mut parameters: Vec<_> = (0..kernel.params.len() as u32).map(ValueId).collect();
+    parameters.push(kernel.add_value(Type::PTR));
+    kernel.params.push(Param { ty: Type::PTR, attrs: Default::default() });
+    renumber_values(kernel, &parameters);
+    ValueId(parameters.len() as u32 - 1).into()
+}
+
+/// The draft with a result to compare, if it has none. Without one it could never pass.
+pub(super) fn with_a_result(draft: &Draft) -> Option<Draft> {
+    let is_blank =
+        |launch| draft.interpret(launch).is_some_and(|it| !it.allowed.constrains_anything());
+    let kernel = draft.kernel().filter(|_| draft.launches.iter().all(is_blank))?;
+    let mut draft = draft.clone();
+    let (ptr, value) =
+        (add_pointer_parameter(&mut draft.module[kernel]), Constant::int(32, 1).into());
+    let store = Op::Store { value, ptr, align: 4, volatile: false, atomic: None };
+    let entry = &mut draft.module[kernel].blocks[0].instructions;
+    entry.insert(entry.len() - 1, Instruction::new(None, store));
+    draft.launches.iter_mut().for_each(|launch| launch.args.push(Arg::zeros(4)));
+    Some(draft)
+}
+
 /// New instructions, to go right after one that has a result.
 struct Insertion<'a> {
     draft: &'a mut Draft,
@@ -98,13 +121,8 @@ struct Insertion<'a> {
 impl<'a> Insertion<'a> {
     /// Gives the kernel one more buffer, and returns this thread's place in it too.
     fn with_buffer(draft: &'a mut Draft, mut site: Site) -> Option<(Self, Operand)> {
-        let kernel = &mut draft.module[site.function];
-        let mut parameters: Vec<_> = (0..kernel.params.len() as u32).map(ValueId).collect();
-        parameters.push(kernel.add_value(Type::PTR));
-        kernel.params.push(Param { ty: Type::PTR, attrs: Default::default() });
-        renumber_values(kernel, &parameters);
-        let base = Operand::from(ValueId(parameters.len() as u32 - 1));
-
+        let base = add_pointer_parameter(&mut draft.module[site.function]);
+        let kernel = &draft.module[site.function];
         let instructions = &kernel[site.block].instructions;
         let value = instructions[site.index].result?;
         let phis = instructions.iter().take_while(|it| matches!(it.op, Op::Phi(_))).count();

@@ -106,17 +106,22 @@ pub fn reduce(case: &Case, judge: &mut dyn FnMut(&[Case]) -> Answer) -> Result<R
             search.exhaust(passes);
         }
     }
-    let plainly_named = search.best.case(case, case.id.clone(), "k");
-    if let Answer::Fails(_) = (search.judge)(std::slice::from_ref(&plainly_named)) {
-        search.best_case = plainly_named;
-    }
     let module = &search.best.module;
+    let (cause, remains) = (Ingredients::essence_of(module), Ingredients::all_of(module));
+    for draft in code::with_a_result(&search.best).into_iter().chain([search.best.clone()]) {
+        let plainly_named = draft.case(case, case.id.clone(), "k");
+        if let Answer::Fails(_) = (search.judge)(std::slice::from_ref(&plainly_named)) {
+            (search.best, search.best_case) = (draft, plainly_named);
+            break;
+        }
+    }
+    let functions = search.best.module.functions.iter();
     Ok(Reduced {
-        instructions: module.functions.iter().flat_map(ir::Function::instructions).count(),
-        cause: Ingredients::essence_of(module),
-        remains: Ingredients::all_of(module),
+        instructions: functions.flat_map(ir::Function::instructions).count(),
         case: search.best_case,
+        cause,
         forms: [with_own_operations, with_own_types],
+        remains,
     })
 }
 

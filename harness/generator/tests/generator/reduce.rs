@@ -91,5 +91,6 @@ define ptx_kernel void @k(ptr %out, half %idle) {
     ] {
         let reduced = reduce(&case, &mut judge_by(|it| it.source.contains(text))).unwrap();
         assert_eq!(reduced.cause.to_string(), cause, "{}", reduced.case);
+        assert!(reduced.case.source.contains("store"), "nothing to compare in {}", reduced.case);
     }
 }
