@@ -54,9 +54,9 @@ pub(crate) fn cause_in(signature: &str) -> Ingredients {
     cause
 }
 
-/// The opcodes with which a wrong value was computed. `None` if they may say nothing of its cause:
+/// The opcodes, without their widths, with which a wrong value was computed. `None` if they may say nothing of its cause:
 /// if there are none, or it came through a call, a stack or an initialiser.
-pub(crate) fn opcodes(finding: &Finding) -> Option<BTreeSet<&str>> {
+pub(crate) fn opcodes(finding: &Finding) -> Option<BTreeSet<String>> {
     let ptx = &finding.evidence.ptx.as_ref().filter(|_| finding.kind == Kind::WrongValue)?.text;
     if ["call", ".local", " = "].iter().any(|word| ptx.contains(word)) {
         return None;
@@ -66,5 +66,6 @@ pub(crate) fn opcodes(finding: &Finding) -> Option<BTreeSet<&str>> {
     let only_moves = |opcode: &&str| {
         matches!(opcode.split(['.', ';']).next(), Some("" | "ld" | "st" | "mov" | "cvta" | "ret"))
     };
-    Some(opcodes.filter(|it| !only_moves(it)).collect()).filter(|it: &BTreeSet<_>| !it.is_empty())
+    Some(opcodes.filter(|it| !only_moves(it)).map(|it| it.replace(char::is_numeric, "")).collect())
+        .filter(|it: &BTreeSet<_>| !it.is_empty())
 }

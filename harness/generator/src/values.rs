@@ -108,3 +108,18 @@ pub(crate) fn encode(constant: &Constant, layout: &Layout) -> Vec<u8> {
     bytes.resize(layout.alloc_size(&constant.ty) as usize, 0);
     bytes
 }
+
+/// One of a run of integers or floats in memory, if it is there and fills whole bytes.
+pub(crate) fn decode(scalar: &Type, bytes: &[u8], index: usize) -> Option<Constant> {
+    let bits = match scalar {
+        Type::Int(bits @ ..=128) if bits % 8 == 0 => *bits,
+        Type::Float(kind) => kind.bits(),
+        _ => return None,
+    };
+    let own = bytes.chunks_exact(bits as usize / 8).nth(index)?;
+    let value = own.iter().rfold(0, |high, byte| high << 8 | u128::from(*byte));
+    Some(match scalar {
+        Type::Int(_) => Constant::int(bits, value as i128),
+        _ => Constant { ty: scalar.clone(), kind: ConstantKind::Float(value) },
+    })
+}

@@ -250,6 +250,17 @@ impl Change {
         function.instructions().filter_map(equal).collect()
     }
 
+    /// An input of type `old`, with its lanes turned so that `first` leads, in the new type.
+    fn converted(&self, bytes: &[u8], old: &Type, first: usize) -> Option<Constant> {
+        let (lane, count) = (old.scalar(), old.lanes().unwrap_or(1) as usize);
+        let lanes = (0..count).map(|at| values::decode(lane, bytes, (first + at) % count));
+        let mut lanes: Vec<_> = lanes.collect::<Option<_>>()?;
+        Some(self.constant(&match old.lanes() {
+            Some(_) => Constant { ty: old.clone(), kind: ConstantKind::Members(lanes) },
+            None => lanes.pop()?,
+        }))
+    }
+
     /// The old inputs with each lane first in turn, then fresh ones.
     fn launches(&self, draft: &Draft, old: &Function, new: &Function) -> Vec<Launch> {
         let layout = &draft.module.layout;
@@ -270,9 +281,8 @@ impl Change {
                 let Some(Arg::Buffer(bytes)) = launch.args.get_mut(*position) else { continue };
                 if index >= lanes {
                     *bytes = values::encode(&values::draw(new, Temper::Wild, &mut random), layout);
-                } else if old.lanes().is_some() {
-                    let skipped = index * layout.store_size(old.scalar()) as usize;
-                    bytes.drain(..skipped.min(bytes.len()));
+                } else if let Some(converted) = self.converted(bytes, old, index) {
+                    *bytes = values::encode(&converted, layout);
                 }
             }
             for (arg, param) in launch.args.iter_mut().zip(&new.params) {
@@ -296,7 +306,10 @@ fn nearby_float(bits: u128, from: FloatKind, to: FloatKind) -> u128 {
         all if all == top(from) => top(to),
         normal => (normal - top(from) / 2 + top(to) / 2).clamp(1, top(to) - 1),
     };
-    let fraction = bits << (128 - from.fraction_bits()) >> (128 - to.fraction_bits());
+    let fraction = bits << (128 - from.fraction_bits());
+    // A NaN must not become an infinity, nor another value a power of two.
+    let is_inexact = fraction << to.fraction_bits() != 0;
+    let fraction = fraction >> (128 - to.fraction_bits()) | u128::from(is_inexact);
     bits >> (from.bits() - 1) << (to.bits() - 1)
         | (exponent as u128) << to.fraction_bits()
         | fraction

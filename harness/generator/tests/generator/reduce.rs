@@ -94,3 +94,25 @@ define ptx_kernel void @k(ptr %out, half %idle) {
         assert!(reduced.case.source.contains("store"), "nothing to compare in {}", reduced.case);
     }
 }
+
+#[test]
+fn an_input_keeps_its_value_in_a_plainer_type() {
+    let source = "\
+define ptx_kernel void @k(ptr %in, ptr %out) {
+  %x = load double, ptr %in
+  %y = fdiv double %x, %x
+  store double %y, ptr %out
+  ret void
+}";
+    let args = vec![Arg::Buffer(1234.5_f64.to_le_bytes().into()), Arg::zeros(8)];
+    let case = Case::llvm("typed", source.into(), [Launch::new("k", 1, 1, args)]);
+    let needs_the_value = |it: &Case| {
+        let forms = [&1234.5_f64.to_le_bytes()[..], &1234.5_f32.to_le_bytes()];
+        let inputs = it.trials().iter().flat_map(|it| &it.launch.args).filter_map(Arg::buffer);
+        let has_it = { inputs }.any(|input| forms.iter().any(|form| input.starts_with(form)));
+        let divides_it = !it.source.contains("fdiv float") || !it.to_string().contains("4a9340");
+        has_it && divides_it && it.source.contains("fdiv")
+    };
+    let reduced = reduce(&case, &mut judge_by(needs_the_value)).unwrap();
+    assert_eq!(reduced.cause.to_string(), "fdiv float", "{}", reduced.case);
+}
