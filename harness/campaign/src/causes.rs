@@ -9,7 +9,7 @@ use crate::{
 use case::Case;
 use generator::Ingredients;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::{cell::LazyCell, collections::BTreeMap};
 use verdict::{Finding, Kind};
 
 /// A cause that the compiler's own message names is reduced at most this often. Later reductions
@@ -97,8 +97,9 @@ impl Causes {
     /// ingredients of a cause is taken to fail because of it: any other fault in it will come up
     /// again once the generator avoids that cause.
     pub(crate) fn recognise(&self, Sighting { case, finding, .. }: &Sighting<'_>) -> Option<&str> {
-        let present =
-            ir::parse(&case.source).map(|it| Ingredients::all_of(&it)).unwrap_or_default();
+        let present = LazyCell::new(|| {
+            ir::parse(&case.source).map(|it| Ingredients::all_of(&it)).unwrap_or_default()
+        });
         let cause = match needs_a_cause(finding) {
             true => self.0.values().find(|it| it.is_like(finding) && it.is_in(&present)),
             false => self.0.get(&finding.id).filter(|it| {

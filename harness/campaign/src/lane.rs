@@ -4,6 +4,7 @@ use crate::{Error, naming::cause_in};
 use catalog::{Platform, Target, intrinsics::REFERENCE_LLVM};
 use engine::{CompilerProfile, KnownCause};
 use generator::{Generator, Ingredients};
+use std::sync::OnceLock;
 use verdict::Kind;
 
 /// What a compiler that does not say which LLVM it has is given.
@@ -16,7 +17,16 @@ const MOST_WITH_RARE_INGREDIENTS: usize = 24;
 pub(crate) struct Lane {
     pub profile: CompilerProfile,
     pub sources: Vec<Source>,
-    sample: Vec<Ingredients>,
+    known: Vec<KnownForm>,
+    /// Of the first target's kernels, with no steering. Only a new cause needs it.
+    sample: OnceLock<Vec<Ingredients>>,
+}
+
+/// One way in which a known issue appears in a kernel.
+struct KnownForm {
+    kind: Kind,
+    signature: String,
+    ingredients: Ingredients,
 }
 
 pub(crate) struct Source {
@@ -38,15 +48,13 @@ impl Lane {
             None => Err(Error::Refused(format!("random kernels are for NVPTX, not {platform}"))),
         };
         let sources: Vec<_> = profile.platforms.iter().map(source).collect::<Result<_, _>>()?;
-        let sample = sources.iter().take(1).flat_map(|it| it.steered.sample(SAMPLED_KERNELS));
-        Ok(Self { sample: sample.collect(), profile, sources })
+        let known = profile.known.iter().flat_map(forms_of).collect();
+        Ok(Self { profile, sources, known, sample: OnceLock::new() })
     }
 
     /// Steers round these and the known issues.
     pub(crate) fn avoid(&mut self, mut causes: Vec<(Kind, Ingredients)>) {
-        for known in &self.profile.known {
-            causes.extend(forms_of(known).map(|form| (known.kind, form)));
-        }
+        causes.extend(self.known.iter().map(|form| (form.kind, form.ingredients.clone())));
         let of_kinds = |is_avoided: fn(Kind) -> bool| {
             Vec::from_iter(causes.iter().filter(|it| is_avoided(it.0)).map(|it| it.1.clone()))
         };
@@ -58,17 +66,26 @@ impl Lane {
 
     /// The signature of the known issue that a reduced case has the ingredients of.
     pub(crate) fn known_signature(&self, kind: Kind, reduced: &Ingredients) -> Option<&str> {
-        let mut known = self.profile.known.iter().filter(|it| it.kind == kind);
-        let issue = known.find(|it| forms_of(it).any(|form| form.are_in(reduced)));
-        issue.map(|it| it.signature.as_str())
+        let form = self.known.iter().find(|it| it.kind == kind && it.ingredients.are_in(reduced));
+        form.map(|it| it.signature.as_str())
     }
 
     pub(crate) fn is_common(&self, ingredients: &Ingredients) -> bool {
-        let kernels = self.sample.iter().filter(|kernel| ingredients.have_kin_in(kernel));
+        let sample = self.sample.get_or_init(|| {
+            self.sources.iter().take(1).flat_map(|it| it.steered.sample(SAMPLED_KERNELS)).collect()
+        });
+        let kernels = sample.iter().filter(|kernel| ingredients.have_kin_in(kernel));
         kernels.count() > MOST_WITH_RARE_INGREDIENTS
     }
 }
 
-fn forms_of(known: &KnownCause) -> impl Iterator<Item = Ingredients> {
-    [&known.signature].into_iter().chain(&known.operations).map(|text| cause_in(text))
+fn forms_of(
+    KnownCause { kind, signature, operations }: &KnownCause,
+) -> impl Iterator<Item = KnownForm> {
+    let form = |text: &String| KnownForm {
+        kind: *kind,
+        signature: signature.clone(),
+        ingredients: cause_in(text),
+    };
+    [signature].into_iter().chain(operations).map(form)
 }

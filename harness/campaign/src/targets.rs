@@ -139,21 +139,17 @@ impl Bench {
     }
 }
 
-fn verified(text: &str) -> Result<ir::Module, ir::ParseError> {
-    ir::parse(text).and_then(|module| ir::verify(&module).map(|()| module))
-}
-
 fn unreadable(printed: &str, error: impl std::fmt::Display) -> String {
     format!("warpcheck cannot read what it printed: {error}\n{printed}")
 }
 
 fn check_ir(text: &str) -> Result<(), String> {
-    let Ok(module) = verified(text) else { return Ok(()) };
+    let Ok(module) = ir::parse_verified(text) else { return Ok(()) };
     let is_whole = module.functions.iter().all(|it| it.unsupported.is_none())
         && module.globals.iter().all(|it| it.unsupported.is_none());
     if is_whole {
         let printed = module.to_string();
-        verified(&printed).map_err(|error| unreadable(&printed, error))?;
+        ir::parse_verified(&printed).map_err(|error| unreadable(&printed, error))?;
     }
     drop(lower::lower(&module, Target::DEFAULT));
     Ok(())
@@ -171,7 +167,7 @@ fn check_source(text: &str) -> Result<(), String> {
     let compile = |it| frontend::compile(text, &frontend::Options::new(it, Platform::DEFAULT)).ok();
     let mut compiled = [C, Cuda, OpenCl].into_iter().filter_map(compile);
     compiled.try_for_each(|it| {
-        verified(&it.llvm).map(drop).map_err(|error| unreadable(&it.llvm, error))
+        ir::parse_verified(&it.llvm).map(drop).map_err(|error| unreadable(&it.llvm, error))
     })
 }
 

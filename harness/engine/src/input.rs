@@ -65,7 +65,7 @@ fn guess_language(text: &str) -> Option<Language> {
 
 /// Parses and verifies IR. `path` names it in errors.
 pub fn read_ir(path: &str, text: &str) -> Result<ir::Module, Error> {
-    let module = ir::parse(text).and_then(|module| ir::verify(&module).map(|()| module));
+    let module = ir::parse_verified(text);
     module.map_err(|error| Error::syntax(path, text, (error.line, error.column), error.message))
 }
 

@@ -103,28 +103,23 @@ impl Harness {
                 let results = settled(Verdict::Unchecked, "").into_iter();
                 results.map(|result| Outcome::panicked(result, case, message)).collect::<Vec<_>>()
             };
-            let built = match panics::contain(|| item.case(setting)) {
-                Ok(Err(error)) => {
-                    let results = settled(Verdict::Unchecked, &error.to_string()).into_iter();
-                    outcomes.extend(results.map(Outcome::from));
-                    continue;
-                }
-                Ok(Ok(case)) => Ok(case),
-                Err(message) => Err(message),
-            };
-            match (item, built) {
+            match (item, panics::contain(|| item.case(setting))) {
                 (_, Err(message)) => {
                     outcomes.extend(panicked(&Case::llvm(item.id(), String::new(), []), &message));
                 }
+                (_, Ok(Err(unreadable))) => {
+                    let results = settled(Verdict::Unchecked, &unreadable.to_string());
+                    outcomes.extend(results.into_iter().map(Outcome::from));
+                }
                 (Item::Panicked { case, message }, _) => outcomes.extend(panicked(case, message)),
-                (Item::Excused { verdict, reason, .. }, Ok(None)) => {
+                (Item::Excused { verdict, reason, .. }, Ok(Ok(None))) => {
                     outcomes.extend(settled(*verdict, reason).into_iter().map(Outcome::from));
                 }
-                (Item::Excused { id, verdict, reason, .. }, Ok(case)) => {
+                (Item::Excused { id, verdict, reason, .. }, Ok(Ok(case))) => {
                     excuses.insert(id.as_str(), (*verdict, reason));
                     cases.extend(case);
                 }
-                (_, Ok(case)) => cases.extend(case),
+                (_, Ok(Ok(case))) => cases.extend(case),
             }
         }
         let cases: Vec<&Case> = cases.iter().map(|case| &**case).collect();

@@ -34,6 +34,12 @@ pub use types::*;
 pub use verify::verify;
 pub use version::{Spellings, last_llvm_version, least_llvm_version};
 
+/// [`parse`], and then [`verify`].
+pub fn parse_verified(text: &str) -> Result<Module, ParseError> {
+    let module = parse(text)?;
+    verify(&module).map(|()| module)
+}
+
 /// Text that is not valid IR.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]

@@ -17,6 +17,7 @@ use verdict::Report;
 
 const FINDINGS: &str = "findings";
 const EXPORTS: &str = "exports";
+const PAGE_MARK: &str = "<meta name=\"generator\" content=\"warpcheck\">";
 const TEMPORARY_PREFIX: &str = ".warpcheck-partial-";
 
 type Writer = fn(&Report, &mut dyn Write) -> io::Result<()>;
@@ -24,9 +25,7 @@ type Writer = fn(&Report, &mut dyn Write) -> io::Result<()>;
 /// Each file, with text that is near the start of it if warpcheck wrote it. `report.json` comes
 /// last, because it is what says that the others are there.
 const FILES: [(&str, &str, Writer); 4] = [
-    ("index.html", "<meta name=\"generator\" content=\"warpcheck\">", |report, out| {
-        out.write_all(html(report, &[]).as_bytes())
-    }),
+    ("index.html", PAGE_MARK, |report, out| out.write_all(html(report, &[]).as_bytes())),
     ("junit.xml", "<testsuites name=\"warpcheck\"", junit::write),
     ("summary.md", "## warpcheck: ", markdown::write),
     (json::FILE_NAME, "\"warpcheck\":", json::write),
@@ -122,7 +121,7 @@ pub fn check_replaceable(path: &Path, mark: &str) -> Result<(), Error> {
 
 /// Writes a page, unless that would replace one that is not a report.
 pub fn write_page(path: &Path, html: &str) -> Result<(), Error> {
-    check_replaceable(path, FILES[0].1)?;
+    check_replaceable(path, PAGE_MARK)?;
     write_atomically(path, html.as_bytes())
 }
 

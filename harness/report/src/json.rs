@@ -32,17 +32,9 @@ pub fn read(path: &Path) -> Result<Report, Error> {
     }
     let path = locate(path);
     let refuse = |why| Error::Refused { path: path.clone(), why };
-    let (mut bytes, file) = (Vec::new(), File::open(&path).map_err(Error::io("read", &path))?);
-    let is_too_large = |len: u64| len > MAX_MIB << 20;
-    if file.metadata().is_ok_and(|it| is_too_large(it.len()))
-        || is_too_large(
-            file.take((MAX_MIB << 20) + 1)
-                .read_to_end(&mut bytes)
-                .map_err(Error::io("read", &path))? as u64,
-        )
-    {
-        return Err(refuse(format!("the file is larger than the limit of {MAX_MIB} MiB")));
-    }
+    let bytes = read_within_limit(&path).map_err(Error::io("read", &path))?;
+    let bytes = bytes
+        .ok_or_else(|| refuse(format!("the file is larger than the limit of {MAX_MIB} MiB")))?;
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     let malformed = |error| refuse(format!("not a warpcheck report: {error}"));
     let Version { schema } = serde_json::from_slice(bytes).map_err(malformed)?;
@@ -52,6 +44,16 @@ pub fn read(path: &Path) -> Result<Report, Error> {
         return Err(refuse(why));
     }
     serde_json::from_slice(bytes).map_err(malformed)
+}
+
+/// `None` if the file is too large. A pipe states no size, so the reading is bounded too.
+fn read_within_limit(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let (most, file, mut bytes) = (MAX_MIB << 20, File::open(path)?, Vec::new());
+    if file.metadata().is_ok_and(|it| it.len() > most) {
+        return Ok(None);
+    }
+    file.take(most + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() as u64 <= most).then_some(bytes))
 }
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {

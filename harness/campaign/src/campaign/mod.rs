@@ -102,13 +102,7 @@ impl Campaign {
                 return Err(Error::Refused(format!("{}: {why}", State::path(folder).display())));
             }
             Some(earlier) if !earlier.is_finished && earlier.causes.len() > 0 => {
-                let places = (1..).map(|number: u32| folder.join(format!("stopped-{number}")));
-                let place = { places }.find(|it| !it.exists()).unwrap_or_default();
-                earlier.write(&place)?;
-                earlier
-                    .causes
-                    .findings()
-                    .try_for_each(|it| export::publish(&place, &earlier.causes, &it, &[]))?;
+                let place = move_aside(&earlier, folder)?;
                 notes.push(format!(
                     "an unfinished campaign with other settings was moved to {}",
                     place.display()
@@ -264,6 +258,15 @@ impl Campaign {
         }
         report
     }
+}
+
+/// Returns the new folder, inside `folder`, that the campaign can be resumed in.
+fn move_aside(state: &State, folder: &Path) -> Result<PathBuf, Error> {
+    let mut places = (1..).map(|number: u32| folder.join(format!("stopped-{number}")));
+    let place = places.find(|it| !it.exists()).unwrap_or_default();
+    state.write(&place)?;
+    state.causes.findings().try_for_each(|it| export::publish(&place, &state.causes, &it, &[]))?;
+    Ok(place)
 }
 
 fn settings(report: &Report, lanes: &[Lane], opts: &[OptLevel], shard: Option<Shard>) -> String {

@@ -53,7 +53,7 @@ fn interpret(judgement: &mut Judgement<'_>, text: &str, stage: Stage) -> Result<
     let subject = judgement.subject;
     let respelled = subject.platform.nvptx().is_none().then(|| with_nvptx_scopes(text));
     let text = respelled.as_deref().unwrap_or(text);
-    let module = ir::parse(text).and_then(|module| ir::verify(&module).map(|()| module));
+    let module = ir::parse_verified(text);
     let module = &module.map_err(|error| error.message)?;
     judgement.compilers_traces.clear();
     for (index, (trial, reference)) in

@@ -68,11 +68,13 @@ impl Generator {
         self.avoided = causes;
     }
 
-    /// The ingredients of some kernels, which show how common an operation is.
+    /// The ingredients of some kernels, with nothing avoided, which show how common an operation is.
     pub fn sample(&self, count: u64) -> Vec<Ingredients> {
+        let unsteered = Self { avoided: Vec::new(), ..self.clone() };
         let kernel = |seed| {
             let entropy = Random::new(seed).bytes(Self::ENTROPY_BYTES);
-            let kernel = Builder::new(self, "k".into(), &mut Unstructured::new(&entropy)).finish();
+            let kernel =
+                Builder::new(&unsteered, "k".into(), &mut Unstructured::new(&entropy)).finish();
             Ingredients::all_of(&kernel.module)
         };
         (0..count).map(kernel).collect()

@@ -4,8 +4,8 @@ use super::{operations, tidy::Kept};
 use crate::{ingredients::flushes, values};
 use case::Case;
 use ir::{
-    BlockId, Constant, ConstantKind, Flags, Function, FunctionId, Instruction, Module, Op, Operand,
-    Ordering, ParamAttrs, Type,
+    BlockId, Call, Constant, ConstantKind, Flags, Function, FunctionId, Instruction, Module, Op,
+    Operand, Ordering, ParamAttrs, Type,
 };
 use launch::Launch;
 
@@ -40,7 +40,7 @@ pub(super) struct Size {
 
 impl Draft {
     pub(super) fn of(case: &Case, kept: Kept) -> Result<Self, String> {
-        let module = ir::parse(&case.source).and_then(|it| ir::verify(&it).map(|()| it));
+        let module = ir::parse_verified(&case.source);
         let launches = case.trials().iter().map(|trial| trial.launch.clone()).collect();
         Ok(Self { module: module.map_err(|error| error.to_string())?, launches, kept })
     }
@@ -99,6 +99,14 @@ impl Draft {
 
     pub(super) fn at(&mut self, site: Site) -> &mut Instruction {
         &mut self.module[site.function][site.block].instructions[site.index]
+    }
+
+    pub(super) fn calls_of(&mut self, id: FunctionId) -> impl Iterator<Item = &mut Call> {
+        let instructions = self.module.functions.iter_mut().flat_map(Function::instructions_mut);
+        instructions.filter_map(move |instruction| match &mut instruction.op {
+            Op::Call(call) if call.function() == Some(id) => Some(&mut **call),
+            _ => None,
+        })
     }
 
     /// Removes an instruction. Its users get `substitute`, or else zero.

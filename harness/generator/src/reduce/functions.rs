@@ -7,7 +7,7 @@ use super::{
     tidy::keep_parameters,
 };
 use crate::values;
-use ir::{Call, Constant, Function, FunctionId, Instruction, Op, Operand, Type, ValueId};
+use ir::{Constant, Function, FunctionId, Instruction, Op, Operand, Type, ValueId};
 use launch::Arg;
 
 pub(super) fn inline_calls(draft: &Draft) -> Vec<Edit> {
@@ -52,7 +52,7 @@ pub(super) fn plainer_interfaces(draft: &Draft) -> Vec<Edit> {
         edits.push(edit(move |draft| drop_variable_arguments(draft, id)));
         edits.push(sure_edit(move |draft| {
             draft.module[id].result_attrs = Default::default();
-            calls_of(draft, id).for_each(|call| call.result_attrs = Default::default());
+            draft.calls_of(id).for_each(|call| call.result_attrs = Default::default());
         }));
         for (param, value) in draft.module[id].params.iter().zip((0..).map(ValueId)) {
             let zero = Operand::from(Constant::zero(param.ty.clone()));
@@ -77,18 +77,10 @@ pub(super) fn plainer_interfaces(draft: &Draft) -> Vec<Edit> {
     edits
 }
 
-fn calls_of(draft: &mut Draft, id: FunctionId) -> impl Iterator<Item = &mut Call> {
-    let instructions = draft.module.functions.iter_mut().flat_map(Function::instructions_mut);
-    instructions.filter_map(move |instruction| match &mut instruction.op {
-        Op::Call(call) if call.function() == Some(id) => Some(&mut **call),
-        _ => None,
-    })
-}
-
 fn drop_variable_arguments(draft: &mut Draft, id: FunctionId) -> Option<()> {
     let reads_them = draft.module.functions.iter().any(|it| it.name.starts_with("llvm.va_start"));
     (std::mem::take(&mut draft.module[id].variadic) && !reads_them).then_some(())?;
-    for call in calls_of(draft, id) {
+    for call in draft.calls_of(id) {
         call.signature.variadic = false;
         call.args.truncate(call.signature.params.len());
     }
@@ -98,7 +90,7 @@ fn drop_variable_arguments(draft: &mut Draft, id: FunctionId) -> Option<()> {
 /// What a kernel was given `byval` becomes a buffer.
 fn drop_attributes(draft: &mut Draft, id: FunctionId, position: usize) {
     let was_byval = std::mem::take(&mut draft.module[id].params[position].attrs).byval.is_some();
-    for arg in calls_of(draft, id).filter_map(|call| call.args.get_mut(position)) {
+    for arg in draft.calls_of(id).filter_map(|call| call.args.get_mut(position)) {
         arg.attrs = Default::default();
     }
     if was_byval && draft.kernel() == Some(id) {

@@ -33,8 +33,7 @@ pub(super) fn tidy(draft: &mut Draft) {
             }
         }
     }
-    let kept = if draft.kept < Kept::Symbols { Vec::new() } else { definitions(&draft.module) };
-    remove_unused_symbols(draft, &kept);
+    remove_unused_symbols(draft, &kept_symbols(draft));
     if !draft.launches.is_empty() {
         draft.module.function_ids().for_each(|id| remove_unused_parameters(draft, id));
     }
@@ -42,18 +41,23 @@ pub(super) fn tidy(draft: &mut Draft) {
 
 /// Of the symbols that are kept without a use, only one or all but one.
 pub(super) fn remove_kept_symbols(draft: &Draft) -> Vec<Edit> {
-    let symbols = if draft.kept < Kept::Symbols { Vec::new() } else { definitions(&draft.module) };
     let edit = |symbol: Symbol, stays: bool| {
         sure_edit(move |draft| {
-            let mut kept = definitions(&draft.module);
+            let mut kept = kept_symbols(draft);
             kept.retain(|it| (*it == symbol) == stays);
             remove_unused_symbols(draft, &kept);
         })
     };
-    symbols.into_iter().flat_map(|symbol| [edit(symbol, true), edit(symbol, false)]).collect()
+    kept_symbols(draft)
+        .into_iter()
+        .flat_map(|symbol| [edit(symbol, true), edit(symbol, false)])
+        .collect()
 }
 
-fn definitions(module: &Module) -> Vec<Symbol> {
+fn kept_symbols(Draft { module, kept, .. }: &Draft) -> Vec<Symbol> {
+    if *kept < Kept::Symbols {
+        return Vec::new();
+    }
     let functions = module.function_ids().filter(|&id| !module[id].is_declaration());
     let globals = (0..module.globals.len() as u32).map(|id| Symbol::Global(GlobalId(id)));
     functions.map(Symbol::Function).chain(globals).collect()
@@ -223,26 +227,18 @@ fn remove_unused_parameters(draft: &mut Draft, id: FunctionId) {
 }
 
 /// The others must have no use left.
-pub(super) fn keep_parameters(
-    Draft { module, launches, .. }: &mut Draft,
-    id: FunctionId,
-    stays: &[bool],
-) {
-    let function = &mut module[id];
+pub(super) fn keep_parameters(draft: &mut Draft, id: FunctionId, stays: &[bool]) {
+    let function = &mut draft.module[id];
     let mut parameters: Vec<_> = (0..stays.len() as u32).map(ValueId).collect();
     keep_flagged(&mut parameters, stays);
     keep_flagged(&mut function.params, stays);
     renumber_values(function, &parameters);
-    for launch in launches.iter_mut().filter(|launch| launch.kernel == function.name) {
+    for launch in draft.launches.iter_mut().filter(|launch| launch.kernel == function.name) {
         keep_flagged(&mut launch.args, stays);
     }
-    for instruction in module.functions.iter_mut().flat_map(Function::instructions_mut) {
-        if let Op::Call(call) = &mut instruction.op
-            && call.function() == Some(id)
-        {
-            keep_flagged(&mut call.args, stays);
-            keep_flagged(&mut call.signature.params, stays);
-        }
+    for call in draft.calls_of(id) {
+        keep_flagged(&mut call.args, stays);
+        keep_flagged(&mut call.signature.params, stays);
     }
 }
 

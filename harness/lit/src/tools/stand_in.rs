@@ -77,7 +77,7 @@ fn run_as_llc(
 }
 
 fn parse_ir(text: &str, path: &OsStr) -> Result<ir::Module, Unlowered> {
-    let module = ir::parse(text).and_then(|module| ir::verify(&module).map(|()| module));
+    let module = ir::parse_verified(text);
     module.map_err(|error| in_file(path, error))
 }
 
