@@ -2,14 +2,14 @@
 
 use anyhow::{Result, ensure};
 use case::OptLevel;
-use engine::{DeviceName, TargetChoice};
+use judge::{DeviceName, TargetChoice};
 use serde::{Deserialize, Deserializer, de};
-use smith::suites::Suite;
 use std::{
     fmt::Display,
     path::{Path, PathBuf},
     str::FromStr,
 };
+use suites::Suite;
 
 const VERSION: u32 = 1;
 const DEFAULT_PATH: &str = "warpcheck.toml";
@@ -58,7 +58,7 @@ impl ConfigFile {
         if is_none(path) || (given.is_none() && !path.exists()) {
             return Ok(Self::default());
         }
-        let mut file: Self = engine::read_toml(path)?;
+        let mut file: Self = judge::read_toml(path)?;
         let (shown, version) = (path.display(), file.version);
         ensure!(
             version <= VERSION,

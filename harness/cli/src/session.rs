@@ -8,14 +8,14 @@ use crate::{
 };
 use anyhow::{Context, Result};
 use case::Case;
-use engine::KnownIssues;
-use report::Folder;
+use judge::KnownIssues;
+use render::Folder;
+use schema::{Report, Timings};
 use std::{
     num::NonZeroUsize,
     path::{Path, PathBuf},
     time::{Instant, SystemTime},
 };
-use verdict::{Report, Timings};
 
 const DEFAULT_OUT: &str = "reports/latest";
 /// The parsers recurse on nested input, up to their limits.
@@ -44,7 +44,7 @@ impl Session {
             Some(path) if options.baseline.is_none() && !has_report(&path) => {
                 session.notes.push(format!("there is no baseline at {} yet", path.display()));
             }
-            Some(path) => session.baseline = Some(report::read(&path)?),
+            Some(path) => session.baseline = Some(render::read(&path)?),
             None => {}
         }
         Ok(session)
@@ -78,7 +78,7 @@ impl Session {
             cpu_seconds: subprocess::cpu_time().as_secs_f64(),
         };
         report.notes.extend(self.notes.iter().cloned());
-        report.changes = self.baseline.as_ref().map(|baseline| report::diff(baseline, report));
+        report.changes = self.baseline.as_ref().map(|baseline| render::diff(baseline, report));
         Ok(folder.write(report)?)
     }
 
@@ -124,7 +124,7 @@ fn save_for_bug_report(folder: &Folder, cases: &[Case]) -> Result<()> {
     const MOST: usize = 20;
     for case in cases.iter().take(MOST) {
         let name = format!("panics/{}.{}", case::symbol(&case.id), case.language.extension());
-        report::write_own(folder.path(), &name, case.to_string().as_bytes())?;
+        render::write_own(folder.path(), &name, case.to_string().as_bytes())?;
         let path = folder.path().join(name);
         let (id, path) = (terminal::plain(&case.id), path.display());
         terminal::remark(&format!(

@@ -1,9 +1,9 @@
 //! The few lines that end a run.
 
 use crate::terminal::{BAD, BOLD, GOOD, plain};
-use report::{change_counts, plural};
+use render::{change_counts, plural};
+use schema::{Finding, Report, Verdict};
 use std::{collections::BTreeMap, path::Path};
-use verdict::{Finding, Report, Verdict};
 
 const MAX_FINDINGS: usize = 25;
 const MAX_REASONS: usize = 4;
@@ -32,8 +32,8 @@ pub(crate) fn of(report: &Report, folder: &Path) -> String {
     let style = if new.is_empty() && !report.partial { GOOD } else { BAD };
     text + &format!(
         "{style}{}{style:#}. {}, in {:.1} s.\nReport: {}\n",
-        report::headline(report),
-        report::verdict_counts(report),
+        render::headline(report),
+        render::verdict_counts(report),
         report.timings.wall_seconds,
         folder.join("index.html").display(),
     )

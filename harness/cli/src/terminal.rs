@@ -39,8 +39,8 @@ pub(crate) fn complain(error: &anyhow::Error) {
     }
 }
 
-pub(crate) fn complain_of(error: &engine::Error) {
-    let engine::Error::Syntax { line, column, excerpt, .. } = error else {
+pub(crate) fn complain_of(error: &judge::Error) {
+    let judge::Error::Syntax { line, column, excerpt, .. } = error else {
         return remark(&format!("{BAD}error{BAD:#}: {error}"));
     };
     let start = excerpt.char_indices().nth(column.saturating_sub(1) as usize);

@@ -33,7 +33,7 @@ pub(crate) enum Catalog {
 #[derive(Args)]
 #[command(after_help = "Examples:
   warpcheck catalog import 23
-  warpcheck catalog import 23 --table harness/catalog/data/intrinsics.tsv
+  warpcheck catalog import 23 --table harness/model/catalog/data/intrinsics.tsv
   warpcheck catalog import 23 --tblgen build/bin/llvm-tblgen --include llvm/include")]
 pub(crate) struct Import {
     /// The release's major version

@@ -5,7 +5,7 @@ use crate::{
     terminal::{self, BOLD},
 };
 use anyhow::Result;
-use engine::{Config, DeviceName, Harness};
+use judge::{Config, DeviceName, Harness};
 use regex::Regex;
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
@@ -30,7 +30,7 @@ pub(super) fn run() -> Result<Status> {
 
     text += &format!("{BOLD}Assemblers{BOLD:#}\n");
     let others = programs(r"^ptxas-[\d.]+$")?.into_iter().map(PathBuf::from);
-    let assemblers: Vec<_> = engine::default_ptxas().into_iter().chain(others).collect();
+    let assemblers: Vec<_> = judge::default_ptxas().into_iter().chain(others).collect();
     for path in &assemblers {
         let config = Config { ptxas: vec![path.clone()], ..Config::default() };
         text +=
@@ -61,7 +61,7 @@ pub(super) fn run() -> Result<Status> {
     terminal::print(&text).map(|()| Status::Clean)
 }
 
-fn row(name: &str, config: Config, describe: impl Fn(verdict::Report) -> String) -> String {
+fn row(name: &str, config: Config, describe: impl Fn(schema::Report) -> String) -> String {
     let found = Harness::new(config).map(|harness| describe(harness.blank_report()));
     format!("  {name:12} {}\n", found.unwrap_or_else(|error| format!("unusable: {error}")))
 }

@@ -5,8 +5,8 @@ use anyhow::{Context, Result, bail};
 use case::{Case, Language};
 use catalog::Platform;
 use clap::Args;
-use engine::DeviceName;
 use gpu::Trouble;
+use judge::DeviceName;
 use launch::{Arg, Dim3, Environment, Launch, Outputs};
 use std::{
     path::{Path, PathBuf},
@@ -67,7 +67,7 @@ fn parse_args(texts: &[String]) -> Result<Vec<Arg>> {
 }
 
 fn on_gpu(ordinal: u32, ptx: &str, module: &ptx::Module, launch: &Launch) -> Result<Ending> {
-    let mut gpu = engine::open_gpu(ordinal)?;
+    let mut gpu = judge::open_gpu(ordinal)?;
     // The driver takes it on trust that the arguments fit the kernel.
     sim::Program::new(module).map_or(Ok(()), |program| program.check(launch))?;
     let log = gpu.load(ptx, gpu::Jit::Default)??;
@@ -86,7 +86,7 @@ type Ending = Result<Outputs, String>;
 
 impl Exec {
     pub(super) fn run(self) -> Result<Status> {
-        let case = engine::complete_source(engine::read_case(&self.file)?)?;
+        let case = judge::complete_source(judge::read_case(&self.file)?)?;
         match self.execute(&case)? {
             Ok(outputs) => {
                 let buffers =
@@ -104,13 +104,13 @@ impl Exec {
 
     fn execute(&self, case: &Case) -> Result<Ending> {
         let platform = case.target.unwrap_or(Platform::DEFAULT);
-        let module = match engine::source_options(case, platform) {
+        let module = match judge::source_options(case, platform) {
             Some(mut options) => {
                 options.for_ptx = true;
-                engine::read_ir(&case.id, &engine::compile_source(case, &options)?.llvm)?
+                judge::read_ir(&case.id, &judge::compile_source(case, &options)?.llvm)?
             }
             None if case.language == Language::Ptx => return self.on_device(case, &case.source),
-            None => engine::read_ir(&case.id, &case.source)?,
+            None => judge::read_ir(&case.id, &case.source)?,
         };
         if self.device.is_some() {
             let options = lower::Options { warp_size: platform.warp_size(), ..Default::default() };
@@ -136,7 +136,7 @@ impl Exec {
     }
 
     fn on_device(&self, case: &Case, ptx: &str) -> Result<Ending> {
-        let module = engine::read_ptx(&case.id, ptx)?;
+        let module = judge::read_ptx(&case.id, ptx)?;
         let launch = self.launch(case, module.kernels().collect())?;
         match self.device.unwrap_or(DeviceName::Sim) {
             DeviceName::Sim => self.simulate(&module, &launch).with_context(|| case.id.clone()),

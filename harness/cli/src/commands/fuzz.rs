@@ -10,10 +10,10 @@ use crate::{
 use anyhow::Result;
 use campaign::{Campaign, Plan};
 use clap::Args;
-use engine::{Harness, PtxasDepth};
 use indicatif::ProgressBar;
+use judge::{Harness, PtxasDepth};
+use schema::Shard;
 use std::time::Duration;
-use verdict::Shard;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(600);
 
@@ -57,7 +57,7 @@ impl Fuzz {
         let folder = session.open_folder(&[])?;
         let campaign = Campaign::open(harness, plan, &session.known, folder.path())?;
         if let earlier @ 1.. = campaign.status().cases {
-            terminal::remark(&format!("resuming after {}", report::plural(earlier, "kernel")));
+            terminal::remark(&format!("resuming after {}", render::plural(earlier, "kernel")));
         }
         let line = ProgressBar::new_spinner();
         line.enable_steady_tick(Duration::from_millis(250));
@@ -80,6 +80,6 @@ fn describe(status: &campaign::Status<'_>) -> String {
     format!(
         "{seconds:.0} s, {cases} kernels ({:.0} a second), {features_used} of {features} features, {}",
         cases as f64 / seconds.max(0.001),
-        report::plural(findings, "finding"),
+        render::plural(findings, "finding"),
     )
 }

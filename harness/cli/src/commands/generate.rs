@@ -4,10 +4,10 @@ use crate::{Status, options::SelectOptions, terminal};
 use anyhow::Result;
 use catalog::Platform;
 use clap::Args;
-use engine::Selection;
+use judge::Selection;
 use rayon::iter::ParallelIterator;
-use smith::suites::Setting;
 use std::path::PathBuf;
+use suites::Setting;
 
 #[derive(Args)]
 #[command(
@@ -35,9 +35,9 @@ impl Generate {
             let mut case = case?.into_owned();
             case.target = self.target.or(case.target);
             let path = self.out.join(format!("{}.{}", case.id, case.language.extension()));
-            anyhow::Ok(report::write_atomically(&path, case.to_string().as_bytes())?)
+            anyhow::Ok(render::write_atomically(&path, case.to_string().as_bytes())?)
         })?;
-        let files = report::plural(selection.len(), "case file");
+        let files = render::plural(selection.len(), "case file");
         terminal::print(&format!("Wrote {files} to {}\n", self.out.display()))?;
         Ok(Status::Clean)
     }

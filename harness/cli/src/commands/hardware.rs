@@ -8,15 +8,15 @@ use crate::{
 };
 use anyhow::{Context, Result};
 use clap::Args;
-use engine::DeviceName;
 use flate2::{Compression, write::GzEncoder};
-use smith::suites::Suite;
+use judge::DeviceName;
 use std::{
     path::{Path, PathBuf},
     thread,
     time::Duration,
 };
 use strum::VariantArray;
+use suites::Suite;
 
 const DEFAULT_OUT: &str = "reports/hardware";
 
@@ -47,7 +47,7 @@ impl HardwareCheck {
             DeviceName::Sim => None,
         });
         let ordinal = chosen.unwrap_or(0);
-        let card = engine::open_gpu(ordinal)?.card().clone();
+        let card = judge::open_gpu(ordinal)?.card().clone();
         terminal::print(&format!("Device: {card}\n"))?;
         let out = judge.out.take().unwrap_or(DEFAULT_OUT.into());
         judge.out = Some(out.join("report"));
@@ -81,6 +81,6 @@ fn archive(out: &Path, name: &str) -> Result<()> {
         .and_then(|()| tar.into_inner()?.finish())
         .with_context(|| format!("cannot archive {}", out.join(name).display()))?;
     let path = out.join(format!("{name}.tar.gz"));
-    report::write_atomically(&path, &bytes)?;
+    render::write_atomically(&path, &bytes)?;
     terminal::print(&format!("Archive: {} ({} KiB)\n", path.display(), bytes.len() >> 10))
 }

@@ -79,7 +79,7 @@ impl Lit {
     }
 
     fn runner(&self) -> Result<Runner> {
-        let ptxas = self.ptxas.clone().or_else(engine::default_ptxas).filter(|path| !is_none(path));
+        let ptxas = self.ptxas.clone().or_else(judge::default_ptxas).filter(|path| !is_none(path));
         let mut runner = Runner::new(&self.compiler.as_str().into(), ptxas.as_deref())?;
         self.features.iter().for_each(|feature| runner.add_feature(feature));
         runner.timeout = self.timeout.unwrap_or(runner.timeout);
@@ -110,5 +110,5 @@ fn summary(outcomes: &[Outcome], found: usize) -> String {
     if outcomes.len() < found {
         parts.push(format!("{} not run", found - outcomes.len()));
     }
-    format!("{}: {}", report::plural(found, "test"), parts.join(", "))
+    format!("{}: {}", render::plural(found, "test"), parts.join(", "))
 }

@@ -19,7 +19,7 @@ impl Litmus {
     pub(super) fn run(self) -> Result<Status> {
         let mut status = Status::Clean;
         for file in &self.files {
-            match engine::judge_litmus(file) {
+            match judge::judge_litmus(file) {
                 Ok(verdict) => {
                     terminal::print_verbatim(&format!("{}: {verdict}\n", file.display()))?
                 }

@@ -37,22 +37,22 @@ enum Stage {
 
 impl Lower {
     pub(super) fn run(self) -> Result<Status> {
-        let mut case = engine::read_case(&self.file)?;
+        let mut case = judge::read_case(&self.file)?;
         case.target = self.target.or(case.target);
         if self.define.is_empty() {
-            case = engine::complete_source(case)?;
+            case = judge::complete_source(case)?;
         }
         let platform = case.target.unwrap_or(Platform::DEFAULT);
         let ptx_of = |ir: &str| -> Result<String> {
-            let module = engine::read_ir(&case.id, ir)?;
+            let module = judge::read_ir(&case.id, ir)?;
             let options = lower::Options { warp_size: platform.warp_size(), ..Default::default() };
             lower::lower_with(&module, platform.ptx_target(), &options)
                 .with_context(|| case.id.clone())
         };
-        let source = engine::source_options(&case, platform).map(|mut options| {
+        let source = judge::source_options(&case, platform).map(|mut options| {
             (options.defines, options.optimise) = (self.define, self.optimise);
             options.for_ptx = self.emit == Stage::Ptx;
-            engine::compile_source(&case, &options)
+            judge::compile_source(&case, &options)
         });
         let text = match (source.transpose()?, self.emit) {
             (Some(compiled), Stage::Cir) => compiled.cir,
@@ -60,7 +60,7 @@ impl Lower {
             (Some(compiled), Stage::Ptx) => ptx_of(&compiled.llvm)?,
             _ if case.language == Language::Ptx => bail!("{} is PTX already", case.id),
             (None, Stage::Cir) => bail!("{} is LLVM IR, which comes after CIR", case.id),
-            (None, Stage::Llvm) => engine::read_ir(&case.id, &case.source)?.to_string(),
+            (None, Stage::Llvm) => judge::read_ir(&case.id, &case.source)?.to_string(),
             (None, Stage::Ptx) => ptx_of(&case.source)?,
         };
         terminal::print_verbatim(&text).map(|()| Status::Clean)

@@ -11,12 +11,12 @@ use anyhow::{Context, Result, bail};
 use campaign::Reduction;
 use case::{Case, Language};
 use clap::Args;
-use engine::{Config, Harness, Selection, Tally, Wanted};
+use judge::{Config, Harness, Selection, Tally, Wanted};
+use schema::{Failure, Finding, Kind};
 use std::{
     path::PathBuf,
     time::{Duration, Instant},
 };
-use verdict::{Failure, Finding, Kind};
 
 const BEST: &str = "reduced.ll";
 
@@ -55,7 +55,7 @@ impl Reduce {
         let compilers = vec![finding.compiler.clone()];
         let harness = Harness::new(Config { compilers, opts: Vec::new(), ..config })?;
         let save =
-            |it: &Finding| report::write_own(folder.path(), BEST, it.reproducer_text.as_bytes());
+            |it: &Finding| render::write_own(folder.path(), BEST, it.reproducer_text.as_bytes());
         save(&finding)?;
         let deadline = self.time.and_then(|time| Instant::now().checked_add(time));
         // A failure to save shows when the final one is saved.
@@ -80,12 +80,12 @@ impl Reduce {
         session.write(&folder, &mut report)?;
         campaign::write_exports(folder.path(), &reduced, &report.compilers)?;
         match &self.output {
-            Some(path) => report::write_atomically(path, reduced.reproducer_text.as_bytes())?,
+            Some(path) => render::write_atomically(path, reduced.reproducer_text.as_bytes())?,
             None => terminal::print_verbatim(&reduced.reproducer_text)?,
         }
         terminal::remark(&format!(
             "Reduced to {}{}: {}",
-            report::plural(instructions, "instruction"),
+            render::plural(instructions, "instruction"),
             if is_complete { "" } else { " when time ran out" },
             folder.path().join(&reduced.reproducer).display(),
         ));
@@ -94,7 +94,7 @@ impl Reduce {
 
     fn first_failure(&self, config: &Config) -> Result<(Tally, Finding)> {
         let path = self.file.display();
-        if engine::read_case(&self.file)?.language != Language::Llvm {
+        if judge::read_case(&self.file)?.language != Language::Llvm {
             bail!(
                 "{path}: only LLVM IR can be reduced; `warpcheck lower --emit llvm` makes it of source"
             );
@@ -105,7 +105,7 @@ impl Reduce {
         selection.bad_files.pop().map_or(Ok(()), Err)?;
         let tally = Harness::new(config.clone())?.run(&selection, &|_, _| {})?;
         if tally.was_interrupted {
-            bail!(engine::Error::Interrupted);
+            bail!(judge::Error::Interrupted);
         }
         let finding = tally.findings.values().min_by_key(|finding| finding.kind).cloned();
         let compilers = config.compilers.join(" or ");

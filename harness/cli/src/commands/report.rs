@@ -3,7 +3,7 @@
 use crate::{Status, session::status_of, summary, terminal};
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use report::{Folder, plural};
+use render::{Folder, plural};
 use std::path::{Path, PathBuf};
 
 #[derive(Subcommand)]
@@ -46,15 +46,15 @@ impl Report {
             Self::Merge { out, baseline, shards } => merge(&out, baseline.as_deref(), &shards),
             Self::Diff { old, new } => diff(&old, &new),
             Self::Html { out, reports } => html(out, &reports).map(|()| Status::Clean),
-            Self::Schema => terminal::print_verbatim(&report::schema()).map(|()| Status::Clean),
+            Self::Schema => terminal::print_verbatim(&render::schema()).map(|()| Status::Clean),
         }
     }
 }
 
 fn merge(out: &Path, baseline: Option<&Path>, shards: &[PathBuf]) -> Result<Status> {
-    let mut whole = report::merge(shards)?;
+    let mut whole = render::merge(shards)?;
     if let Some(baseline) = baseline {
-        whole.changes = Some(report::diff(&report::read(baseline)?, &whole));
+        whole.changes = Some(render::diff(&render::read(baseline)?, &whole));
     }
     Folder::open(out)?.write(&whole)?;
     terminal::print(&summary::of(&whole, out))?;
@@ -62,8 +62,8 @@ fn merge(out: &Path, baseline: Option<&Path>, shards: &[PathBuf]) -> Result<Stat
 }
 
 fn diff(old: &Path, new: &Path) -> Result<Status> {
-    let mut current = report::read(new)?;
-    let changes = report::diff(&report::read(old)?, &current);
+    let mut current = render::read(new)?;
+    let changes = render::diff(&render::read(old)?, &current);
     let mut text = String::new();
     for (label, list) in [
         ("new", &changes.new),
@@ -73,35 +73,35 @@ fn diff(old: &Path, new: &Path) -> Result<Status> {
     ] {
         for change in list {
             let (kind, cases) = (change.kind, plural(change.cases, "case"));
-            let verdict::Change { title, compiler, example, .. } = change;
+            let schema::Change { title, compiler, example, .. } = change;
             let line = format!("{label}: {kind}: {title} ({compiler}, {cases}, such as {example})");
             text += &(terminal::plain(&line) + "\n");
         }
     }
-    terminal::print(&format!("{text}{}\n", report::change_counts(&changes)))?;
+    terminal::print(&format!("{text}{}\n", render::change_counts(&changes)))?;
     current.changes = Some(changes);
     Ok(if current.new_findings().next().is_some() { Status::Findings } else { Status::Clean })
 }
 
 fn html(out: Option<PathBuf>, paths: &[PathBuf]) -> Result<()> {
-    let nights = paths.iter().map(|path| report::read(path).map(|report| (report, path)));
+    let nights = paths.iter().map(|path| render::read(path).map(|report| (report, path)));
     let mut nights = nights.collect::<Result<Vec<_>, _>>()?;
     nights.sort_by(|(a, _), (b, _)| a.started.cmp(&b.started));
     let (mut latest, stored_at) = nights.pop().context("no report was given")?;
     let earlier: Vec<_> = nights.into_iter().map(|(report, _)| report).collect();
     if let Some(previous) = earlier.last() {
-        latest.changes = Some(report::diff(previous, &latest));
+        latest.changes = Some(render::diff(previous, &latest));
     }
-    let Some(out) = out else { return terminal::print_verbatim(&report::html(&latest, &earlier)) };
+    let Some(out) = out else { return terminal::print_verbatim(&render::html(&latest, &earlier)) };
     let is_file = out.extension().is_some_and(|it| it == "html" || it == "htm");
     let page = if is_file { out } else { out.join("index.html") };
     point_at_reproducers(&mut latest, stored_at, &page)?;
-    report::write_page(&page, &report::html(&latest, &earlier))?;
+    render::write_page(&page, &render::html(&latest, &earlier))?;
     terminal::print(&format!("Report: {}\n", page.display()))
 }
 
 /// Makes a stored report's links and commands work from the folder of a page that is elsewhere.
-fn point_at_reproducers(report: &mut verdict::Report, stored_at: &Path, page: &Path) -> Result<()> {
+fn point_at_reproducers(report: &mut schema::Report, stored_at: &Path, page: &Path) -> Result<()> {
     let (mut stored_in, mut page_in) =
         (std::path::absolute(stored_at)?, std::path::absolute(page)?);
     page_in.pop();

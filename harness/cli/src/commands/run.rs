@@ -9,7 +9,7 @@ use crate::{
 };
 use anyhow::Result;
 use clap::Args;
-use engine::{Config, Harness, Recording, Selection};
+use judge::{Config, Harness, Recording, Selection};
 use std::path::{Path, PathBuf};
 
 const CORPUS: &str = "corpus";
@@ -54,7 +54,7 @@ impl Run {
     pub(super) fn run(self) -> Result<Status> {
         let file = ConfigFile::load(self.judge.config.as_deref())?;
         let session = Session::start(&self.judge, &file)?;
-        self.bundle.iter().try_for_each(|it| report::check_replaceable(it, "warpcheck bundle "))?;
+        self.bundle.iter().try_for_each(|it| render::check_replaceable(it, "warpcheck bundle "))?;
         let config = Config {
             packs_bundle: self.bundle.is_some(),
             records: self.record.is_some(),
@@ -71,7 +71,7 @@ impl Run {
         let folder = session.open_folder(&wanted.paths)?;
         let bar = terminal::progress_bar(harness.work_in(&selection));
         let tally = harness.run(&selection, &|done, tally| {
-            bar.set_message(report::plural(tally.findings.len(), "finding"));
+            bar.set_message(render::plural(tally.findings.len(), "finding"));
             bar.inc(done);
         });
         bar.finish_and_clear();
@@ -82,7 +82,7 @@ impl Run {
         let status = session.finish(&folder, report, &panicked_on)?;
         if let Some(path) = self.bundle.filter(|_| is_whole) {
             let (bytes, cases) = harness.bundle();
-            save("Bundle", &path, &bytes, &report::plural(cases, "compiled case"))?;
+            save("Bundle", &path, &bytes, &render::plural(cases, "compiled case"))?;
         }
         if let Some((folder, recording)) = self.record.zip(harness.recording()) {
             let Recording { file_name, bytes, launches, left_out } = recording;
@@ -94,7 +94,7 @@ impl Run {
 }
 
 fn save(what: &str, path: &Path, bytes: &[u8], contents: &str) -> Result<()> {
-    report::write_atomically(path, bytes)?;
+    render::write_atomically(path, bytes)?;
     let mib = bytes.len() as f64 / f64::from(1 << 20);
     terminal::print(&format!("{what}: {} ({mib:.1} MiB, {contents})\n", path.display()))
 }

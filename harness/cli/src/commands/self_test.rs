@@ -7,9 +7,9 @@ use clap::Args;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use regex::Regex;
-use smith::suites::Suite;
 use std::num::NonZeroUsize;
 use strum::VariantArray;
+use suites::Suite;
 
 const WANTED_PERCENT: f64 = 98.0;
 

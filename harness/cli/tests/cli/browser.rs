@@ -1,8 +1,8 @@
 //! `index.html` in headless Chromium.
 
 use crate::sandbox::{Ran, Sandbox, edited, text};
+use schema::{CaseResult, Report, Verdict};
 use std::os::unix::fs::MetadataExt;
-use verdict::{CaseResult, Report, Verdict};
 
 /// The page's elements after its script has run, opened at `fragment`.
 fn rendered(page: &str, fragment: &str) -> String {
@@ -54,7 +54,7 @@ fn a_hundred_thousand_cases_fit_in_ten_megabytes() {
         CaseResult { reason: Some(format!("reason {n} {}", "x".repeat(200))), ..case }
     };
     let page =
-        report::html(&Report { cases: (0..100_000).map(case).collect(), ..Report::default() }, &[]);
+        render::html(&Report { cases: (0..100_000).map(case).collect(), ..Report::default() }, &[]);
     assert!(page.len() < 10_000_000, "{}", page.len());
     let dom = rendered(&page, "");
     assert!(

@@ -15,7 +15,7 @@ fn sample(name: &str) -> String {
 #[test]
 fn report_schema_1() {
     let stored = std::fs::read_to_string(sample("report-1.json")).unwrap();
-    let read = report::read(sample("report-1.json").as_ref()).unwrap();
+    let read = render::read(sample("report-1.json").as_ref()).unwrap();
     assert_eq!(
         serde_json::to_value(&read).unwrap(),
         serde_json::from_str::<serde_json::Value>(&stored).unwrap()
@@ -50,7 +50,7 @@ fn the_published_schema_is_current() {
     let published =
         std::fs::read_to_string(repository().join("reports/report.schema.json")).unwrap();
     assert!(
-        published == report::schema(),
+        published == render::schema(),
         "run: warpcheck report schema > reports/report.schema.json"
     );
 }

@@ -165,7 +165,7 @@ fn the_simulator_agrees_with_the_recorded_hardware() {
     let recordings: Vec<_> =
         files.filter(|path| path.extension().is_some_and(|it| it == "recording")).collect();
     for path in &recordings {
-        let agreement = engine::check_recording(path).unwrap();
+        let agreement = judge::check_recording(path).unwrap();
         assert!(agreement.card.is_hardware() && agreement.launches > 0, "{agreement:?}");
         assert_eq!(agreement.disagreements, [""; 0], "{}", path.display());
     }

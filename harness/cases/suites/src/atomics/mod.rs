@@ -1,0 +1,26 @@
+//! Suite `atomics`: every atomic operation by every legal type, ordering, scope and space.
+
+mod cell;
+mod edges;
+mod kernel;
+
+use super::Recipe;
+use case::Case;
+use catalog::{Feature, Platform};
+use cell::{Cell, Order};
+use launch::Random;
+
+pub(super) fn recipes() -> Vec<Recipe> {
+    let recipe = |cell: Cell| {
+        Recipe::new(cell.id(), move |id, setting| {
+            let name = case::symbol(id);
+            let target = setting.target.unwrap_or(Platform::DEFAULT).ptx_target();
+            // Cells that differ only in ordering get the same inputs, which keeps bundles small.
+            let random =
+                Random::named(setting.seed, &Cell { order: Order::Monotonic, ..cell }.id());
+            let launch = edges::launch(cell, &name, target.has(Feature::Clusters), random);
+            Case::llvm(id, kernel::source(cell, &name), [launch])
+        })
+    };
+    Cell::all().into_iter().map(recipe).collect()
+}

@@ -1,0 +1,58 @@
+//! Suite `intrinsics`: a kernel for every NVVM intrinsic, with variants for its overloads, its
+//! immediates and both sides of its gate.
+
+mod builder;
+mod directives;
+pub(super) mod edges;
+mod kernels;
+mod variants;
+
+use super::{Recipe, registers};
+use builder::Kernel;
+use case::Case;
+use catalog::{
+    Target,
+    intrinsics::{Call, Family},
+};
+use launch::Random;
+use std::collections::HashMap;
+use variants::{Purpose, Variant};
+
+pub(super) fn recipes() -> Vec<Recipe> {
+    let mut of_registers: HashMap<String, Recipe> =
+        registers::recipes().into_iter().map(|recipe| (recipe.id.clone(), recipe)).collect();
+    let recipe = |variant: Variant| {
+        // A gate case stands for all the intrinsics that share its gate, not for the one it calls.
+        let folder = if variant.purpose == Purpose::Behaviour { "" } else { "gates/" };
+        let id = format!("intrinsics/{folder}{}{}", variant.call.intrinsic.name, variant.suffix);
+        let register = id.strip_prefix("intrinsics/llvm.nvvm.read.ptx.sreg.");
+        match register.and_then(|name| of_registers.remove(&format!("registers/{name}"))) {
+            Some(recipe) => Recipe { id, ..recipe },
+            None => Recipe::new(id, move |id, setting| build(id, &variant, setting.seed)),
+        }
+    };
+    variants::all().into_iter().map(recipe).collect()
+}
+
+fn build(id: &str, variant: &Variant, seed: u64) -> Case {
+    let Variant { call, target, purpose, .. } = variant;
+    let mut kernel = Kernel::new(case::symbol(id), Random::named(seed, id));
+    // The other kernels call more intrinsics than the one whose gate is under test.
+    if *purpose == Purpose::Behaviour || is_pure(call) {
+        kernels::write(&mut kernel, call);
+    } else {
+        kernels::write_bare(&mut kernel, call);
+    }
+    let directives = match purpose {
+        Purpose::Behaviour | Purpose::LeastTarget => directives::of(call, kernel.is_launched()),
+        Purpose::LackingTarget => String::new(),
+    };
+    let (source, launch) = kernel.finish(&directives);
+    let target = (*target != Target::DEFAULT).then_some((*target).into());
+    Case { target, ..Case::llvm(id, source, launch) }
+}
+
+/// Whether the result depends on the thread's own arguments alone.
+fn is_pure(call: &Call) -> bool {
+    matches!(call.intrinsic.family, Family::Float | Family::Integer | Family::Conversion)
+}

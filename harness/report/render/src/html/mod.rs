@@ -1,0 +1,150 @@
+//! `index.html`: one file that needs no network.
+//!
+//! The verdict and findings are plain HTML. The cases are packed as data, and `report.js` draws
+//! the tables that summarise them.
+
+mod cases;
+mod graph;
+mod plot;
+
+use crate::wording::{headline, plural, verdict_counts};
+use askama::Template;
+use graph::Graph;
+use plot::Plot;
+use rustc_hash::FxHashSet;
+use schema::{Change, Finding, Listing, Report, Verdict};
+
+const SCRIPT: &str = include_str!("../../templates/report.js");
+const STYLE: &str = include_str!("../../templates/report.css");
+/// Once the findings have taken this many bytes, the rest are shown without their evidence.
+const EVIDENCE_BYTES: usize = 3 << 20;
+/// Beyond this many, findings are left to `report.json`.
+const MAX_FINDINGS: usize = 2000;
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Page<'a> {
+    report: &'a Report,
+    headline: String,
+    counts: String,
+    has_new_findings: bool,
+    changes: Vec<(&'static str, &'a [Change])>,
+    findings: Vec<String>,
+    plots: Vec<Plot>,
+    nights: Vec<Night<'a>>,
+    cases: String,
+}
+
+/// One run in the trend.
+struct Night<'a> {
+    report: &'a Report,
+    passing: usize,
+    failing: usize,
+}
+
+#[derive(Template)]
+#[template(path = "finding.html")]
+struct FindingView<'a> {
+    finding: &'a Finding,
+    status: &'static str,
+    cases: String,
+    has_evidence: bool,
+    is_open: bool,
+    panes: Vec<Pane<'a>>,
+    graph: Option<Graph<'a>>,
+}
+
+struct Pane<'a> {
+    name: &'static str,
+    listing: &'a Listing,
+}
+
+impl Pane<'_> {
+    /// Each line's number and text, and whether it is guilty.
+    fn lines(&self) -> impl Iterator<Item = (u32, &str, bool)> {
+        let numbered = (self.listing.first_line..=u32::MAX).zip(self.listing.text.lines());
+        numbered.map(|(number, text)| (number, text, self.listing.guilty_lines.contains(&number)))
+    }
+}
+
+/// The page for `report`. With `earlier` runs, oldest first, it also shows the trend.
+pub fn html(report: &Report, earlier: &[Report]) -> String {
+    let night = |report| Night {
+        report,
+        passing: Report::count(report, Verdict::Pass),
+        failing: Report::count(report, Verdict::Fail),
+    };
+    let nights: Vec<_> =
+        earlier.iter().chain((!earlier.is_empty()).then_some(report)).map(night).collect();
+    let changes = report.changes.iter().flat_map(|changes| {
+        [
+            ("New", &changes.new[..]),
+            ("Fixed", &changes.fixed),
+            ("No longer judged", &changes.not_judged),
+        ]
+    });
+    let page = Page {
+        report,
+        headline: headline(report),
+        counts: verdict_counts(report),
+        has_new_findings: report.new_findings().next().is_some(),
+        changes: changes.filter(|(_, list)| !list.is_empty()).collect(),
+        findings: findings(report),
+        plots: plots(report, &nights),
+        nights,
+        cases: cases::pack(report),
+    };
+    page.to_string()
+}
+
+/// New findings first; the report has them by severity.
+fn findings(report: &Report) -> Vec<String> {
+    let new: FxHashSet<&str> = report.new_findings().map(|finding| finding.id.as_str()).collect();
+    let mut findings: Vec<&Finding> = report.findings.iter().collect();
+    findings.sort_by_key(|finding| !new.contains(finding.id.as_str()));
+    let mut bytes = 0;
+    let render = |finding: &Finding| {
+        let evidence = &finding.evidence;
+        let listings =
+            [("Source", &evidence.source), ("LLVM IR", &evidence.ir), ("PTX", &evidence.ptx)];
+        let pane = |(name, listing)| Some(Pane { name, listing: Option::as_ref(listing)? });
+        let view = FindingView {
+            finding,
+            status: match (&finding.known, new.contains(finding.id.as_str())) {
+                (Some(_), _) => "known",
+                (None, true) => "new",
+                (None, false) => "still failing",
+            },
+            cases: plural(finding.cases, "case"),
+            has_evidence: bytes < EVIDENCE_BYTES,
+            is_open: report.findings.len() == 1,
+            panes: listings.into_iter().filter_map(pane).collect(),
+            graph: evidence.witness.as_ref().map(Graph::of),
+        };
+        let html = view.to_string();
+        bytes += html.len();
+        html
+    };
+    findings.into_iter().take(MAX_FINDINGS).map(render).collect()
+}
+
+fn plots(report: &Report, nights: &[Night<'_>]) -> Vec<Plot> {
+    let by_night = |value: fn(&Night<'_>) -> usize| {
+        nights.iter().zip(1..).map(|(night, n)| (f64::from(n), value(night) as f64)).collect()
+    };
+    let by_time = |value: fn(&schema::Progress) -> u64| {
+        report.progress.iter().map(|point| (point.seconds, value(point) as f64)).collect()
+    };
+    let plots = [
+        Plot::new("Failing cases", "run", by_night(|night| night.failing)),
+        Plot::new("Findings", "run", by_night(|night| night.report.findings.len())),
+        Plot::new("Cases judged", "seconds", by_time(|point| point.cases)),
+        Plot::new("Findings", "seconds", by_time(|point| point.findings)),
+    ];
+    plots.into_iter().flatten().collect()
+}
+
+/// A link from a known-issues file is followed only if it is a web address.
+fn is_web_address(link: &str) -> bool {
+    link.starts_with("https://") || link.starts_with("http://")
+}

@@ -1,0 +1,81 @@
+//! `summary.md`, for a CI job's page.
+
+use crate::wording::{change_counts, headline, plural, verdict_counts};
+use schema::{Finding, Report};
+use std::io::{self, Write};
+
+/// GitHub shows no summary over 1 MiB.
+const MAX_ROWS: usize = 100;
+
+pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "## warpcheck: {}\n\n{}.", headline(report), verdict_counts(report))?;
+    let compilers =
+        report.compilers.iter().map(|it| code(&format!("{} ({})", it.name, it.version)));
+    let (compilers, command) =
+        (compilers.collect::<Vec<_>>().join(", "), code(&report.command.join(" ")));
+    writeln!(out, "\n{compilers}; seed {}; {command}", report.seed)?;
+    if let Some(changes) = &report.changes {
+        writeln!(out, "\nSince the baseline: {}.", change_counts(changes))?;
+    }
+    let new: Vec<&Finding> = report.new_findings().collect();
+    let is_old = |finding: &&Finding| new.iter().all(|other| other.id != finding.id);
+    let old: Vec<&Finding> = report.findings.iter().filter(is_old).collect();
+    for (heading, findings) in [("New findings", &new), ("Known or in the baseline", &old)] {
+        let row = |it: &&Finding| {
+            let cells = [&it.compiler, &it.title, &it.reproducer].map(|text| code(text));
+            format!("{} | {} | {}", it.kind, it.cases, cells.join(" | "))
+        };
+        table(out, heading, "kind | cases | compiler | finding | reproducer", findings, row)?;
+    }
+    if let Some(changes) = &report.changes {
+        table(
+            out,
+            "Fixed since the baseline",
+            "kind | cases | compiler | finding",
+            &changes.fixed,
+            |it| {
+                format!("{} | {} | {} | {}", it.kind, it.cases, code(&it.compiler), code(&it.title))
+            },
+        )?;
+    }
+    let fixed = &report.fixed_known_issues;
+    table(out, "Known issues that no longer fail", "compiler | signature", fixed, |it| {
+        format!("{} | {}", code(&it.compiler), code(&it.signature))
+    })?;
+    table(out, "Notes", "note", &report.notes, |note| code(note))
+}
+
+fn table<T>(
+    out: &mut dyn Write,
+    heading: &str,
+    columns: &str,
+    rows: &[T],
+    row: impl Fn(&T) -> String,
+) -> io::Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let rule = " --- |".repeat(columns.split('|').count());
+    writeln!(out, "\n### {heading}\n\n| {columns} |\n|{rule}")?;
+    rows.iter().take(MAX_ROWS).try_for_each(|item| writeln!(out, "| {} |", row(item)))?;
+    match rows.len().saturating_sub(MAX_ROWS) {
+        0 => Ok(()),
+        more => writeln!(out, "\nAnd {} in index.html.", plural(more, "more row")),
+    }
+}
+
+/// Text from elsewhere as a table cell in which no character is markup. Entities, unlike a code
+/// span, mean the same to every Markdown renderer.
+fn code(text: &str) -> String {
+    let mut cell = String::from("<code>");
+    for c in text.chars().take(300) {
+        match c {
+            _ if c.is_control() => cell.push(' '),
+            _ if c.is_ascii_punctuation() && !"-.,/=+%;()'".contains(c) => {
+                cell += &format!("&#{};", u32::from(c));
+            }
+            _ => cell.push(c),
+        }
+    }
+    cell + "</code>"
+}

@@ -1,0 +1,78 @@
+//! Generates one batch of a campaign and judges it.
+
+use crate::{Error, lane::Lane};
+use arbitrary::Unstructured;
+use case::{Case, OptLevel};
+use judge::{Harness, Outcome};
+use launch::Random;
+use random::Generator;
+use schema::{CaseResult, Verdict};
+use std::ops::Range;
+
+/// One batch in this many is not steered round wrong values.
+const EXPOSED_ODDS: usize = 8;
+
+pub(crate) struct Batch<'a> {
+    pub seed: u64,
+    pub number: u64,
+    pub positions: Range<u64>,
+    /// It draws one of these.
+    pub opts: &'a [OptLevel],
+}
+
+#[derive(Default)]
+pub(crate) struct Judged {
+    /// With its case, if it failed.
+    pub outcomes: Vec<(Outcome, Option<Case>)>,
+    pub features: Vec<&'static str>,
+}
+
+impl Batch<'_> {
+    pub(crate) fn judge(&self, harness: &Harness, lanes: &[Lane]) -> Result<Judged, Error> {
+        let mut judged = Judged::default();
+        for lane in lanes {
+            let cases = self.generate(lane, &mut judged);
+            for outcome in harness.judge_with(&lane.profile.name, &cases)? {
+                let is_own =
+                    |case: &&Case| !outcome.findings.is_empty() && case.id == outcome.result.id;
+                let case = cases.iter().find(is_own).cloned();
+                judged.outcomes.push((outcome, case));
+            }
+        }
+        Ok(judged)
+    }
+
+    /// The kernels that are fit to be judged. The others get their outcomes at once.
+    fn generate(&self, Lane { profile, sources, .. }: &Lane, judged: &mut Judged) -> Vec<Case> {
+        let mut random = Random::named(self.seed, &format!("batch {}", self.number));
+        let opt = self.opts[random.below(self.opts.len())];
+        let source = &sources[random.below(sources.len())];
+        let is_exposed = random.below(EXPOSED_ODDS) == 0;
+        let generator = if is_exposed { &source.exposed } else { &source.steered };
+        let mut cases = Vec::new();
+        for position in self.positions.clone() {
+            let id = format!("fuzz/{}/{position:09}", self.seed);
+            let entropy = Random::named(self.seed, &id).bytes(Generator::ENTROPY_BYTES);
+            let thrown_away = |reason| {
+                let (target, opt) = (source.target.to_string(), opt.to_string());
+                let result = CaseResult::new(&id, &profile.name, &target, &opt, Verdict::Invalid);
+                CaseResult { reason, ..result }
+            };
+            let generate = || generator.generate(&id, &mut Unstructured::new(&entropy));
+            let outcome = match judge::contain_panic(generate) {
+                Ok(Ok(generated)) => {
+                    judged.features.extend(generated.features);
+                    cases.push(Case { opt: Some(opt), ..generated.case });
+                    continue;
+                }
+                Ok(Err(why)) => thrown_away(Some(why)).into(),
+                Err(message) => {
+                    let text = format!("; The generator panicked on {id}: {message}\n");
+                    Outcome::panicked(thrown_away(None), &Case::llvm(&id, text, []), &message)
+                }
+            };
+            judged.outcomes.push((outcome, None));
+        }
+        cases
+    }
+}

@@ -1,0 +1,120 @@
+//! Takes judged batches into a campaign's state, reducing the failures whose cause is new.
+
+use super::{Campaign, Status};
+use crate::{Error, Reduction, batch::Judged, causes::Sighting, export, reduce_finding, schedule};
+use case::Case;
+use judge::Outcome;
+use schema::{Failure, Finding};
+use std::time::Duration;
+
+/// How long reductions may go on when the time is up.
+const GRACE: Duration = Duration::from_secs(15);
+const SAVE_INTERVAL: Duration = Duration::from_secs(3);
+
+impl Campaign {
+    /// Gives each failure its finding. False if time ran out first.
+    pub(super) fn find_causes(
+        &mut self,
+        batch: u64,
+        judged: &mut Judged,
+        watch: &mut dyn FnMut(&Status<'_>),
+    ) -> Result<bool, Error> {
+        for (outcome, case) in &mut judged.outcomes {
+            let Some(case) = case else { continue };
+            let mut ids = Vec::new();
+            for finding in &outcome.findings {
+                let Some(id) = self.cause_of(&Sighting { case, finding, batch }, watch)? else {
+                    return Ok(false);
+                };
+                ids.push(id);
+            }
+            attribute(outcome, ids);
+        }
+        Ok(true)
+    }
+
+    /// A batch is counted whole or not at all, so that one which is cut short can be done again.
+    pub(super) fn account_for(&mut self, batch: u64, judged: Judged) -> Result<(), Error> {
+        for (Outcome { result, panicked_on, .. }, _) in judged.outcomes {
+            result.failures.iter().for_each(|failure| self.state.causes.count(&failure.finding));
+            self.state.count(result);
+            panicked_on.iter().for_each(|case| self.state.note_panic(case));
+        }
+        for feature in judged.features {
+            *self.state.features.entry(feature.into()).or_default() += 1;
+        }
+        self.state.next_case = self.positions(batch).end;
+        let is_whole = self.state.next_case == schedule::cases_of(batch).end;
+        self.state.next_batch = batch + u64::from(is_whole);
+        self.state.seconds = self.began.elapsed().as_secs_f64();
+        self.state.note_progress();
+        if self.saved.elapsed() > SAVE_INTERVAL { self.save() } else { Ok(()) }
+    }
+
+    pub(super) fn leave_unreduced(&mut self, batch: u64, judged: Judged) {
+        for (mut outcome, case) in judged.outcomes {
+            outcome.panicked_on.iter().for_each(|case| self.state.note_panic(case));
+            let Some(case) = &case else { continue };
+            let mut ids = Vec::new();
+            for finding in &outcome.findings {
+                let known = self.state.causes.recognise(&Sighting { case, finding, batch });
+                ids.push(known.map(String::from).unwrap_or_else(|| {
+                    let unreduced = Reduction::skipped(finding).finding;
+                    let id = unreduced.id.clone();
+                    unreduced.join(&mut self.unreduced.findings);
+                    id
+                }));
+            }
+            attribute(&mut outcome, ids);
+            self.unreduced.cases.push(outcome.result);
+        }
+    }
+
+    /// The id of the failure's finding, which is then on disk. `None` if time ran out.
+    fn cause_of(
+        &mut self,
+        sighting @ &Sighting { case, finding, .. }: &Sighting<'_>,
+        watch: &mut dyn FnMut(&Status<'_>),
+    ) -> Result<Option<String>, Error> {
+        if let Some(id) = self.state.causes.recognise(sighting) {
+            return Ok(Some(id.into()));
+        }
+        let deadline = self.deadline().map(|it| it + GRACE);
+        let reduce = || reduce_finding(&self.harness, case, finding, deadline, &mut |_| {});
+        let reduction = judge::contain_panic(reduce).unwrap_or_else(|message| {
+            let source = format!("; The reducer panicked: {message}\n{}", case.source);
+            self.state.note_panic(&Case { source, ..case.clone() });
+            Ok(Reduction::skipped(finding))
+        })?;
+        if !reduction.is_complete && self.is_out_of_time() {
+            return Ok(None);
+        }
+        let lane = self.lanes.iter().find(|it| it.profile.name == finding.compiler);
+        let lane = lane.expect("a finding is one of the campaign's compilers'");
+        let earlier = self.state.causes.len();
+        let id = self.state.causes.add(lane, sighting, reduction);
+        if let Some(finding) = self.state.causes.finding(&id) {
+            self.publish(&finding)?;
+            if self.state.causes.len() > earlier {
+                self.save()?;
+                watch(&Status { new_finding: Some(&finding), ..self.status() });
+            }
+        }
+        Ok(Some(id))
+    }
+
+    pub(super) fn publish(&self, finding: &Finding) -> Result<(), Error> {
+        export::publish(&self.folder, &self.state.causes, finding, &self.compilers)
+    }
+}
+
+/// Points a case's failures at these findings, one for each of its own.
+fn attribute(outcome: &mut Outcome, ids: Vec<String>) {
+    outcome.result.failures.clear();
+    for (own, finding) in outcome.findings.iter().zip(ids) {
+        let failure = Failure { kind: own.kind, finding };
+        if !outcome.result.failures.contains(&failure) {
+            outcome.result.failures.push(failure);
+        }
+    }
+}

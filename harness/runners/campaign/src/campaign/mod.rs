@@ -1,0 +1,282 @@
+//! A campaign: generates batches, judges them on all cores, and accounts for them in order.
+
+mod accounting;
+
+use crate::{
+    Error,
+    batch::Batch,
+    export,
+    lane::Lane,
+    schedule,
+    state::{LISTED_CASES, State},
+};
+use case::{Case, OptLevel};
+use catalog::{Platform, Target};
+use judge::{DeviceName, Harness, KnownIssues, Tally};
+use launch::Random;
+use rayon::prelude::*;
+use schema::{Finding, Report, Shard, Tool};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+const USUAL_OPTS: [OptLevel; 6] =
+    [OptLevel::O2, OptLevel::O0, OptLevel::O2, OptLevel::O3, OptLevel::O2, OptLevel::O1];
+/// Beside the default. The last is left out with a GPU, as few can run it.
+const USUAL_TARGETS: [Target; 4] =
+    [Target::DEFAULT, Target::new(80, 87), Target::new(75, 87), Target::new(100, 87)];
+
+/// When to stop, and which part of the cases to take. With no limit it runs until it is stopped.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// Over all of the campaign's sittings.
+    pub time: Option<Duration>,
+    /// For each compiler, over all shards.
+    pub cases: Option<u64>,
+    pub shard: Option<Shard>,
+    /// Each batch draws one of these, or of the usual ones. The harness should name none.
+    pub opts: Vec<OptLevel>,
+    /// Goes on with a campaign even if it has finished.
+    pub resumes: bool,
+}
+
+/// How far a campaign has come.
+pub struct Status<'a> {
+    pub cases: u64,
+    pub seconds: f64,
+    pub features_used: usize,
+    pub features: usize,
+    pub findings: usize,
+    pub new_finding: Option<&'a Finding>,
+}
+
+pub struct Finished {
+    pub report: Report,
+    /// Cases that warpcheck itself panicked on.
+    pub panicked_on: Vec<Case>,
+}
+
+pub struct Campaign {
+    harness: Harness,
+    lanes: Vec<Lane>,
+    opts: Vec<OptLevel>,
+    compilers: Vec<Tool>,
+    seed: u64,
+    plan: Plan,
+    folder: PathBuf,
+    state: State,
+    /// When the campaign would have begun had it never been stopped.
+    began: Instant,
+    saved: Instant,
+    /// Failures of the batches that time ran out on. They are reported, but not in the state.
+    unreduced: Tally,
+    notes: Vec<String>,
+}
+
+impl Campaign {
+    /// Takes up the campaign in `folder` if it is unfinished and has the same settings.
+    pub fn open(
+        harness: Harness,
+        plan: Plan,
+        known: &KnownIssues,
+        folder: &Path,
+    ) -> Result<Self, Error> {
+        let opts = if plan.opts.is_empty() { USUAL_OPTS.into() } else { plan.opts.clone() };
+        let blank = harness.blank_report();
+        let has_gpu = blank.devices.iter().any(|it| it.name != DeviceName::Sim.to_string());
+        let (seed, usual) = (blank.seed, USUAL_TARGETS.map(Platform::from));
+        let profiles = harness.profiles(&usual[..usual.len() - usize::from(has_gpu)], known)?;
+        let lanes = profiles.into_iter().map(Lane::new).collect::<Result<Vec<_>, _>>()?;
+        let settings = settings(&blank, &lanes, &opts, plan.shard);
+        let mut notes = Vec::new();
+        let state = match State::read(folder)? {
+            Some(state) if state.settings == settings && (plan.resumes || !state.is_finished) => {
+                State::resumed(state)
+            }
+            earlier if plan.resumes => {
+                let why = earlier.map_or("there is no campaign to resume".into(), |state| {
+                    format!("that campaign has other settings: {}", state.settings)
+                });
+                return Err(Error::Refused(format!("{}: {why}", State::path(folder).display())));
+            }
+            Some(earlier) if !earlier.is_finished && earlier.causes.len() > 0 => {
+                let place = move_aside(&earlier, folder)?;
+                notes.push(format!(
+                    "an unfinished campaign with other settings was moved to {}",
+                    place.display()
+                ));
+                State::new(settings)
+            }
+            _ => State::new(settings),
+        };
+        let (now, spent) = (Instant::now(), Duration::try_from_secs_f64(state.seconds));
+        let began = now.checked_sub(spent.unwrap_or_default()).unwrap_or(now);
+        let (compilers, folder) = (blank.compilers, folder.into());
+        Ok(Self {
+            harness,
+            lanes,
+            opts,
+            compilers,
+            seed,
+            plan,
+            folder,
+            state,
+            began,
+            saved: now,
+            unreduced: Tally::default(),
+            notes,
+        })
+    }
+
+    pub fn status(&self) -> Status<'static> {
+        Status {
+            cases: self.state.cases(),
+            seconds: self.began.elapsed().as_secs_f64(),
+            features_used: self.state.features.len(),
+            features: random::features().count(),
+            findings: self.state.causes.len(),
+            new_finding: None,
+        }
+    }
+
+    /// Runs until the plan is met or [`subprocess::interrupt`] is called.
+    pub fn run(
+        mut self,
+        known: &KnownIssues,
+        watch: &mut dyn FnMut(&Status<'_>),
+    ) -> Result<Finished, Error> {
+        // Another command may have cleared the folder since.
+        self.state.causes.findings().try_for_each(|finding| self.publish(&finding))?;
+        let ended = self.save().and_then(|()| self.run_batches(watch));
+        self.state.is_finished = ended.is_ok();
+        self.state.seconds = self.began.elapsed().as_secs_f64();
+        self.state.note_progress();
+        let saved = self.save();
+        match ended {
+            Ok(()) | Err(Error::Engine(judge::Error::Interrupted)) => saved?,
+            Err(error) => return Err(error),
+        }
+        Ok(Finished { report: self.report(known), panicked_on: self.state.panicked_on() })
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        self.began.checked_add(self.plan.time?)
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.deadline().is_some_and(|deadline| deadline <= Instant::now())
+    }
+
+    /// The cases of a batch that are wanted, and have not been accounted for.
+    fn positions(&self, batch: u64) -> Range<u64> {
+        let all = schedule::cases_of(batch);
+        all.start.max(self.state.next_case)..all.end.min(self.plan.cases.unwrap_or(u64::MAX))
+    }
+
+    fn run_batches(&mut self, watch: &mut dyn FnMut(&Status<'_>)) -> Result<(), Error> {
+        while !self.positions(self.state.next_batch).is_empty() && !self.is_out_of_time() {
+            if subprocess::interrupted() {
+                return Err(judge::Error::Interrupted.into());
+            }
+            let round = schedule::round_of(self.state.next_batch);
+            for lane in &mut self.lanes {
+                lane.avoid(self.state.causes.to_avoid(&lane.profile.name, round.start));
+            }
+            let wave: Vec<u64> = (self.state.next_batch..round.end)
+                .take_while(|batch| !self.positions(*batch).is_empty())
+                .filter(|batch| self.plan.shard.is_none_or(|shard| shard.holds(*batch)))
+                .take(2 * rayon::current_num_threads())
+                .collect();
+            if wave.is_empty() {
+                self.state.next_batch += 1;
+            }
+            let judge = |&number: &u64| {
+                let positions = self.positions(number);
+                let batch = Batch { seed: self.seed, number, positions, opts: &self.opts };
+                (!self.is_out_of_time())
+                    .then(|| batch.judge(&self.harness, &self.lanes))
+                    .transpose()
+            };
+            let judged: Vec<_> = wave.par_iter().map(judge).collect::<Result<_, _>>()?;
+            let mut is_in_time = true;
+            for (batch, judged) in wave.into_iter().zip(judged) {
+                is_in_time &= judged.is_some();
+                let Some(mut judged) = judged else { continue };
+                is_in_time = is_in_time && self.find_causes(batch, &mut judged, watch)?;
+                if is_in_time {
+                    self.account_for(batch, judged)?;
+                } else {
+                    self.leave_unreduced(batch, judged);
+                }
+                watch(&self.status());
+            }
+        }
+        Ok(())
+    }
+
+    fn save(&mut self) -> Result<(), Error> {
+        self.saved = Instant::now();
+        self.state.write(&self.folder)
+    }
+
+    fn report(&mut self, known: &KnownIssues) -> Report {
+        let Status { cases, seconds, features_used, features, .. } = self.status();
+        let mut tally = std::mem::take(&mut self.unreduced);
+        let unreduced = tally.cases.len();
+        tally.findings.extend(self.state.causes.findings().map(|it| (it.id.clone(), it)));
+        tally.cases.append(&mut self.state.listed);
+        tally.was_interrupted = !self.state.is_finished;
+        let mut report = self.harness.report(tally, None, known);
+        let unsharded = settings(&report, &self.lanes, &self.opts, None);
+        report.selection = format!("{:016x}", Random::named(self.seed, &unsharded).u64());
+        (report.shard, report.progress) = (self.plan.shard, self.state.progress.clone());
+        report.notes.push(format!(
+            "the campaign ran {} in {seconds:.0} s, used {features_used} of {features} features, \
+             and threw away {:.1}% as invalid or unchecked",
+            render::plural(cases, "kernel"),
+            100.0 * self.state.thrown_away() as f64 / cases.max(1) as f64,
+        ));
+        if cases > report.cases.len() as u64 {
+            let counts =
+                self.state.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}"));
+            report.notes.push(format!(
+                "after the first {LISTED_CASES} kernels only failures are listed; in all there were {}",
+                counts.collect::<Vec<_>>().join(", ")
+            ));
+        }
+        if unreduced > 0 {
+            report.notes.push(format!(
+                "time ran out with {} still to account for: --resume with a larger --time does that",
+                render::plural(unreduced, "failing kernel")
+            ));
+        }
+        report.notes.append(&mut self.notes);
+        if report.partial {
+            report.notes.push("the same command resumes the campaign".into());
+        }
+        report
+    }
+}
+
+/// Returns the new folder, inside `folder`, that the campaign can be resumed in.
+fn move_aside(state: &State, folder: &Path) -> Result<PathBuf, Error> {
+    let mut places = (1..).map(|number: u32| folder.join(format!("stopped-{number}")));
+    let place = places.find(|it| !it.exists()).unwrap_or_default();
+    state.write(&place)?;
+    state.causes.findings().try_for_each(|it| export::publish(&place, &state.causes, &it, &[]))?;
+    Ok(place)
+}
+
+fn settings(report: &Report, lanes: &[Lane], opts: &[OptLevel], shard: Option<Shard>) -> String {
+    let mut words =
+        vec![format!("warpcheck {}", report.warpcheck), format!("seed {}", report.seed)];
+    let tools = report.compilers.iter().chain(&report.assemblers);
+    words.extend(tools.map(|tool| format!("{} ({})", tool.name, tool.version)));
+    words.extend(lanes.iter().flat_map(|lane| &lane.profile.platforms).map(ToString::to_string));
+    words.extend(opts.iter().map(|opt| format!("opt {opt}")));
+    words.extend(report.devices.iter().map(|device| device.name.clone()));
+    words.extend(shard.map(|shard| format!("shard {shard}")));
+    words.join(", ")
+}

@@ -1,0 +1,185 @@
+//! One cause, one finding: which known cause a failure has, or what its new one is.
+
+use crate::{
+    Reduction,
+    lane::Lane,
+    naming::{self, is_anonymous, needs_a_cause},
+    schedule,
+};
+use case::Case;
+use random::Ingredients;
+use schema::{Finding, Kind};
+use serde::{Deserialize, Serialize};
+use std::{cell::LazyCell, collections::BTreeMap};
+
+/// A cause that the compiler's own message names is reduced at most this often. Later reductions
+/// only teach the generator more ways to avoid it.
+const MOST_REDUCTIONS: u32 = 48;
+/// Common operations are given up only for a cause that fails one kernel in this many.
+const KERNELS_TO_A_FREQUENT_FAILURE: u64 = 1000;
+
+/// By the id of their finding.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Causes(BTreeMap<String, Cause>);
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Cause {
+    finding: Finding,
+    reproducer: String,
+    /// Its signature comes from reduction, and not from the engine.
+    is_named_by_reduction: bool,
+    reductions: u32,
+    forms: Vec<Form>,
+}
+
+/// One way in which a cause has appeared in a kernel.
+#[derive(Debug, Serialize, Deserialize)]
+struct Form {
+    #[serde(with = "as_text")]
+    ingredients: Ingredients,
+    batch: u64,
+}
+
+mod as_text {
+    use super::Ingredients;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub(super) fn serialize<S: Serializer>(it: &Ingredients, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(it)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Ingredients, D::Error> {
+        let Ok(ingredients) = String::deserialize(from)?.parse();
+        Ok(ingredients)
+    }
+}
+
+/// A failure of a generated case.
+pub(crate) struct Sighting<'a> {
+    pub case: &'a Case,
+    pub finding: &'a Finding,
+    pub batch: u64,
+}
+
+impl Causes {
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn findings(&self) -> impl Iterator<Item = Finding> {
+        self.0.values().map(Cause::finding)
+    }
+
+    pub(crate) fn finding(&self, id: &str) -> Option<Finding> {
+        self.0.get(id).map(Cause::finding)
+    }
+
+    pub(crate) fn forms(&self, id: &str) -> Vec<String> {
+        let forms = self.0.get(id).into_iter().flat_map(|cause| &cause.forms);
+        forms.map(|form| form.ingredients.to_string()).collect()
+    }
+
+    pub(crate) fn count(&mut self, id: &str) {
+        self.0.entry(id.into()).and_modify(|cause| cause.finding.cases += 1);
+    }
+
+    /// The forms that the batches before `batch` showed.
+    pub(crate) fn to_avoid(&self, compiler: &str, batch: u64) -> Vec<(Kind, Ingredients)> {
+        let mut avoided = Vec::new();
+        for cause in self.0.values().filter(|cause| cause.finding.compiler == compiler) {
+            let earlier = cause.forms.iter().filter(|form| form.batch < batch);
+            avoided.extend(earlier.map(|form| (cause.finding.kind, form.ingredients.clone())));
+        }
+        avoided
+    }
+
+    /// The cause of a failure, if it can be told without reduction. A case that has all the
+    /// ingredients of a cause is taken to fail because of it: any other fault in it will come up
+    /// again once the generator avoids that cause.
+    pub(crate) fn recognise(&self, Sighting { case, finding, .. }: &Sighting<'_>) -> Option<&str> {
+        let present = LazyCell::new(|| {
+            ir::parse(&case.source).map(|it| Ingredients::all_of(&it)).unwrap_or_default()
+        });
+        let cause = match needs_a_cause(finding) {
+            true => self.0.values().find(|it| it.is_like(finding) && it.is_in(&present)),
+            false => self.0.get(&finding.id).filter(|it| {
+                it.hides_nothing() || it.reductions >= MOST_REDUCTIONS || it.is_in(&present)
+            }),
+        };
+        cause.map(|cause| cause.finding.id.as_str())
+    }
+
+    /// Takes in the reduction of a failure that was not recognised. Returns its finding's id.
+    pub(crate) fn add(&mut self, lane: &Lane, sighting: &Sighting<'_>, it: Reduction) -> String {
+        let (mut reduced, is_named_by_reduction) = (it.finding, needs_a_cause(sighting.finding));
+        if is_named_by_reduction {
+            // Operations that compile to the same wrong instructions are one cause.
+            let opcodes = naming::opcodes(&reduced);
+            let is_same = |cause: &&Cause| {
+                let has_opcodes =
+                    || opcodes.is_some() && naming::opcodes(&cause.finding) == opcodes;
+                cause.is_like(sighting.finding) && (cause.is_in(&it.remains) || has_opcodes())
+            };
+            let found = self.0.values().find(is_same).map(|it| it.finding.signature.as_str());
+            if let Some(same) = lane.known_signature(reduced.kind, &it.remains).or(found) {
+                reduced = naming::with_signature(reduced, same.into());
+            }
+        }
+        let id = reduced.id.clone();
+        let cause = self.0.entry(id.clone()).or_insert_with(|| Cause {
+            finding: Finding { cases: 0, ..reduced.clone() },
+            reproducer: reduced.reproducer_text.clone(),
+            is_named_by_reduction,
+            reductions: 0,
+            forms: Vec::new(),
+        });
+        cause.reductions += 1;
+        let is_frequent = (cause.finding.cases + 1) * KERNELS_TO_A_FREQUENT_FAILURE
+            >= schedule::cases_of(sighting.batch).end;
+        for ingredients in it.forms {
+            let is_news = !ingredients.is_empty() && !cause.is_in(&ingredients);
+            if is_news && !cause.hides_nothing() && (is_frequent || !lane.is_common(&ingredients)) {
+                cause.forms.push(Form { ingredients, batch: sighting.batch });
+            }
+        }
+        // The reproducer stays one that the signature describes.
+        if reduced.title.contains(&reduced.signature)
+            && reduced.reproducer_text.len() < cause.reproducer.len()
+        {
+            cause.reproducer.clone_from(&reduced.reproducer_text);
+            cause.finding = Finding { cases: cause.finding.cases, ..reduced };
+        }
+        id
+    }
+}
+
+impl Cause {
+    fn is_in(&self, whole: &Ingredients) -> bool {
+        // Where ingredients are all that tells causes apart, a fault at one type must not stand
+        // for another's at a different type.
+        self.forms.iter().any(|Form { ingredients, .. }| match self.is_named_by_reduction {
+            true => ingredients.are_in(whole),
+            false => ingredients.have_kin_in(whole),
+        })
+    }
+
+    /// Whether a failure that has no cause yet has this one's symptom.
+    fn is_like(&self, failure: &Finding) -> bool {
+        let own = &self.finding;
+        self.is_named_by_reduction
+            && (own.kind, &own.compiler) == (failure.kind, &failure.compiler)
+            && (is_anonymous(failure) || own.signature.starts_with(&failure.signature))
+    }
+
+    /// An oracle tells it from any other failure of the same case, so there is no need to avoid it.
+    fn hides_nothing(&self) -> bool {
+        !self.is_named_by_reduction
+            && matches!(self.finding.kind, Kind::WeakOrdering | Kind::WrongValue)
+    }
+
+    /// One whose batch was interrupted has not been counted yet.
+    fn finding(&self) -> Finding {
+        let (cases, reproducer_text) = (self.finding.cases.max(1), self.reproducer.clone());
+        Finding { cases, reproducer_text, ..self.finding.clone() }
+    }
+}

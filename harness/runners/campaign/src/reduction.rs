@@ -1,0 +1,131 @@
+//! Reduces a finding with the engine as the judge, and names its cause.
+
+use crate::{
+    Error,
+    naming::{NOT_REDUCED, is_anonymous, named},
+};
+use case::Case;
+use judge::{Harness, Outcome};
+use random::Ingredients;
+use rayon::prelude::*;
+use reduce::Answer;
+use schema::{Finding, Kind};
+use std::time::Instant;
+
+/// A reduction that has asked this often is not getting anywhere.
+const MOST_BATCHES: u32 = 2000;
+/// The smallest candidates come first and often fail, so the first batch is small.
+const FIRST_BATCH: usize = 8;
+
+pub struct Reduction {
+    /// Its reproducer is the reduced case.
+    pub finding: Finding,
+    pub instructions: usize,
+    /// False if time ran out first.
+    pub is_complete: bool,
+    /// What the cause looks like at its plainest, and as it was in the original.
+    pub(crate) forms: Vec<Ingredients>,
+    /// All that is left in the reduced case.
+    pub(crate) remains: Ingredients,
+}
+
+impl Reduction {
+    pub(crate) fn skipped(finding: &Finding) -> Self {
+        let (finding, (instructions, forms, remains)) =
+            (named(finding.clone(), NOT_REDUCED), Default::default());
+        Self { finding, instructions, is_complete: false, forms, remains }
+    }
+}
+
+/// Shrinks `case`, which has `finding`. `on_progress` sees each smaller form of the finding.
+pub fn reduce_finding(
+    harness: &Harness,
+    case: &Case,
+    finding: &Finding,
+    deadline: Option<Instant>,
+    on_progress: &mut dyn FnMut(&Finding),
+) -> Result<Reduction, Error> {
+    let (mut best, mut batches, mut is_complete) = (finding.clone(), 0, true);
+    let mut trouble = None;
+    let reduced = reduce::reduce(case, &mut |candidates| {
+        batches += 1;
+        is_complete &= batches <= MOST_BATCHES && deadline.is_none_or(|it| Instant::now() < it);
+        // The last questions, which only tidy the case up, are always answered.
+        if trouble.is_some() || (!is_complete && candidates[0].id != case.id) {
+            return Answer::Stop;
+        }
+        match first_failure(harness, finding, candidates) {
+            Ok(Some((index, smaller))) => {
+                on_progress(&smaller);
+                best = smaller;
+                Answer::Fails(index)
+            }
+            Ok(None) => Answer::NoneFails,
+            Err(error) => {
+                trouble = Some(error);
+                Answer::Stop
+            }
+        }
+    });
+    trouble.map_or(Ok(()), Err)?;
+    let reduced = reduced.map_err(|why| Error::Refused(format!("{}: {why}", case.id)))?;
+    let cause = match &reduced.cause {
+        _ if !is_complete => NOT_REDUCED.into(),
+        cause if cause.is_empty() => "any kernel".into(),
+        cause => cause.to_string(),
+    };
+    let mut finding = named(best, &cause);
+    finding.evidence.case.clone_from(&case.id);
+    let (forms, remains) = match is_complete {
+        true => ([reduced.cause].into_iter().chain(reduced.forms).collect(), reduced.remains),
+        false => Default::default(),
+    };
+    Ok(Reduction { finding, instructions: reduced.instructions, is_complete, forms, remains })
+}
+
+/// The first candidate that fails as `like` does.
+fn first_failure(
+    harness: &Harness,
+    like: &Finding,
+    candidates: &[Case],
+) -> Result<Option<(usize, Finding)>, judge::Error> {
+    let is_alike = |found: &Finding| {
+        found.kind == like.kind
+            && if is_anonymous(like) {
+                is_anonymous(found)
+            } else {
+                found.signature == like.signature
+            }
+    };
+    let first_alike = |start: usize, end: usize, batch: usize| {
+        let asked = &candidates[start..end.min(candidates.len())];
+        let judged = asked.par_chunks(batch).map(|cases| harness.judge_with(&like.compiler, cases));
+        let outcomes: Vec<Vec<Outcome>> = judged.collect::<Result<_, judge::Error>>()?;
+        let alike = outcomes.into_iter().flatten().flat_map(|it| it.findings).filter(is_alike);
+        let position = |found: &Finding| asked.iter().position(|it| it.id == found.evidence.case);
+        Ok::<_, judge::Error>(
+            alike.filter_map(|it| Some((start + position(&it)?, it))).min_by_key(|it| it.0),
+        )
+    };
+    let (mut start, cores) = (0, rayon::current_num_threads());
+    while start < candidates.len() {
+        // A case that stops the compiler spoils its batch, so these are judged one at a time.
+        let (len, batch) = match like.kind {
+            Kind::Crash => {
+                let Some(skipped) = harness.suspect(&like.compiler, &candidates[start..])? else {
+                    break;
+                };
+                start += skipped;
+                (1, 1)
+            }
+            Kind::Timeout if !is_anonymous(like) => (cores, 1),
+            _ if start == 0 => (FIRST_BATCH, FIRST_BATCH),
+            _ => (candidates.len(), candidates.len().div_ceil(cores).max(2 * FIRST_BATCH)),
+        };
+        if let Some(first) = first_alike(start, start + len, batch)? {
+            return Ok(Some(first));
+        }
+        start += len;
+    }
+    Ok(None)
+}

@@ -1,0 +1,141 @@
+//! The `sim` oracle: executes the PTX on the simulator.
+
+use super::{ordering, values};
+use crate::judgement::{Fault, Judgement};
+use interp::Stop;
+use launch::Random;
+use schema::{Depth, Kind, Oracle, Verdict};
+
+/// Why the simulator runs a case.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Everything,
+    /// It is not one of the run's devices, but only it can tell which memory events the PTX has.
+    OrderingOnly,
+}
+
+pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, purpose: Purpose) {
+    let subject = judgement.subject;
+    if subject.case.trials().is_empty()
+        || (purpose == Purpose::OrderingOnly && !subject.has_atomics())
+    {
+        return;
+    }
+    let Some(program) = load(judgement, purpose) else { return };
+    for (index, trial) in subject.case.trials().iter().enumerate() {
+        let reference = match subject.references().get(index) {
+            Some(Ok(run)) => Some(run),
+            Some(Err(stop @ (Stop::Undefined(_) | Stop::BadLaunch(_)))) => {
+                judgement.reserve(Verdict::Invalid, stop);
+                continue;
+            }
+            // With no answer from the interpreter, only the author's word shows that it is defined.
+            Some(Err(stop)) if trial.expect.is_empty() => {
+                judgement.unchecked(stop);
+                continue;
+            }
+            Some(Err(_)) | None => None,
+        };
+        let options = sim::Options {
+            // The kernel's name, unlike the case's id, survives in a reproducer.
+            seed: Random::named(subject.environment.seed, &trial.launch.kernel).u64(),
+            environment: subject.environment,
+            trace: reference.is_some() && subject.has_atomics(),
+            alignment: match subject.ir {
+                Some(_) => sim::Alignment::Declared,
+                None => sim::Alignment::Sixteen,
+            },
+            should_stop: subprocess::interrupted,
+            ..sim::Options::default()
+        };
+        let launch =
+            crate::ptx_text::respell(&trial.launch, judgement.ptx.as_deref().unwrap_or_default());
+        let run = match program.run(&launch, &options) {
+            Ok(run) => run,
+            Err(error) => {
+                judge_error(judgement, &error, purpose);
+                continue;
+            }
+        };
+        let allowed = reference.map(|reference| &reference.allowed);
+        match values::compare(subject, index, allowed, &run.outputs, "sim") {
+            _ if purpose == Purpose::OrderingOnly => {}
+            values::Finding::Agrees => judgement.judged_by(Oracle::Sim, Depth::Simulated),
+            values::Finding::Differs(fault) => {
+                let byte = fault.evidence.mismatch.as_ref().map(|at| (at.arg as usize, at.offset));
+                let again = program.run(&launch, &sim::Options { watch: byte, ..options });
+                judgement.judged_by(Oracle::Sim, Depth::Simulated);
+                judgement.fail(fault.at_ptx(again.ok().and_then(|run| run.watched_line)));
+            }
+            values::Finding::NothingToCompare if reference.is_some() => {}
+            values::Finding::NothingToCompare => judgement.unchecked(values::NO_EXPECTATION),
+            values::Finding::Undecided(why) => judgement.unchecked(why),
+        }
+        match reference {
+            _ if !subject.has_atomics() => {}
+            Some(reference) => {
+                let simulate = |other: &launch::Launch| {
+                    let named = launch::Launch { kernel: launch.kernel.clone(), ..other.clone() };
+                    program.run(&named, &options).ok().map(|run| run.traces)
+                };
+                let traces = ordering::Traces { asked: &reference.traces, emitted: &run.traces };
+                ordering::judge(judgement, checker, &trial.launch, traces, simulate);
+            }
+            None => judgement.unchecked("its orderings cannot be judged without the interpreter"),
+        }
+    }
+    ordering::note_unreached(judgement);
+}
+
+fn load(judgement: &mut Judgement<'_>, purpose: Purpose) -> Option<sim::Program> {
+    let program = ptx::parse(judgement.ptx.as_deref()?)
+        .map_err(|ptx::ParseError { line, message, .. }| {
+            sim::Error::Invalid(sim::Diagnostic { line, message })
+        })
+        .and_then(|module| sim::Program::new(&module));
+    program.map_err(|error| judge_error(judgement, &error, purpose)).ok()
+}
+
+fn judge_error(judgement: &mut Judgement<'_>, error: &sim::Error, purpose: Purpose) {
+    if purpose == Purpose::OrderingOnly {
+        return judgement.unchecked(format!("ordering: the simulator cannot trace it: {error}"));
+    }
+    let topic = judgement.subject.topic();
+    let fault = |kind, signature: String| {
+        Fault::new(kind, signature, format!("On the simulator: {error}")).at_ptx(error.line())
+    };
+    let fault = match error {
+        sim::Error::Fault(found) => {
+            let place = opcode(judgement, found.line).unwrap_or_else(|| topic.into());
+            fault(Kind::Fault, format!("{} at {place}", found.kind))
+        }
+        sim::Error::OutOfFuel(_) => fault(Kind::Timeout, format!("{topic} does not end")),
+        // ptxas has the last word on what is legal.
+        sim::Error::Invalid(at) if judgement.was_judged_by(Oracle::Ptxas) => {
+            return judgement.unchecked(format!("the simulator rejects legal PTX: {}", at.message));
+        }
+        sim::Error::Invalid(at) => {
+            let place = opcode(judgement, at.line).unwrap_or_else(|| "a declaration".into());
+            fault(Kind::InvalidPtx, format!("malformed PTX at {place}"))
+        }
+        sim::Error::Unsupported(at) => {
+            return judgement.unchecked(format!("simulator: {}", at.message));
+        }
+        sim::Error::TooMuchSharedMemory | sim::Error::Stopped => return judgement.unchecked(error),
+        // The interpreter took this launch, so the compiler lost the kernel or changed its parameters.
+        sim::Error::BadLaunch(_) if judgement.subject.references().iter().any(Result::is_ok) => {
+            fault(Kind::InvalidPtx, "the kernel is missing or does not fit its launch".into())
+        }
+        sim::Error::BadLaunch(why) => return judgement.reserve(Verdict::Invalid, why),
+    };
+    judgement.fail(fault);
+}
+
+/// The instruction on a line, without its modifiers.
+fn opcode(judgement: &Judgement<'_>, line: u32) -> Option<String> {
+    let text = judgement.ptx.as_deref()?.lines().nth(line.checked_sub(1)? as usize)?;
+    let word = text.split_whitespace().find(|word| !word.starts_with(['@', '{']))?;
+    let name = word.split(['.', ';']).next()?;
+    let is_opcode = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    is_opcode.then(|| format!("`{name}`"))
+}

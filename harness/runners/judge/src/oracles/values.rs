@@ -1,0 +1,126 @@
+//! Compares a device's outputs with what the IR allows and with what the case's author expects.
+
+use crate::{
+    judgement::Fault,
+    subject::{Ir, Subject},
+};
+use case::Trial;
+use interp::{Allowed, Comparison};
+use launch::{Arg, Launch, Outputs};
+use schema::{Kind, Mismatch};
+
+/// How many bytes of a buffer a report shows.
+const SHOWN_BYTES: usize = 16;
+
+pub(crate) const NO_EXPECTATION: &str =
+    "it ran without a fault, but has no EXPECT line to compare with";
+
+const FLUSHED: &str = "subnormals are flushed in a type whose denormal mode is IEEE";
+
+pub(crate) enum Finding {
+    Agrees,
+    Differs(Box<Fault>),
+    /// Every result is allowed.
+    NothingToCompare,
+    Undecided(String),
+}
+
+pub(crate) fn compare(
+    subject: &Subject<'_>,
+    index: usize,
+    allowed: Option<&Allowed>,
+    outputs: &Outputs,
+    device: &str,
+) -> Finding {
+    let trial = &subject.case.trials()[index];
+    let allowed = allowed.filter(|allowed| allowed.constrains_anything());
+    let comparison = allowed.map(|allowed| allowed.compare(outputs));
+    let (found, remark) = match (comparison, unexpected(trial, outputs)) {
+        (Some(Comparison::Differs(found)), _) => (found, ""),
+        (Some(Comparison::Agrees), Some(found)) => {
+            (found, " The interpreter allows this result, so the EXPECT line may be wrong.")
+        }
+        (_, Some(found)) => (found, " The expected value is the EXPECT line's."),
+        (None, None) if trial.expect.is_empty() => return Finding::NothingToCompare,
+        (Some(Comparison::Undecided(why)), None) if trial.expect.is_empty() => {
+            return Finding::Undecided(why);
+        }
+        (_, None) => return Finding::Agrees,
+    };
+    let nearby = summarise(&trial.launch, &found);
+    let interp::Mismatch { arg, offset, ty, expected, actual, ir_line, thread, .. } = found;
+    let inputs = thread.and_then(|thread| inputs::describe_inputs(subject.case, index, thread));
+    let inputs = inputs.unwrap_or(nearby);
+    let by = thread.map(|thread| format!(", stored by thread {thread}")).unwrap_or_default();
+    let topic = subject.topic();
+    let title = format!("{topic}: {ty} {actual} instead of {expected}");
+    let detail = format!(
+        "At byte {offset} of arg{arg}{by}, {device} has {ty} {actual} where {expected} is \
+         expected.{remark}"
+    );
+    let mut fault = Fault::new(Kind::WrongValue, topic, detail).titled(title);
+    if is_explained_by_flushing(subject, &trial.launch, outputs) {
+        (fault.signature, fault.title) = (FLUSHED.into(), FLUSHED.into());
+    }
+    fault.ir_lines.extend(ir_line);
+    let (device, launch, arg) = (device.into(), index as u32, arg as u32);
+    fault.evidence.mismatch =
+        Some(Mismatch { device, launch, arg, offset, ty, inputs, expected, actual });
+    Finding::Differs(Box::new(fault))
+}
+
+/// Whether the outputs would be right if the denormal mode of `float` applied to every type. That
+/// is one mistake, however many operations show it.
+fn is_explained_by_flushing(subject: &Subject<'_>, launch: &Launch, outputs: &Outputs) -> bool {
+    let has_mode =
+        |ir: &&Ir<'_>| ir.module.functions.iter().any(|it| it.attrs.denormal_f32.is_some());
+    let Some(mut module) = subject.ir.as_ref().filter(has_mode).map(|ir| ir.module.clone()) else {
+        return false;
+    };
+    for attrs in module.functions.iter_mut().map(|function| &mut function.attrs) {
+        attrs.denormal = attrs.denormal_f32.unwrap_or(attrs.denormal);
+    }
+    let run = interp::run(&module, launch, &subject.interp_options());
+    run.is_ok_and(|run| !matches!(run.allowed.compare(outputs), Comparison::Differs(_)))
+}
+
+/// The first place where the outputs are not what an `EXPECT` line says.
+fn unexpected(trial: &Trial, outputs: &Outputs) -> Option<interp::Mismatch> {
+    trial.expect.iter().find_map(|(arg, expected)| {
+        let actual = outputs.get(*arg)?.as_ref()?;
+        let first = expected.iter().zip(actual).position(|(a, b)| a != b)?;
+        let start = first - first % SHOWN_BYTES;
+        let range = start..(start + SHOWN_BYTES).min(expected.len()).min(actual.len());
+        Some(interp::Mismatch {
+            arg: *arg,
+            offset: first as u64,
+            len: 1,
+            ty: format!("bytes {range:?}"),
+            expected: hex::encode(&expected[range.clone()]),
+            actual: hex::encode(&actual[range]),
+            ir_line: None,
+            thread: None,
+        })
+    })
+}
+
+/// Small arguments whole. Of a large buffer, what the wrong bytes held before, or the thread's own
+/// element if there is one for each thread.
+fn summarise(launch: &Launch, found: &interp::Mismatch) -> String {
+    let threads = launch.grid.count().saturating_mul(launch.block.count()) as usize;
+    let shown = launch.args.iter().enumerate().map(|(index, arg)| match arg {
+        Arg::Buffer(bytes) if bytes.len() > 2 * SHOWN_BYTES => {
+            let each = Some(bytes.len() / threads).filter(|each| each * threads == bytes.len());
+            let (start, len) = match each.zip(found.thread) {
+                _ if index == found.arg => (found.offset as usize, found.len as usize),
+                Some((each, thread)) => (each * thread as usize, each),
+                None => (0, SHOWN_BYTES),
+            };
+            let range = start..bytes.len().min(start + len.min(SHOWN_BYTES));
+            let part = hex::encode(bytes.get(range.clone()).unwrap_or_default());
+            format!("arg{index}[{range:?}]=hex:{part}")
+        }
+        _ => format!("arg{index}={arg}"),
+    });
+    shown.collect::<Vec<_>>().join(", ")
+}

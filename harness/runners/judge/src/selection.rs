@@ -1,0 +1,271 @@
+//! Which cases a run has: from suites or from files, filtered and sharded.
+
+use crate::{
+    Error,
+    bundle::{self, Part},
+    input,
+    oracles::directives,
+    panics, source, source_drivers,
+    subject::{Subject, Unfit},
+};
+use case::{Case, Execution, Language};
+use catalog::Platform;
+use inputs::Driven;
+use launch::Random;
+use rayon::prelude::*;
+use regex::Regex;
+use schema::{Shard, Verdict};
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+use suites::{Recipe, Setting, Suite};
+
+const MOST_HELD_BUFFER_BYTES: usize = 1 << 20;
+
+/// What the user asked for.
+#[derive(Clone, Debug, Default)]
+pub struct Wanted {
+    pub suites: Vec<Suite>,
+    /// Case files, folders of them, and bundles.
+    pub paths: Vec<PathBuf>,
+    pub filter: Option<Regex>,
+    pub shard: Option<Shard>,
+    pub seed: u64,
+}
+
+pub struct Selection {
+    /// Those that the run's compilers get.
+    pub(crate) items: Vec<Item>,
+    /// Those that come compiled: parts of bundles, with the positions that are selected in each.
+    pub(crate) packed: Vec<(Arc<Part>, Vec<usize>)>,
+    /// What is wrong with the files that could not be read. The others are selected all the same.
+    pub bad_files: Vec<Error>,
+    /// A digest of the ids before sharding.
+    pub(crate) digest: u64,
+    pub(crate) shard: Option<Shard>,
+}
+
+pub(crate) enum Item {
+    Recipe(Recipe),
+    Case(Case),
+    /// A file whose buffers are too large to hold until its turn, so it is read again then.
+    Large {
+        id: String,
+        path: PathBuf,
+    },
+    /// A function that cannot be executed. If it has a case, that is still compiled and assembled.
+    Excused {
+        id: String,
+        verdict: Verdict,
+        reason: String,
+        case: Option<Case>,
+    },
+    /// The case at this position in a part of a bundle.
+    Packed(Arc<Part>, usize),
+    /// warpcheck panicked on a file before it had any cases.
+    Panicked {
+        case: Case,
+        message: String,
+    },
+}
+
+impl Item {
+    pub(crate) fn id(&self) -> &str {
+        match self {
+            Self::Recipe(recipe) => recipe.id(),
+            Self::Packed(part, position) => &part.ids()[*position],
+            Self::Case(Case { id, .. })
+            | Self::Large { id, .. }
+            | Self::Excused { id, .. }
+            | Self::Panicked { case: Case { id, .. }, .. } => id,
+        }
+    }
+
+    /// Fails if a file can no longer be read.
+    pub(crate) fn case(&self, setting: Setting) -> Result<Option<Cow<'_, Case>>, Error> {
+        Ok(match self {
+            Self::Recipe(recipe) => Some(Cow::Owned(recipe.build(setting))),
+            Self::Case(case) => Some(Cow::Borrowed(case)),
+            Self::Large { path, .. } => {
+                Some(Cow::Owned(source::complete_source(input::read_case(path)?)?))
+            }
+            Self::Excused { case, .. } => case.as_ref().map(Cow::Borrowed),
+            Self::Packed(..) | Self::Panicked { .. } => None,
+        })
+    }
+}
+
+impl Selection {
+    pub fn new(wanted: &Wanted) -> Result<Self, Error> {
+        let suites = wanted.suites.par_iter().flat_map_iter(|suite| suite.recipes());
+        let mut items: Vec<Item> = suites.map(Item::Recipe).collect();
+        let mut bad_files = Vec::new();
+        let files = case_files(&wanted.paths)?;
+        let read: Vec<_> = files.par_iter().map(|path| items_in(path, wanted.seed)).collect();
+        for result in read {
+            match result {
+                Ok(found) => items.extend(found),
+                Err(error) => bad_files.push(error),
+            }
+        }
+        if let Some(filter) = &wanted.filter {
+            let (total, example) = (items.len(), items.first().map(|item| item.id().to_owned()));
+            items.retain(|item| filter.is_match(item.id()));
+            if let Some(example) = example.filter(|_| items.is_empty()) {
+                return Err(Error::Usage(format!(
+                    "--filter '{filter}' matches none of the {total} case ids, which look like {example}"
+                )));
+            }
+        }
+        let digest = items.iter().fold(0, |digest, item| Random::named(digest, item.id()).u64());
+        if let Some(shard) = wanted.shard {
+            let mut positions = 0..;
+            items.retain(|_| positions.next().is_some_and(|position| shard.holds(position)));
+        }
+        let mut packed: Vec<(Arc<Part>, Vec<usize>)> = Vec::new();
+        items.retain(|item| {
+            let Item::Packed(part, position) = item else { return true };
+            match packed.last_mut() {
+                Some((last, positions)) if Arc::ptr_eq(last, part) => positions.push(*position),
+                _ => packed.push((part.clone(), vec![*position])),
+            }
+            false
+        });
+        Ok(Self { items, packed, bad_files, digest, shard: wanted.shard })
+    }
+
+    pub fn len(&self) -> usize {
+        self.items.len() + self.packed.iter().map(|(_, positions)| positions.len()).sum::<usize>()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Builds the cases.
+    pub fn cases(
+        &self,
+        setting: Setting,
+    ) -> impl ParallelIterator<Item = Result<Cow<'_, Case>, Error>> {
+        self.items.par_iter().filter_map(move |item| item.case(setting).transpose())
+    }
+}
+
+fn case_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let before = files.len();
+        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            let entry = entry.map_err(|error| Error::reading(path)(error.into()))?;
+            if entry.file_type().is_file() && Language::of(entry.path()).is_some() {
+                files.push(entry.into_path());
+            }
+        }
+        if files.len() == before {
+            let folder = path.display();
+            return Err(Error::Usage(format!("{folder} has no .ll, .ptx, .c, .cu or .cl file")));
+        }
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    files.retain(|file| seen.insert(file.clone()));
+    Ok(files)
+}
+
+fn items_in(path: &Path, seed: u64) -> Result<Vec<Item>, Error> {
+    if bundle::FORMAT.is_format_of(path) {
+        let cases =
+            |part: Arc<Part>| (0..part.ids().len()).map(move |at| Item::Packed(part.clone(), at));
+        return Ok(bundle::read(path)?.into_iter().flat_map(cases).collect());
+    }
+    let case = input::read_case(path)?;
+    let is_large = case.buffer_bytes() > MOST_HELD_BUFFER_BYTES && path.is_file();
+    let items = panics::contain(|| expand(&source::complete_source(case.clone())?, seed))
+        .unwrap_or_else(|message| Ok(vec![Item::Panicked { case, message }]))?;
+    Ok(match &items[..] {
+        [Item::Case(case)] if is_large => {
+            vec![Item::Large { id: case.id.clone(), path: path.into() }]
+        }
+        _ => items,
+    })
+}
+
+/// Checks a file's case, and gives each of its functions a driver if it has no launch.
+fn expand(case: &Case, seed: u64) -> Result<Vec<Item>, Error> {
+    directives::parse(case, true)?;
+    if case.language == Language::Ptx {
+        input::read_ptx(&case.id, &case.source)?;
+        if case.execution == Execution::Drivers {
+            let (id, reason) = (case.id.clone(), "a PTX file needs a LAUNCH line to run".into());
+            let case = Some(case.clone());
+            return Ok(vec![Item::Excused { id, verdict: Verdict::Unchecked, reason, case }]);
+        }
+    }
+    let subject = match Subject::new(case, case.target.unwrap_or(Platform::DEFAULT), seed, None) {
+        Ok(subject) => subject,
+        Err(Unfit::Malformed(error)) => return Err(error),
+        Err(Unfit::Settled(..)) => return Ok(vec![Item::Case(case.clone())]),
+    };
+    let (Execution::Drivers, Some(ir)) = (&case.execution, &subject.ir) else {
+        check_launches(&subject)?;
+        return Ok(vec![Item::Case(case.clone())]);
+    };
+    if subject.platform.nvptx().is_none() {
+        let reason = format!("a file for {} needs a LAUNCH line to run", subject.platform);
+        let (id, case) = (case.id.clone(), Some(case.clone()));
+        return Ok(vec![Item::Excused { id, verdict: Verdict::Unchecked, reason, case }]);
+    }
+    let as_ir = Case { language: Language::Llvm, source: ir.text.to_string(), ..case.clone() };
+    let driven = inputs::drive(&as_ir, seed).map_err(|error| {
+        Error::syntax(&case.id, &ir.text, (error.line, error.column), error.message)
+    })?;
+    if driven.is_empty() {
+        let (id, reason) = (case.id.clone(), "the file defines no function".into());
+        let case = Some(Case { execution: Execution::None, ..case.clone() });
+        return Ok(vec![Item::Excused { id, verdict: Verdict::Unchecked, reason, case }]);
+    }
+    let item = |driven| match driven {
+        Driven::Ready(case) => Item::Case(case),
+        Driven::Unchecked { id, reason, case } => {
+            Item::Excused { id, verdict: Verdict::Unchecked, reason, case }
+        }
+        Driven::Invalid { id, reason } => {
+            Item::Excused { id, verdict: Verdict::Invalid, reason, case: None }
+        }
+    };
+    // Those drivers are IR, which no compiler's front end sees.
+    let in_source =
+        subject.source.iter().flat_map(|it| source_drivers::cases(case, &it.native, seed));
+    Ok(driven.into_iter().map(item).chain(in_source.map(Item::Case)).collect())
+}
+
+/// A header that does not fit its kernel is a mistake in the file, and not a verdict.
+fn check_launches(subject: &Subject<'_>) -> Result<(), Error> {
+    let case = subject.case;
+    let program = match subject.ir {
+        Some(_) => None,
+        None => sim::Program::new(&input::read_ptx(&case.id, &case.source)?).ok(),
+    };
+    for launch in case.trials().iter().map(|trial| &trial.launch) {
+        let complaint = match &subject.ir {
+            Some(ir) => match interp::run(
+                &ir.module,
+                launch,
+                &interp::Options { fuel: 0, ..Default::default() },
+            ) {
+                Err(interp::Stop::BadLaunch(why)) => Some(why),
+                _ => None,
+            },
+            None => program.as_ref().and_then(|it| it.check(launch).err()).map(|it| it.to_string()),
+        };
+        if let Some(why) = complaint {
+            return Err(Error::Usage(format!("{}: LAUNCH {}: {why}", case.id, launch.kernel)));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,59 @@
+//! Runs a source file that has no `LAUNCH` line from kernels that are source too.
+
+use crate::subject::Subject;
+use case::{Case, Execution, Language, Trial};
+use catalog::Platform;
+use frontend::{Caller, Compiled};
+use inputs::Driven;
+use rustc_hash::FxHashSet;
+
+/// The file as it is, for its directives, and then the file with callers and their launches. The
+/// first keeps [`Execution::Drivers`] if the second leaves a function out.
+pub(crate) fn cases(file: &Case, compiled: &Compiled, seed: u64) -> Vec<Case> {
+    let callers: Vec<_> = compiled.callers.iter().flatten().collect();
+    let program = file.source.lines().flat_map(|line| [without_directive(line), "\n"]);
+    let source = program.chain(["\n"]).chain(callers.iter().map(|it| &*it.text)).collect();
+    let called = Case { id: format!("{}/from-source", file.id), source, ..file.clone() };
+    let Some(trials) = trials(&called, &callers, seed).filter(|it| !it.is_empty()) else {
+        return vec![file.clone()];
+    };
+    let launched: FxHashSet<_> = trials.iter().map(|it| &it.launch.kernel).collect();
+    let is_whole = launched.len() == compiled.callers.len();
+    let execution = if is_whole { Execution::None } else { Execution::Drivers };
+    vec![
+        Case { execution, ..file.clone() },
+        Case { execution: Execution::Trials(trials), ..called },
+    ]
+}
+
+/// Directives are about the file's own code, and might not hold with more after it.
+fn without_directive(line: &str) -> &str {
+    match line.split_once("//") {
+        Some((code, comment)) if comment.contains(':') && !comment.contains("*/") => code,
+        _ => line,
+    }
+}
+
+/// Launches of the callers on which the program is defined.
+fn trials(called: &Case, callers: &[&Caller], seed: u64) -> Option<Vec<Trial>> {
+    let platform = called.target.unwrap_or(Platform::DEFAULT);
+    let subject = Subject::new(called, platform, seed, None).ok()?;
+    let source = subject.ir.as_ref()?.text.to_string();
+    let as_ir = Case { language: Language::Llvm, source, ..called.clone() };
+    let kernels: FxHashSet<_> = callers.iter().map(|it| it.kernel.as_str()).collect();
+    let mut trials = Vec::new();
+    for driven in inputs::drive(&as_ir, seed).ok()? {
+        let Driven::Ready(case) = driven else { continue };
+        let Some(kernel) = case.id.rsplit('/').next().filter(|it| kernels.contains(it)) else {
+            continue;
+        };
+        for mut trial in case.trials().iter().cloned() {
+            trial.launch.kernel = kernel.into();
+            // A driver in IR also defines what the file only declares.
+            if matches!(subject.interpret(&trial.launch), Some(Ok(_))) {
+                trials.push(trial);
+            }
+        }
+    }
+    Some(trials)
+}

@@ -1,3 +1,0 @@
-//! The generated suites, the random kernel generator and the reducer.
-
-pub mod suites;
