@@ -73,7 +73,7 @@ pub(crate) struct JudgeOptions {
     /// An earlier report: only failures that it does not have fail the run
     #[arg(long, value_name = "REPORT", help_heading = "Reporting")]
     pub baseline: Option<PathBuf>,
-    /// Defaults for these options [default: warpcheck.toml, if there is one]
+    /// Defaults for these options [default: warpcheck.toml, which may then name no cmd: and no program by its path]
     #[arg(long, value_name = "FILE|none")]
     pub config: Option<PathBuf>,
 }

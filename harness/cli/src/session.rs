@@ -68,6 +68,11 @@ impl Session {
         Ok(folder)
     }
 
+    /// Takes the folder for a campaign, which may be the one that is there already.
+    pub(crate) fn open_campaign_folder(&self) -> Result<Folder> {
+        Ok(Folder::open_for_campaign(&self.out)?)
+    }
+
     /// Adds how the run was made and what changed, and writes the report.
     pub(crate) fn write(&self, folder: &Folder, report: &mut Report) -> Result<()> {
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
@@ -79,7 +84,7 @@ impl Session {
         };
         report.notes.extend(self.notes.iter().cloned());
         report.changes = self.baseline.as_ref().map(|baseline| render::diff(baseline, report));
-        Ok(folder.write(report)?)
+        write_report(folder, report)
     }
 
     /// Writes the report and prints its summary.
@@ -94,6 +99,15 @@ impl Session {
         save_for_bug_report(folder, panicked_on)?;
         Ok(if panicked_on.is_empty() { status_of(&report) } else { Status::Trouble })
     }
+}
+
+/// Writes a report, and says where the work went that was in its way.
+pub(crate) fn write_report(folder: &Folder, report: &Report) -> Result<()> {
+    let written = folder.write(report);
+    for note in folder.notes() {
+        terminal::remark(&format!("note: {}", terminal::plain(&note)));
+    }
+    Ok(written?)
 }
 
 pub(crate) fn status_of(report: &Report) -> Status {

@@ -85,8 +85,7 @@ impl Import {
         match &self.table {
             _ if imported.table.lines().eq(old.lines()) => text += "the table is up to date\n",
             Some(path) => {
-                fs::write(path, &imported.table)
-                    .with_context(|| format!("cannot write {}", path.display()))?;
+                render::write_atomically(path, imported.table.as_bytes())?;
                 text += &format!("updated {}; rebuild warpcheck to use it\n", path.display());
             }
             None => text += "nothing was written: name the table with --table\n",

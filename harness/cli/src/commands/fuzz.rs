@@ -19,7 +19,8 @@ const DEFAULT_TIME: Duration = Duration::from_secs(600);
 
 #[derive(Args)]
 #[command(after_help = "\
-A campaign that was stopped goes on when the same command is run again.
+A campaign that was stopped goes on when the same command is run again. Any other
+campaign in --out is kept there, in finished-N or stopped-N.
 
 Examples:
   warpcheck fuzz --compiler llc-22 --time 20m --known corpus/known-issues.toml
@@ -46,7 +47,7 @@ pub(crate) struct Fuzz {
 
 impl Fuzz {
     pub(super) fn run(self) -> Result<Status> {
-        let file = ConfigFile::load(self.judge.config.as_deref())?;
+        let file = ConfigFile::load(&self.judge)?;
         let session = Session::start(&self.judge, &file)?;
         let time = self.time.or(self.cases.is_none().then_some(DEFAULT_TIME));
         let mut config = self.judge.engine_config(&file);
@@ -54,7 +55,7 @@ impl Fuzz {
         let opts = std::mem::take(&mut config.opts);
         let plan = Plan { time, cases: self.cases, shard: self.shard, opts, resumes: self.resume };
         let harness = Harness::new(config)?;
-        let folder = session.open_folder(&[])?;
+        let folder = session.open_campaign_folder()?;
         let campaign = Campaign::open(harness, plan, &session.known, folder.path())?;
         if let earlier @ 1.. = campaign.status().cases {
             terminal::remark(&format!("resuming after {}", render::plural(earlier, "kernel")));

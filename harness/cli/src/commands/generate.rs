@@ -6,15 +6,18 @@ use catalog::Platform;
 use clap::Args;
 use judge::Selection;
 use rayon::iter::ParallelIterator;
+use render::{Ledger, Written, plural};
 use std::path::PathBuf;
 use suites::Setting;
+
+const MOST_NAMED: usize = 20;
 
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  warpcheck gen --suite atomics --filter '^atomics/fence/' --out cases"
 )]
 pub(crate) struct Generate {
-    /// The folder to write to; each case's id is its path there
+    /// The folder to write to; each case's id is its path there. Files that were edited are kept
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The target to write into each case [default: the case's own, if it has one]
@@ -31,14 +34,25 @@ impl Generate {
     pub(super) fn run(self) -> Result<Status> {
         let selection = Selection::new(&self.select.wanted(Vec::new(), &[], self.seed))?;
         let setting = Setting { seed: self.seed, target: self.target };
-        selection.cases(setting).try_for_each(|case| {
+        let ledger = Ledger::open(&self.out)?;
+        let written = selection.cases(setting).map(|case| {
             let mut case = case?.into_owned();
             case.target = self.target.or(case.target);
-            let path = self.out.join(format!("{}.{}", case.id, case.language.extension()));
-            anyhow::Ok(render::write_atomically(&path, case.to_string().as_bytes())?)
-        })?;
-        let files = render::plural(selection.len(), "case file");
-        terminal::print(&format!("Wrote {files} to {}\n", self.out.display()))?;
-        Ok(Status::Clean)
+            let name = format!("{}.{}", case.id, case.language.extension());
+            Ok((ledger.write_unless_edited(&name, case.to_string().as_bytes())?, name))
+        });
+        let mut kept = written.collect::<Result<Vec<_>>>()?;
+        kept.retain(|(written, _)| *written == Written::KeptTheirs);
+        for (_, name) in kept.iter().take(MOST_NAMED) {
+            let path = self.out.join(name);
+            terminal::remark(&format!("note: kept {}, which was edited", path.display()));
+        }
+        let files = plural(selection.len() - kept.len(), "case file");
+        let mut text = format!("Wrote {files} to {}", self.out.display());
+        if !kept.is_empty() {
+            let files = plural(kept.len(), "edited file");
+            text += &format!(", and kept {files}. Delete a file to have it written again");
+        }
+        terminal::print(&(text + "\n")).map(|()| Status::Clean)
     }
 }

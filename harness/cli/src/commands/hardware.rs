@@ -81,6 +81,6 @@ fn archive(out: &Path, name: &str) -> Result<()> {
         .and_then(|()| tar.into_inner()?.finish())
         .with_context(|| format!("cannot archive {}", out.join(name).display()))?;
     let path = out.join(format!("{name}.tar.gz"));
-    render::write_atomically(&path, &bytes)?;
+    render::write_in_folder(&path, &bytes)?;
     terminal::print(&format!("Archive: {} ({} KiB)\n", path.display(), bytes.len() >> 10))
 }

@@ -42,7 +42,7 @@ pub(crate) struct Reduce {
 
 impl Reduce {
     pub(super) fn run(self) -> Result<Status> {
-        let file = ConfigFile::load(self.judge.config.as_deref())?;
+        let file = ConfigFile::load(&self.judge)?;
         let session = Session::start(&self.judge, &file)?;
         let config = self.judge.engine_config(&file);
         let (mut tally, finding) = self.first_failure(&config)?;
@@ -77,8 +77,8 @@ impl Reduce {
         }
         tally.findings = [(reduced.id.clone(), reduced.clone())].into();
         let mut report = harness.report(tally, None, &session.known);
-        session.write(&folder, &mut report)?;
         campaign::write_exports(folder.path(), &reduced, &report.compilers)?;
+        session.write(&folder, &mut report)?;
         match &self.output {
             Some(path) => render::write_atomically(path, reduced.reproducer_text.as_bytes())?,
             None => terminal::print_verbatim(&reduced.reproducer_text)?,

@@ -56,7 +56,7 @@ fn merge(out: &Path, baseline: Option<&Path>, shards: &[PathBuf]) -> Result<Stat
     if let Some(baseline) = baseline {
         whole.changes = Some(render::diff(&render::read(baseline)?, &whole));
     }
-    Folder::open(out)?.write(&whole)?;
+    crate::session::write_report(&Folder::open(out)?, &whole)?;
     terminal::print(&summary::of(&whole, out))?;
     Ok(status_of(&whole))
 }
@@ -93,7 +93,9 @@ fn html(out: Option<PathBuf>, paths: &[PathBuf]) -> Result<()> {
         latest.changes = Some(render::diff(previous, &latest));
     }
     let Some(out) = out else { return terminal::print_verbatim(&render::html(&latest, &earlier)) };
-    let is_file = out.extension().is_some_and(|it| it == "html" || it == "htm");
+    let is_page = |path: &Path| path.extension().is_some_and(|it| it == "html" || it == "htm");
+    let is_file =
+        is_page(&out) || is_page(&files::destination(&out)) || (out.exists() && !out.is_dir());
     let page = if is_file { out } else { out.join("index.html") };
     point_at_reproducers(&mut latest, stored_at, &page)?;
     render::write_page(&page, &render::html(&latest, &earlier))?;

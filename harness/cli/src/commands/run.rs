@@ -52,7 +52,7 @@ pub(crate) struct Replay {
 
 impl Run {
     pub(super) fn run(self) -> Result<Status> {
-        let file = ConfigFile::load(self.judge.config.as_deref())?;
+        let file = ConfigFile::load(&self.judge)?;
         let session = Session::start(&self.judge, &file)?;
         self.bundle.iter().try_for_each(|it| render::check_replaceable(it, "warpcheck bundle "))?;
         let config = Config {

@@ -54,7 +54,9 @@ fn a_known_issue_is_reported_until_it_is_fixed_and_hides_nothing_else() {
     );
     sandbox.write("known.toml", issue).write("warpcheck.toml", config);
     let night = |edits: &str, options: &str| {
-        sandbox.write("edits", edits).warpcheck(&format!("run {MAX_AND_MIN} {options}"), &[])
+        sandbox
+            .write("edits", edits)
+            .warpcheck(&format!("run --config warpcheck.toml {MAX_AND_MIN} {options}"), &[])
     };
     night(r"s/max\.u32/max.s32/", "")
         .ended(0)

@@ -3,45 +3,63 @@
 //! Every file is complete before any replaces an older one, so a kill or a full disk leaves the
 //! earlier report whole. Only outdated reproducers and exports that the ledger has are ever deleted.
 
-use crate::{Error, html, json, junit, ledger::Ledger, markdown};
+use crate::{
+    Error,
+    campaigns::keep_campaign,
+    html, json, junit,
+    ledger::{self, Ledger},
+    markdown,
+};
+use files::{Draft, HardLinks};
 use rustc_hash::FxHashSet;
 use schema::Report;
 use std::{
+    collections::BTreeSet,
     ffi::OsStr,
-    fs::{self, File, Permissions, TryLockError},
-    io::{self, BufWriter, Read, Write},
-    os::unix::fs::PermissionsExt,
+    fs::{self, File, TryLockError},
+    io::{self, Write},
     path::{Path, PathBuf},
 };
-use tempfile::{NamedTempFile, TempPath};
 
 const FINDINGS: &str = "findings";
 const EXPORTS: &str = "exports";
+/// The folders inside it that warpcheck writes to.
+pub(crate) const SUBFOLDERS: [&str; 3] = [FINDINGS, EXPORTS, "panics"];
 const PAGE_MARK: &str = "<meta name=\"generator\" content=\"warpcheck\">";
-const TEMPORARY_PREFIX: &str = ".warpcheck-partial-";
 
 type Writer = fn(&Report, &mut dyn Write) -> io::Result<()>;
 
 /// Each file, with text that is near the start of it if warpcheck wrote it. `report.json` comes
 /// last, because it is what says that the others are there.
-const FILES: [(&str, &str, Writer); 4] = [
+pub(crate) const FILES: [(&str, &str, Writer); 4] = [
     ("index.html", PAGE_MARK, |report, out| out.write_all(html(report, &[]).as_bytes())),
     ("junit.xml", "<testsuites name=\"warpcheck\"", junit::write),
     ("summary.md", "## warpcheck: ", markdown::write),
     (json::FILE_NAME, "\"warpcheck\":", json::write),
 ];
 
+/// A report's folder, which no other run can take while this lasts.
 pub struct Folder {
     path: PathBuf,
     /// Locked until the folder is dropped.
     _handle: File,
     keeps_reproducers: bool,
+    /// The copy of the campaign that is in the folder, if this command is not that campaign.
+    campaign_copy: Option<PathBuf>,
+    set_aside_earlier: BTreeSet<PathBuf>,
 }
 
 impl Folder {
     /// Makes the folder and locks it. This fails at once if a report could not be written there.
+    /// A campaign that is there stays, and is first copied whole, with its report.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        fs::create_dir_all(path).map_err(Error::io("make the folder", path))?;
+        let folder = Self::open_for_campaign(path)?;
+        Ok(Self { campaign_copy: keep_campaign(path)?, ..folder })
+    }
+
+    /// As [`Self::open`], for a campaign, which itself resumes or keeps the one that is there.
+    pub fn open_for_campaign(path: &Path) -> Result<Self, Error> {
+        files::make_folder(path).map_err(Error::io("make the folder", path))?;
         let handle = File::open(path).map_err(Error::io("open", path))?;
         // Some network file systems have no locks, and are no reason not to run.
         if let Err(TryLockError::WouldBlock) = handle.try_lock() {
@@ -50,11 +68,16 @@ impl Folder {
         }
         FILES.iter().try_for_each(|(name, mark, _)| check_replaceable(&path.join(name), mark))?;
         let findings = path.join(FINDINGS);
-        fs::create_dir_all(&findings).map_err(Error::io("make the folder", findings))?;
-        let folder = Self { path: path.into(), _handle: handle, keeps_reproducers: false };
-        folder.remove_leftovers();
-        stage(path, path, |_| Ok(()))?;
-        Ok(folder)
+        files::make_folder(&findings).map_err(Error::io("make the folder", findings))?;
+        folders_of(path).for_each(|folder| files::remove_drafts(&folder));
+        FILES.iter().try_for_each(|(name, ..)| draft(&path.join(name), |_| Ok(())).map(drop))?;
+        Ok(Self {
+            path: path.into(),
+            _handle: handle,
+            keeps_reproducers: false,
+            campaign_copy: None,
+            set_aside_earlier: set_aside_in(path),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -69,36 +92,51 @@ impl Folder {
             inputs.any(|input| input.starts_with(&own) || own.starts_with(input));
     }
 
-    pub fn write(&self, report: &Report) -> Result<(), Error> {
-        let (mut staged, mut reproducers) = (Vec::new(), Vec::new());
-        for finding in report.findings.iter().filter(|it| !it.reproducer_text.is_empty()) {
-            let path = reproducer_path(&self.path, &finding.reproducer)?;
-            let text = finding.reproducer_text.as_bytes();
-            staged.push((stage(&self.path, &path, |out| out.write_all(text))?, path));
-            reproducers.push((finding.reproducer.as_str(), text));
-        }
-        for (name, _, write) in FILES {
-            let path = self.path.join(name);
-            staged.push((stage(&self.path, &path, |out| write(report, out))?, path));
-        }
-        let mut ledger = Ledger::read(&self.path);
-        ledger.make_room(&reproducers)?;
-        staged.into_iter().try_for_each(|(file, path)| publish(file, &path))?;
-        let current: FxHashSet<_> = report.findings.iter().map(|it| stem(&it.reproducer)).collect();
-        ledger.sweep(|name| {
-            let is_of_a_finding = matches!(name.split_once('/'), Some((FINDINGS | EXPORTS, _)));
-            is_of_a_finding && !self.keeps_reproducers && !current.contains(&stem(name))
-        })
+    /// Where the work went that was in this command's way, a sentence for each.
+    pub fn notes(&self) -> Vec<String> {
+        let campaign = self.campaign_copy.iter().map(|copy| {
+            let (folder, copy) = (self.path.display(), copy.display());
+            format!("the campaign in {folder} is kept whole, with its report, in {copy}")
+        });
+        let set_aside = set_aside_in(&self.path);
+        let edited = set_aside.difference(&self.set_aside_earlier).map(|kept| {
+            let (file, kept) = (kept.with_extension(""), kept.display());
+            format!("{} was not as warpcheck wrote it, and is kept as {kept}", file.display())
+        });
+        campaign.chain(edited).collect()
     }
 
-    /// What a killed run had half written.
-    fn remove_leftovers(&self) {
-        for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
-            if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
-                let _ = fs::remove_file(entry.path());
-            }
+    pub fn write(&self, report: &Report) -> Result<(), Error> {
+        let mut reproducers = Vec::new();
+        for finding in report.findings.iter().filter(|it| !it.reproducer_text.is_empty()) {
+            reproducer_path(&self.path, &finding.reproducer)?;
+            reproducers.push((finding.reproducer.as_str(), finding.reproducer_text.as_bytes()));
         }
+        let mut drafts = Vec::new();
+        for (name, _, write) in FILES {
+            let path = self.path.join(name);
+            drafts.push((draft(&path, |out| write(report, out))?, path));
+        }
+        let mut ledger = Ledger::read(&self.path);
+        ledger.write(&reproducers)?;
+        drafts.into_iter().try_for_each(|(draft, path)| publish(draft, &path))?;
+        let current: FxHashSet<_> = report.findings.iter().map(|it| stem(&it.reproducer)).collect();
+        let is_campaigns =
+            |name: &str| self.campaign_copy.as_ref().is_some_and(|copy| copy.join(name).exists());
+        ledger.sweep(|name| {
+            matches!(name.split_once('/'), Some((FINDINGS | EXPORTS, _)))
+                && !(self.keeps_reproducers || current.contains(&stem(name)) || is_campaigns(name))
+        })
     }
+}
+
+fn folders_of(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    [folder.into()].into_iter().chain(SUBFOLDERS.map(|name| folder.join(name)))
+}
+
+fn set_aside_in(folder: &Path) -> BTreeSet<PathBuf> {
+    let entries = folders_of(folder).flat_map(fs::read_dir).flatten().flatten();
+    entries.map(|entry| entry.path()).filter(|path| ledger::is_set_aside(path)).collect()
 }
 
 fn stem(name: &str) -> Option<&OsStr> {
@@ -107,12 +145,11 @@ fn stem(name: &str) -> Option<&OsStr> {
 
 /// Fails if there is a file without this mark near its start.
 pub fn check_replaceable(path: &Path, mark: &str) -> Result<(), Error> {
-    let mut start = Vec::new();
-    if path.is_file() {
-        let read = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
-        read.map_err(Error::io("read", path))?;
+    if !files::destination(path).symlink_metadata().is_ok_and(|it| it.is_file()) {
+        return Ok(());
     }
-    if !start.is_empty() && !String::from_utf8_lossy(&start).contains(mark) {
+    let start = files::read_start(path, 512).map_err(Error::io("read", path))?;
+    if !start.is_empty() && !files::decode(&start).contains(mark) {
         let why = "warpcheck did not write this file and will not replace it: choose another path";
         return Err(Error::Refused { path: path.into(), why: why.into() });
     }
@@ -137,36 +174,23 @@ pub(crate) fn reproducer_path(folder: &Path, name: &str) -> Result<PathBuf, Erro
     }
 }
 
-/// Replaces a file with complete new contents, or leaves it as it was.
+/// [`files::write`], with the path in its error.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
-    write_through(parent(path), path, contents)
+    files::write(path, contents).map_err(Error::io("write", path))
 }
 
-/// What a kill leaves half written is in `folder`, where the next run looks for it.
-pub(crate) fn write_through(folder: &Path, path: &Path, contents: &[u8]) -> Result<(), Error> {
-    fs::create_dir_all(parent(path)).map_err(Error::io("make the folder", parent(path)))?;
-    publish(stage(folder, path, |out| out.write_all(contents))?, path)
+/// Writes a file whose name warpcheck chose, in a folder that the user named.
+pub fn write_in_folder(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    publish(draft(path, |out| out.write_all(contents))?, path)
 }
 
-fn parent(path: &Path) -> &Path {
-    path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."))
+pub(crate) fn draft(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<Draft, Error> {
+    Draft::new(path, HardLinks::Leave, fill).map_err(Error::io("write", path))
 }
 
-fn stage(
-    folder: &Path,
-    destination: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<TempPath, Error> {
-    let attempt = || -> io::Result<NamedTempFile> {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(TEMPORARY_PREFIX).permissions(Permissions::from_mode(0o666));
-        let mut out = BufWriter::new(builder.tempfile_in(folder)?);
-        write(&mut out)?;
-        out.into_inner().map_err(|error| error.into_error())
-    };
-    attempt().map(NamedTempFile::into_temp_path).map_err(Error::io("write", destination))
-}
-
-fn publish(file: TempPath, path: &Path) -> Result<(), Error> {
-    file.persist(path).map_err(|failure| Error::io("write", path)(failure.error))
+pub(crate) fn publish(draft: Draft, path: &Path) -> Result<(), Error> {
+    draft.publish().map_err(Error::io("write", path))
 }

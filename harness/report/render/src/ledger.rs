@@ -1,12 +1,13 @@
-//! Which of a folder's reproducers and exports warpcheck wrote, and nobody has edited since.
+//! Which of a folder's files warpcheck wrote, and nobody has edited since.
 //!
 //! After a first line with the version, each line has a file's CRC-32 and its name. A line is added
 //! before its file is replaced, so that a kill leaves the old and the new contents both listed.
 
 use crate::{
     Error,
-    folder::{write_atomically, write_through},
+    folder::{draft, publish, write_in_folder},
 };
+use files::Mib;
 use std::{
     collections::BTreeSet,
     fs::{self, File},
@@ -14,12 +15,26 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-const FILE_NAME: &str = ".warpcheck-files";
+pub(crate) const FILE_NAME: &str = ".warpcheck-files";
 const HEADING: &str = "warpcheck files 1\n";
+const KEPT: &str = "kept";
+/// warpcheck writes no larger case file or list.
+const LIMIT: Mib = Mib(1024);
 
-pub(crate) struct Ledger {
+/// The list of a folder's files, as it was when it was read.
+pub struct Ledger {
     folder: PathBuf,
     entries: BTreeSet<(String, u32)>,
+    /// A list of this version is there to add to.
+    is_begun: bool,
+}
+
+/// What became of a file that was to be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Written {
+    Yes,
+    /// Someone else wrote or edited the file that has its name.
+    KeptTheirs,
 }
 
 /// Writes a file under a run's folder. A different file of that name, if it is not warpcheck's own
@@ -31,73 +46,131 @@ pub fn write_own(folder: &Path, name: &str, contents: &[u8]) -> Result<(), Error
             why: format!("`{name}` is not a file in it"),
         });
     }
-    Ledger::read(folder).make_room(&[(name, contents)])?;
-    write_through(folder, &folder.join(name), contents)
+    Ledger::read(folder).write(&[(name, contents)])
+}
+
+pub(crate) fn is_set_aside(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(KEPT.as_bytes()))
 }
 
 impl Ledger {
     /// One that is missing, or of an unknown version, claims nothing.
     pub(crate) fn read(folder: &Path) -> Self {
-        let text = fs::read_to_string(folder.join(FILE_NAME)).unwrap_or_default();
+        let bytes = contents_of(&folder.join(FILE_NAME)).unwrap_or_default();
+        let text = files::decode(&bytes);
         let entry = |line: &str| {
             let (sum, name) = line.split_once(' ')?;
             Some((name.to_owned(), u32::from_str_radix(sum, 16).ok().filter(|_| is_inside(name))?))
         };
-        let lines = text.strip_prefix(HEADING).unwrap_or_default().lines();
-        Self { folder: folder.into(), entries: lines.filter_map(entry).collect() }
+        let list = text.strip_prefix(HEADING);
+        let entries = list.unwrap_or_default().lines().filter_map(entry).collect();
+        Self { folder: folder.into(), entries, is_begun: list.is_some() }
     }
 
-    fn sum_on_disk(&self, name: &str) -> Option<u32> {
-        let path = Some(self.folder.join(name)).filter(|path| path.is_file())?;
-        fs::read(path).ok().map(|bytes| crc32fast::hash(&bytes))
+    /// Reads or begins the list of a folder that is to be filled with case files.
+    pub fn open(folder: &Path) -> Result<Self, Error> {
+        let mut ledger = Self::read(folder);
+        ledger.begin().map(|()| ledger)
     }
 
-    /// Claims these files with their coming contents, and moves other people's out of their way.
-    pub(crate) fn make_room(&mut self, files: &[(&str, &[u8])]) -> Result<(), Error> {
-        let is_fresh = self.entries.is_empty();
-        let mut added = String::new();
+    /// Writes a file, unless that would replace someone's work.
+    pub fn write_unless_edited(&self, name: &str, contents: &[u8]) -> Result<Written, Error> {
+        let sum = crc32fast::hash(contents);
+        if self.is_someone_elses(name, sum) {
+            return Ok(Written::KeptTheirs);
+        }
+        if !self.has(name, sum) {
+            self.append(&line(name, sum))?;
+        }
+        write_in_folder(&self.folder.join(name), contents).map(|()| Written::Yes)
+    }
+
+    /// Writes these files, after moving other people's out of their way.
+    pub(crate) fn write(&mut self, files: &[(&str, &[u8])]) -> Result<(), Error> {
+        let (mut added, mut drafts) = (String::new(), Vec::new());
         for &(name, contents) in files {
-            let sum = crc32fast::hash(contents);
+            let (path, sum) = (self.folder.join(name), crc32fast::hash(contents));
+            if self.is_someone_elses(name, sum) {
+                set_aside(&path)?;
+            }
             if self.entries.insert((name.into(), sum)) {
                 added += &line(name, sum);
             }
-            let path = self.folder.join(name);
-            let is_own = |sum| self.entries.contains(&(name.into(), sum));
-            if path.exists() && !self.sum_on_disk(name).is_some_and(is_own) {
-                let numbers =
-                    [String::new()].into_iter().chain((2..).map(|it: u32| it.to_string()));
-                let mut places = numbers.map(|it| self.folder.join(format!("{name}.kept{it}")));
-                let free = places.find(|place| !place.exists()).unwrap_or_default();
-                fs::rename(&path, free).map_err(Error::io("move aside", path))?;
-            }
+            drafts.push((draft(&path, |out| out.write_all(contents))?, path));
         }
-        let path = self.folder.join(FILE_NAME);
-        match is_fresh {
-            _ if added.is_empty() => Ok(()),
-            true => write_atomically(&path, format!("{HEADING}{added}").as_bytes()),
-            false => (File::options().append(true).open(&path))
-                .and_then(|mut file| file.write_all(added.as_bytes()))
-                .map_err(Error::io("write", path)),
+        if !added.is_empty() {
+            self.begin()?;
+            self.append(&added)?;
         }
+        drafts.into_iter().try_for_each(|(draft, path)| publish(draft, &path))
     }
 
     /// Deletes its own files that are outdated, and forgets what is no longer there.
     pub(crate) fn sweep(self, is_outdated: impl Fn(&str) -> bool) -> Result<(), Error> {
+        // A link is someone's own, whoever wrote what it leads to.
+        let remove = |path: &Path| !path.is_symlink() && fs::remove_file(path).is_ok();
         let mut kept = String::new();
-        for (name, sum) in
-            self.entries.iter().filter(|(name, sum)| self.sum_on_disk(name) == Some(*sum))
-        {
-            if !is_outdated(name) || fs::remove_file(self.folder.join(name)).is_err() {
+        for (name, sum) in &self.entries {
+            let path = self.folder.join(name);
+            if sum_of(&path) == Some(*sum) && !(is_outdated(name) && remove(&path)) {
                 kept += &line(name, *sum);
             }
         }
         let path = self.folder.join(FILE_NAME);
-        if kept.is_empty() {
-            let _ = fs::remove_file(path);
+        if !self.is_begun || kept.is_empty() && remove(&path) {
             return Ok(());
         }
-        write_atomically(&path, format!("{HEADING}{kept}").as_bytes())
+        write_in_folder(&path, format!("{HEADING}{kept}").as_bytes())
     }
+
+    fn has(&self, name: &str, sum: u32) -> bool {
+        self.entries.contains(&(name.into(), sum))
+    }
+
+    /// A pipe, a device or an empty file holds nothing that writing to it could destroy.
+    fn is_someone_elses(&self, name: &str, coming_sum: u32) -> bool {
+        let path = self.folder.join(name);
+        path.metadata().is_ok_and(|it| it.is_dir() || it.len() > 0)
+            && !sum_of(&path).is_some_and(|sum| sum == coming_sum || self.has(name, sum))
+    }
+
+    fn begin(&mut self) -> Result<(), Error> {
+        let path = self.folder.join(FILE_NAME);
+        // Another shard may have begun it meanwhile.
+        if !self.is_begun && !Self::read(&self.folder).is_begun {
+            files::make_folder(&self.folder).map_err(Error::io("make the folder", &self.folder))?;
+            if path.metadata().is_ok_and(|it| it.len() > 0) {
+                set_aside(&path)?;
+            }
+            self.append(HEADING)?;
+        }
+        self.is_begun = true;
+        Ok(())
+    }
+
+    /// In one write, so that several threads or shards can share the list.
+    fn append(&self, lines: &str) -> Result<(), Error> {
+        let path = self.folder.join(FILE_NAME);
+        (File::options().create(true).append(true).open(&path))
+            .and_then(|mut file| file.write_all(lines.as_bytes()))
+            .map_err(Error::io("write", path))
+    }
+}
+
+fn set_aside(path: &Path) -> Result<(), Error> {
+    let numbers = [String::new()].into_iter().chain((2..).map(|it: u32| it.to_string()));
+    let mut places = numbers.map(|number| path.with_added_extension(format!("{KEPT}{number}")));
+    let free = places.find(|place| place.symlink_metadata().is_err()).unwrap_or_default();
+    fs::rename(path, free).map_err(Error::io("move aside", path))
+}
+
+/// A pipe is not read, as that could wait for ever.
+pub(crate) fn contents_of(path: &Path) -> Option<Vec<u8>> {
+    path.is_file().then(|| files::read_bytes(path, LIMIT).ok())?
+}
+
+fn sum_of(path: &Path) -> Option<u32> {
+    contents_of(path).map(|bytes| crc32fast::hash(&bytes))
 }
 
 fn is_inside(name: &str) -> bool {

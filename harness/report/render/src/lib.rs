@@ -1,5 +1,6 @@
 //! Reports: JSON, HTML, JUnit XML and Markdown; their folder; merge and diff.
 
+mod campaigns;
 mod diff;
 mod folder;
 mod html;
@@ -10,11 +11,12 @@ mod markdown;
 mod merge;
 mod wording;
 
+pub use campaigns::{CAMPAIGN_FILE, keep_campaign, kept_campaigns};
 pub use diff::diff;
-pub use folder::{Folder, check_replaceable, write_atomically, write_page};
+pub use folder::{Folder, check_replaceable, write_atomically, write_in_folder, write_page};
 pub use html::html;
 pub use json::{read, schema};
-pub use ledger::write_own;
+pub use ledger::{Ledger, Written, write_own};
 pub use merge::merge;
 pub use wording::{change_counts, headline, plural, verdict_counts};
 

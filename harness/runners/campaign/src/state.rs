@@ -2,17 +2,16 @@
 
 use crate::{Error, causes::Causes};
 use case::{Case, Language};
+use files::Mib;
 use schema::{CaseResult, Progress, Verdict};
 use serde::{Deserialize, Serialize};
 use std::{
     collections::BTreeMap,
-    fs,
-    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
 const VERSION: u32 = 1;
-const FILE_NAME: &str = "campaign.json";
+const LIMIT: Mib = Mib(384);
 /// Beyond this many, a report lists only cases that failed, and at most as many again.
 pub(crate) const LISTED_CASES: usize = 10_000;
 const MOST_PANICS: usize = 20;
@@ -52,7 +51,7 @@ impl State {
     }
 
     pub(crate) fn path(folder: &Path) -> PathBuf {
-        folder.join(FILE_NAME)
+        folder.join(render::CAMPAIGN_FILE)
     }
 
     pub(crate) fn read(folder: &Path) -> Result<Option<Self>, Error> {
@@ -64,10 +63,10 @@ impl State {
         let refusal = |why: String| {
             Error::Refused(format!("{}: {why}; remove it or choose another --out", path.display()))
         };
-        let bytes = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            other => other.map_err(|error| refusal(error.to_string()))?,
-        };
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let bytes = files::read_bytes(&path, LIMIT).map_err(|error| refusal(error.to_string()))?;
         let malformed = |error| refusal(format!("not a campaign's state: {error}"));
         match serde_json::from_slice::<Versioned>(&bytes).map_err(malformed)?.version {
             VERSION => serde_json::from_slice(&bytes).map(Some).map_err(malformed),
@@ -79,7 +78,7 @@ impl State {
 
     pub(crate) fn write(&self, folder: &Path) -> Result<(), Error> {
         let json = serde_json::to_vec(self).map_err(|error| Error::Refused(error.to_string()))?;
-        Ok(render::write_atomically(&Self::path(folder), &json)?)
+        Ok(render::write_in_folder(&Self::path(folder), &json)?)
     }
 
     pub(crate) fn cases(&self) -> u64 {

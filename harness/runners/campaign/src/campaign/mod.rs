@@ -1,11 +1,11 @@
 //! A campaign: generates batches, judges them on all cores, and accounts for them in order.
 
 mod accounting;
+mod opening;
 
 use crate::{
     Error,
     batch::Batch,
-    export,
     lane::Lane,
     schedule,
     state::{LISTED_CASES, State},
@@ -14,6 +14,7 @@ use case::{Case, OptLevel};
 use catalog::{Platform, Target};
 use judge::{DeviceName, Harness, KnownIssues, Tally};
 use launch::Random;
+use opening::Opening;
 use rayon::prelude::*;
 use schema::{Finding, Report, Shard, Tool};
 use std::{
@@ -90,27 +91,11 @@ impl Campaign {
         let profiles = harness.profiles(&usual[..usual.len() - usize::from(has_gpu)], known)?;
         let lanes = profiles.into_iter().map(Lane::new).collect::<Result<Vec<_>, _>>()?;
         let settings = settings(&blank, &lanes, &opts, plan.shard);
-        let mut notes = Vec::new();
-        let state = match State::read(folder)? {
-            Some(state) if state.settings == settings && (plan.resumes || !state.is_finished) => {
-                State::resumed(state)
-            }
-            earlier if plan.resumes => {
-                let why = earlier.map_or("there is no campaign to resume".into(), |state| {
-                    format!("that campaign has other settings: {}", state.settings)
-                });
-                return Err(Error::Refused(format!("{}: {why}", State::path(folder).display())));
-            }
-            Some(earlier) if !earlier.is_finished && earlier.causes.len() > 0 => {
-                let place = move_aside(&earlier, folder)?;
-                notes.push(format!(
-                    "an unfinished campaign with other settings was moved to {}",
-                    place.display()
-                ));
-                State::new(settings)
-            }
-            _ => State::new(settings),
+        let Opening { state, kept_in } = opening::open(folder, settings, plan.resumes)?;
+        let note = |place: PathBuf| {
+            format!("the folder's earlier campaign is kept whole in {}", place.display())
         };
+        let notes = kept_in.map(note).into_iter().collect();
         let (now, spent) = (Instant::now(), Duration::try_from_secs_f64(state.seconds));
         let began = now.checked_sub(spent.unwrap_or_default()).unwrap_or(now);
         let (compilers, folder) = (blank.compilers, folder.into());
@@ -147,7 +132,7 @@ impl Campaign {
         known: &KnownIssues,
         watch: &mut dyn FnMut(&Status<'_>),
     ) -> Result<Finished, Error> {
-        // Another command may have cleared the folder since.
+        // The state may come from a kept copy, or another command may have replaced a file.
         self.state.causes.findings().try_for_each(|finding| self.publish(&finding))?;
         let ended = self.save().and_then(|()| self.run_batches(watch));
         self.state.is_finished = ended.is_ok();
@@ -258,15 +243,6 @@ impl Campaign {
         }
         report
     }
-}
-
-/// Returns the new folder, inside `folder`, that the campaign can be resumed in.
-fn move_aside(state: &State, folder: &Path) -> Result<PathBuf, Error> {
-    let mut places = (1..).map(|number: u32| folder.join(format!("stopped-{number}")));
-    let place = places.find(|it| !it.exists()).unwrap_or_default();
-    state.write(&place)?;
-    state.causes.findings().try_for_each(|it| export::publish(&place, &state.causes, &it, &[]))?;
-    Ok(place)
 }
 
 fn settings(report: &Report, lanes: &[Lane], opts: &[OptLevel], shard: Option<Shard>) -> String {

@@ -1,5 +1,8 @@
 //! `warpcheck.toml`: defaults for the options of `run`, `replay` and `fuzz`.
 
+mod found;
+
+use crate::options::JudgeOptions;
 use anyhow::{Result, ensure};
 use case::OptLevel;
 use judge::{DeviceName, TargetChoice};
@@ -53,7 +56,8 @@ fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
 
 impl ConfigFile {
     /// Reads what `--config` names, or else the file in the current folder, if there is one.
-    pub(crate) fn load(given: Option<&Path>) -> Result<Self> {
+    pub(crate) fn load(options: &JudgeOptions) -> Result<Self> {
+        let given = options.config.as_deref();
         let path = given.unwrap_or(Path::new(DEFAULT_PATH));
         if is_none(path) || (given.is_none() && !path.exists()) {
             return Ok(Self::default());
@@ -64,6 +68,9 @@ impl ConfigFile {
             version <= VERSION,
             "{shown}: version {version} is newer than {VERSION}, which this warpcheck reads"
         );
+        if given.is_none() {
+            found::check(&file, options)?;
+        }
         file.make_relative_to(path.parent().unwrap_or(path));
         Ok(file)
     }
