@@ -19,6 +19,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
+    /// Show each outside command on standard error, and keep its files so that it can be run again
+    #[arg(short, long, global = true, help_heading = "Tracing")]
+    verbose: bool,
 }
 
 const EXAMPLES: &str = "\
@@ -38,10 +41,20 @@ enum Status {
     Trouble,
 }
 
+fn parse() -> commands::Command {
+    let Cli { command, verbose } = Cli::parse();
+    if verbose {
+        // Bare lines, which a shell can take as they are.
+        let lines = tracing_subscriber::fmt().without_time().with_level(false).with_target(false);
+        lines.with_max_level(tracing::Level::DEBUG).with_writer(std::io::stderr).init();
+    }
+    command
+}
+
 fn main() -> ExitCode {
-    subprocess::survive_file_size_limit();
+    toolchain::survive_file_size_limit();
     let filecheck = commands::filecheck::Filecheck::from_command_line();
-    let command = filecheck.map_or_else(|| Cli::parse().command, commands::Command::Filecheck);
+    let command = filecheck.map_or_else(parse, commands::Command::Filecheck);
     let status = command.run().unwrap_or_else(|error| {
         terminal::complain(&error);
         Status::Trouble

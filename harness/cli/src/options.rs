@@ -4,12 +4,13 @@ use crate::config::{ConfigFile, is_none};
 use anyhow::Result;
 use case::OptLevel;
 use clap::Args;
-use judge::{Config, DeviceName, TargetChoice, Wanted};
+use judge::{Config, DeviceName, Wanted};
 use regex::Regex;
 use schema::Shard;
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 use strum::VariantArray;
 use suites::Suite;
+use toolchain::targets::TargetChoice;
 
 /// Which cases.
 #[derive(Args, Debug)]
@@ -82,7 +83,7 @@ impl JudgeOptions {
     pub(crate) fn engine_config(&self, file: &ConfigFile) -> Config {
         let default = Config::default();
         let ptxas =
-            either(either(self.ptxas.clone(), &file.ptxas), judge::default_ptxas().as_slice());
+            either(either(self.ptxas.clone(), &file.ptxas), toolchain::default_ptxas().as_slice());
         Config {
             compilers: either(either(self.compilers.clone(), &file.compilers), &default.compilers),
             targets: either(self.targets.clone(), &file.targets),

@@ -80,7 +80,7 @@ impl Session {
         report.started = humantime::format_rfc3339_seconds(self.started.0).to_string();
         report.timings = Timings {
             wall_seconds: self.started.1.elapsed().as_secs_f64(),
-            cpu_seconds: subprocess::cpu_time().as_secs_f64(),
+            cpu_seconds: toolchain::cpu_time().as_secs_f64(),
         };
         report.notes.extend(self.notes.iter().cloned());
         report.changes = self.baseline.as_ref().map(|baseline| render::diff(baseline, report));
@@ -124,10 +124,10 @@ fn has_report(path: &Path) -> bool {
 
 /// Sets up the threads, and makes a first Ctrl-C stop the work and not the process.
 pub(crate) fn prepare_process(jobs: Option<NonZeroUsize>) -> Result<()> {
-    subprocess::disable_core_files();
-    let stop = || match subprocess::interrupted() {
-        false => subprocess::interrupt(),
-        true => subprocess::abandon(Status::Trouble as i32),
+    toolchain::disable_core_files();
+    let stop = || match toolchain::interrupted() {
+        false => toolchain::interrupt(),
+        true => toolchain::abandon(Status::Trouble as i32),
     };
     ctrlc::set_handler(stop).context("cannot catch Ctrl-C")?;
     let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get));

@@ -57,8 +57,11 @@ pub(crate) fn plain(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-/// Shown only when standard error is a terminal.
+/// Shown only when standard error is a terminal, and `-v` is not writing there.
 pub(crate) fn progress_bar(len: u64) -> ProgressBar {
+    if tracing::enabled!(tracing::Level::DEBUG) {
+        return ProgressBar::hidden();
+    }
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} cases, {eta} left  {msg}");
     ProgressBar::new(len).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }

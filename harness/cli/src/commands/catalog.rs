@@ -14,7 +14,7 @@ use std::{
     process::Command,
     time::Duration,
 };
-use subprocess::{Limits, Scratch};
+use toolchain::{Limits, Scratch};
 
 const TOOL_LIMITS: Limits = Limits::with_time(Duration::from_secs(300));
 

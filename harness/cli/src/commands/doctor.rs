@@ -6,8 +6,6 @@ use crate::{
 };
 use anyhow::Result;
 use judge::{Config, DeviceName, Harness};
-use regex::Regex;
-use std::{collections::BTreeSet, fs, path::PathBuf};
 
 const GET_LLVM: &str =
     "install LLVM (Debian: apt install llvm-22 clang-22), or give --compiler a path";
@@ -16,7 +14,7 @@ const GET_PTXAS: &str =
 
 pub(super) fn run() -> Result<Status> {
     let mut text = format!("{BOLD}Compilers{BOLD:#}\n");
-    let external = programs(r"^(llc|clang)(-\d+)?$")?;
+    let external = toolchain::installed_compilers();
     for name in ["builtin".into()].iter().chain(&external) {
         let config = Config { compilers: vec![name.clone()], ..Config::default() };
         text += &row(name, config, |report| {
@@ -29,8 +27,7 @@ pub(super) fn run() -> Result<Status> {
     }
 
     text += &format!("{BOLD}Assemblers{BOLD:#}\n");
-    let others = programs(r"^ptxas-[\d.]+$")?.into_iter().map(PathBuf::from);
-    let assemblers: Vec<_> = judge::default_ptxas().into_iter().chain(others).collect();
+    let assemblers = toolchain::installed_ptxas();
     for path in &assemblers {
         let config = Config { ptxas: vec![path.clone()], ..Config::default() };
         text +=
@@ -64,13 +61,4 @@ pub(super) fn run() -> Result<Status> {
 fn row(name: &str, config: Config, describe: impl Fn(schema::Report) -> String) -> String {
     let found = Harness::new(config).map(|harness| describe(harness.blank_report()));
     format!("  {name:12} {}\n", found.unwrap_or_else(|error| format!("unusable: {error}")))
-}
-
-/// The names on `PATH` that match.
-fn programs(pattern: &str) -> Result<BTreeSet<String>> {
-    let pattern = Regex::new(pattern)?;
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let entries = std::env::split_paths(&path).flat_map(fs::read_dir).flatten().flatten();
-    let names = entries.flat_map(|entry| entry.file_name().into_string());
-    Ok(names.filter(|name| pattern.is_match(name)).collect())
 }

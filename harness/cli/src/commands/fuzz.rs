@@ -11,9 +11,10 @@ use anyhow::Result;
 use campaign::{Campaign, Plan};
 use clap::Args;
 use indicatif::ProgressBar;
-use judge::{Harness, PtxasDepth};
+use judge::Harness;
 use schema::Shard;
 use std::time::Duration;
+use toolchain::PtxasDepth;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(600);
 

@@ -63,7 +63,7 @@ impl HardwareCheck {
         let record = card.is_hardware().then(|| out.join("recordings"));
         thread::spawn(move || {
             thread::sleep(time);
-            subprocess::interrupt();
+            toolchain::interrupt();
         });
         let status = Run { paths, bundle: None, record, select, judge }.run()?;
         archive(&out, "report")?;

@@ -42,7 +42,7 @@ pub(crate) struct Lit {
     /// How long one test may take, as in 30s or 2m [default: 5m]
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     timeout: Option<Duration>,
-    /// Show the commands and output of every test, not only of those that fail
+    /// Show the commands and output of every test, not only of those that fail, and each outside command
     #[arg(short, long)]
     verbose: bool,
     /// How many cores to use [default: all]
@@ -79,8 +79,9 @@ impl Lit {
     }
 
     fn runner(&self) -> Result<Runner> {
-        let ptxas = self.ptxas.clone().or_else(judge::default_ptxas).filter(|path| !is_none(path));
-        let mut runner = Runner::new(&self.compiler.as_str().into(), ptxas.as_deref())?;
+        let ptxas =
+            self.ptxas.clone().or_else(toolchain::default_ptxas).filter(|path| !is_none(path));
+        let mut runner = Runner::new(&self.compiler, ptxas.as_deref())?;
         self.features.iter().for_each(|feature| runner.add_feature(feature));
         runner.timeout = self.timeout.unwrap_or(runner.timeout);
         runner.update = self.update;

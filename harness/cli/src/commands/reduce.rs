@@ -61,7 +61,7 @@ impl Reduce {
         // A failure to save shows when the final one is saved.
         let reduction =
             campaign::reduce_finding(&harness, &case, &finding, deadline, &mut |it| drop(save(it)));
-        if subprocess::interrupted() {
+        if toolchain::interrupted() {
             bail!(
                 "interrupted: the smallest case so far is {}",
                 folder.path().join(BEST).display()

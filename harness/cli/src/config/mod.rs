@@ -5,7 +5,7 @@ mod found;
 use crate::options::JudgeOptions;
 use anyhow::{Result, ensure};
 use case::OptLevel;
-use judge::{DeviceName, TargetChoice};
+use judge::DeviceName;
 use serde::{Deserialize, Deserializer, de};
 use std::{
     fmt::Display,
@@ -13,6 +13,7 @@ use std::{
     str::FromStr,
 };
 use suites::Suite;
+use toolchain::targets::TargetChoice;
 
 const VERSION: u32 = 1;
 const DEFAULT_PATH: &str = "warpcheck.toml";

@@ -34,6 +34,7 @@ pub enum Error {
 pub struct Gpu {
     program: PathBuf,
     ordinal: u32,
+    should_stop: fn() -> bool,
     card: Card,
     worker: Option<Worker>,
     /// What a new worker must load before it can launch.
@@ -41,9 +42,10 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    pub fn open(program: PathBuf, ordinal: u32) -> Result<Self, Error> {
-        let (worker, card) = Worker::start(&program, ordinal)?;
-        Ok(Self { program, ordinal, card, worker: Some(worker), module: None })
+    /// Starts a worker. `should_stop` is asked whenever a reply keeps it waiting.
+    pub fn open(program: PathBuf, ordinal: u32, should_stop: fn() -> bool) -> Result<Self, Error> {
+        let (worker, card) = Worker::start(&program, ordinal, should_stop)?;
+        Ok(Self { program, ordinal, should_stop, card, worker: Some(worker), module: None })
     }
 
     pub fn card(&self) -> &Card {
@@ -78,7 +80,7 @@ impl Gpu {
         let mut worker = match self.worker.take() {
             Some(worker) => worker,
             None => {
-                let (mut worker, _) = Worker::start(&self.program, self.ordinal)?;
+                let (mut worker, _) = Worker::start(&self.program, self.ordinal, self.should_stop)?;
                 match self.module.as_ref().map(|load| worker.ask(load, SETUP_TIME)).transpose()? {
                     Some(trouble @ Reply::Trouble(_)) => return Ok(trouble),
                     _ => worker,
@@ -100,10 +102,15 @@ fn trouble_in(reply: Reply) -> Trouble {
 struct Worker {
     child: Child,
     replies: Receiver<Reply>,
+    should_stop: fn() -> bool,
 }
 
 impl Worker {
-    fn start(program: &Path, ordinal: u32) -> Result<(Self, Card), Error> {
+    fn start(
+        program: &Path,
+        ordinal: u32,
+        should_stop: fn() -> bool,
+    ) -> Result<(Self, Card), Error> {
         let mut command = Command::new(program);
         command.args([WORKER_COMMAND, &ordinal.to_string()]).process_group(0);
         // Thousands of one-off modules would push everything else out of the user's JIT cache.
@@ -116,7 +123,7 @@ impl Worker {
             let mut replies = lines.map_while(|line| serde_json::from_str(&line.ok()?).ok());
             replies.try_for_each(|reply| sender.send(reply))
         });
-        let mut worker = Self { child, replies };
+        let mut worker = Self { child, replies, should_stop };
         match worker.reply(SETUP_TIME)? {
             Reply::Started(card) => Ok((worker, card.map_err(Error::Unavailable)?)),
             other => Err(Error::Unavailable(format!("CUDA did not start: {}", trouble_in(other)))),
@@ -138,7 +145,7 @@ impl Worker {
             return Ok(match self.replies.recv_timeout(POLL) {
                 Ok(reply) => reply,
                 Err(RecvTimeoutError::Disconnected) => Reply::Trouble(Trouble::Died),
-                Err(_) if subprocess::interrupted() => return Err(Error::Interrupted),
+                Err(_) if (self.should_stop)() => return Err(Error::Interrupted),
                 Err(_) if start.elapsed() > time => Reply::Trouble(Trouble::Hung),
                 Err(_) => continue,
             });
@@ -148,6 +155,8 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        subprocess::kill_group(&mut self.child);
+        // The worker starts no process of its own.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }

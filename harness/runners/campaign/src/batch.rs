@@ -59,7 +59,7 @@ impl Batch<'_> {
                 CaseResult { reason, ..result }
             };
             let generate = || generator.generate(&id, &mut Unstructured::new(&entropy));
-            let outcome = match judge::contain_panic(generate) {
+            let outcome = match toolchain::panics::contain(generate) {
                 Ok(Ok(generated)) => {
                     judged.features.extend(generated.features);
                     cases.push(Case { opt: Some(opt), ..generated.case });

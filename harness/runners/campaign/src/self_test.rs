@@ -98,7 +98,7 @@ impl SelfTest {
 }
 
 fn opcodes_in(case: &Case) -> Option<BTreeSet<String>> {
-    if case.language != Language::Llvm || case.trials().is_empty() || subprocess::interrupted() {
+    if case.language != Language::Llvm || case.trials().is_empty() || toolchain::interrupted() {
         return None;
     }
     let target = case.target.map_or(Some(Target::DEFAULT), Platform::nvptx)?;

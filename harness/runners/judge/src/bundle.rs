@@ -4,7 +4,6 @@
 use crate::{
     Error,
     archive::{Format, Frame},
-    compilers::{Compiler, Flags, Output, Release, Unit},
     judgement::Judgement,
     oracles::directives,
     subject::Permitted,
@@ -19,6 +18,7 @@ use std::{
     path::{Path, PathBuf},
     sync::{Arc, LazyLock, Mutex, PoisonError},
 };
+use toolchain::{Compiler, Flags, Output, Release, Unit};
 
 pub(crate) const FORMAT: Format = Format { name: "bundle", version: 1 };
 /// A part ends when its cases' buffers reach this size, far below what a reader refuses.
@@ -195,7 +195,7 @@ impl Compiler for Stored {
         &self.release
     }
 
-    fn knows(&self, _: Platform) -> Result<bool, Error> {
+    fn knows(&self, _: Platform) -> Result<bool, toolchain::Error> {
         Ok(true)
     }
 
@@ -203,7 +203,7 @@ impl Compiler for Stored {
         self.reads_source
     }
 
-    fn compile(&self, units: &[Unit<'_>], _: Flags) -> Result<Vec<Output>, Error> {
+    fn compile(&self, units: &[Unit<'_>], _: Flags) -> Result<Vec<Output>, toolchain::Error> {
         let stored = |unit: &Unit<'_>| self.ptx.get(&unit.case.id).cloned().unwrap_or_default();
         Ok(units.iter().map(stored).map(Output::Ptx).collect())
     }

@@ -40,7 +40,7 @@ impl fmt::Display for DeviceName {
 /// Starts a worker on a GPU. The running program must answer to [`gpu::WORKER_COMMAND`].
 pub fn open_gpu(ordinal: u32) -> Result<Gpu, Error> {
     let program = std::env::current_exe().map_err(Error::io("cannot find the running program"))?;
-    Ok(Gpu::open(program, ordinal)?)
+    Ok(Gpu::open(program, ordinal, toolchain::interrupted)?)
 }
 
 /// A worker's JIT uses one core, and takes far longer than the kernels do.

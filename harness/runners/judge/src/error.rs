@@ -12,8 +12,19 @@ pub enum Error {
     Syntax { path: String, line: u32, column: u32, message: String, excerpt: String },
     #[error("{action}: {cause}")]
     Io { action: String, cause: io::Error },
+    #[error(transparent)]
+    Tool(toolchain::Error),
     #[error("interrupted")]
     Interrupted,
+}
+
+impl From<toolchain::Error> for Error {
+    fn from(error: toolchain::Error) -> Self {
+        match error {
+            toolchain::Error::Interrupted => Self::Interrupted,
+            other => Self::Tool(other),
+        }
+    }
 }
 
 impl Error {

@@ -1,17 +1,15 @@
 //! The one path that every case takes: compiler, then oracles.
 
 use crate::{
-    Error, Outcome, TargetChoice,
+    Error, Outcome,
     bundle::{Packer, Part, Unpacked},
-    compilers::{self, Compiler, Flags, Output},
     devices::{DeviceName, SharedGpu},
     gates,
     judgement::Judgement,
     oracles::{
         directives,
         gpu::GpuOracle,
-        ordering, output,
-        ptxas::{Assemblers, PtxasDepth},
+        ordering, output, ptxas,
         simulator::{self, Purpose},
     },
     panics,
@@ -22,8 +20,9 @@ use crate::{
 use case::{Case, OptLevel};
 use catalog::Platform;
 use rayon::prelude::*;
-use schema::{CaseResult, Device, Kind, Report, Verdict};
+use schema::{CaseResult, Device, Kind, Report, Tool, Verdict};
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+use toolchain::{Assemblers, Compiler, Flags, Output, PtxasDepth, targets::TargetChoice};
 
 /// The options of `run` that say how cases are judged.
 #[derive(Clone, Debug)]
@@ -83,12 +82,17 @@ pub(crate) struct Lane {
     pub is_default: bool,
 }
 
+/// How a report names a compiler.
+pub(crate) fn tool(compiler: &dyn Compiler) -> Tool {
+    Tool { name: compiler.name().into(), version: compiler.release().version.clone() }
+}
+
 impl Harness {
     /// Finds and probes every tool that the configuration names.
     pub fn new(config: Config) -> Result<Self, Error> {
         let (mut compilers, mut lanes, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         for (index, name) in config.compilers.iter().enumerate() {
-            let compiler = compilers::open(name, config.timeout)?;
+            let compiler = toolchain::open(name, config.timeout)?;
             let mut platforms = Vec::new();
             for choice in &config.targets {
                 platforms.push((choice.platform, choice.resolve(&*compiler)?));
@@ -139,7 +143,7 @@ impl Harness {
     /// A report with no cases yet, which names the tools and says what they could not do so far.
     pub fn blank_report(&self) -> Report {
         let mut notes = self.notes.clone();
-        if self.assemblers.tools.is_empty() {
+        if self.assemblers.programs().is_empty() {
             notes.push("no ptxas was used, so nothing was assembled".into());
         }
         let unserved: Vec<_> = self.assemblers.unserved().iter().map(|it| it.to_string()).collect();
@@ -159,8 +163,8 @@ impl Harness {
             schema: schema::SCHEMA,
             warpcheck: env!("CARGO_PKG_VERSION").into(),
             seed: self.config.seed,
-            compilers: self.compilers.iter().map(|compiler| compiler.tool()).collect(),
-            assemblers: self.assemblers.tools.clone(),
+            compilers: self.compilers.iter().map(|compiler| tool(&**compiler)).collect(),
+            assemblers: ptxas::tools(&self.assemblers),
             devices: self.config.devices.iter().map(describe).collect(),
             notes,
             ..Report::default()
@@ -274,9 +278,9 @@ impl Harness {
                 Err(message) => judgement.panic = Some(message),
             }
         }
-        self.assemblers.judge(&mut with_ptx)?;
+        ptxas::judge(&self.assemblers, &mut with_ptx)?;
         with_ptx.par_iter_mut().try_for_each(|judgement| {
-            if subprocess::interrupted() {
+            if toolchain::interrupted() {
                 return Err(Error::Interrupted);
             }
             panics::contain(|| self.judge_ptx(judgement)).unwrap_or_else(|message| {
@@ -285,7 +289,7 @@ impl Harness {
             })
         })?;
         // A launch that was cut short says nothing of its case.
-        if subprocess::interrupted() {
+        if toolchain::interrupted() {
             return Err(Error::Interrupted);
         }
         with_ptx.retain(|judgement| {
@@ -301,7 +305,6 @@ impl Harness {
     }
 
     fn judge_ptx(&self, judgement: &mut Judgement<'_>) -> Result<(), Error> {
-        panics::panic_if_asked(&judgement.subject.case.id);
         directives::judge(judgement)?;
         // What does not assemble has no behaviour to judge.
         if !judgement.has_failed(Kind::InvalidPtx) {

@@ -1,11 +1,12 @@
 //! What the oracles say of one case, and the verdict that follows.
 
-use crate::{compilers::Compiler, subject::Subject};
+use crate::subject::Subject;
 use case::{Case, Language, OptLevel};
 use launch::trace::ThreadTrace;
 use schema::{
     Blame, CaseResult, Depth, Evidence, Failure, Finding, Kind, Listing, Oracle, Stage, Verdict,
 };
+use toolchain::Compiler;
 
 /// A case's result, with a finding for each of its failures.
 #[derive(Clone, Debug)]
@@ -227,7 +228,7 @@ impl<'a> Judgement<'a> {
             ..fault.evidence
         };
         let pinned = Case { target: Some(*platform), opt: Some(self.opt), ..(*case).clone() };
-        let quoted = subprocess::from_any_folder(compiler);
+        let quoted = toolchain::from_any_folder(compiler);
         let heading = format!("{} with {compiler}: {}", fault.kind, fault.title).replace('\n', " ");
         Finding {
             command: format!("warpcheck run {reproducer} --compiler {quoted}{replay}"),

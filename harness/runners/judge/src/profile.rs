@@ -1,11 +1,11 @@
 //! What a fuzzer and a reducer need of a harness: one compiler at a time.
 
 use crate::{
-    Error, Harness, KnownCause, KnownIssues, Outcome, compilers::Flags, harness::Lane,
-    subject::Subject, targets,
+    Error, Harness, KnownCause, KnownIssues, Outcome, harness::Lane, subject::Subject, targets,
 };
 use case::Case;
 use catalog::Platform;
+use toolchain::Flags;
 
 #[derive(Clone, Debug)]
 pub struct CompilerProfile {
@@ -60,7 +60,7 @@ impl Harness {
         let Some(subjects) = subjects.collect::<Option<Vec<_>>>() else { return Ok(Some(0)) };
         let units: Vec<_> = subjects.iter().filter_map(Subject::unit).collect();
         let flags = Flags { platform, opt: first.opt.unwrap_or_default() };
-        self.compilers[lane.compiler].suspect(&units, flags)
+        Ok(self.compilers[lane.compiler].suspect(&units, flags)?)
     }
 
     fn lane_of(&self, compiler: &str) -> Result<Lane, Error> {

@@ -2,8 +2,7 @@
 
 use crate::{
     Error, Harness, KnownIssues, Outcome, Selection,
-    compilers::Compiler,
-    harness::Lane,
+    harness::{Lane, tool},
     oracles::{ordering, stages::PORTABILITY, stress},
     panics,
     selection::Item,
@@ -19,6 +18,7 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 use suites::Setting;
+use toolchain::Compiler;
 
 /// Cases that are built, compiled and judged together. It does not depend on the number of cores,
 /// so neither do the results.
@@ -88,7 +88,7 @@ impl Harness {
     }
 
     fn judge_items(&self, lane: Lane, items: &[Item]) -> Result<Vec<Outcome>, Error> {
-        if subprocess::interrupted() {
+        if toolchain::interrupted() {
             return Err(Error::Interrupted);
         }
         let is_plain_default = lane.is_default && lane.platform == Platform::DEFAULT;
@@ -166,8 +166,8 @@ impl Harness {
         let own = self.compilers.iter().filter(|_| has_own_cases).map(|compiler| &**compiler);
         report.compilers.clear();
         for compiler in own.chain(stored.iter().map(|it| it as &dyn Compiler)) {
-            if !report.compilers.contains(&compiler.tool()) {
-                report.compilers.push(compiler.tool());
+            if !report.compilers.contains(&tool(compiler)) {
+                report.compilers.push(tool(compiler));
                 known.apply(&mut report, compiler.name(), &compiler.release().label);
             }
         }

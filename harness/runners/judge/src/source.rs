@@ -1,16 +1,10 @@
 //! Cases in C, CUDA and OpenCL C: what the built-in front end makes of them.
 
-use crate::{Error, compilers::Compiler};
+use crate::Error;
 use case::{Case, Execution, Language};
 use catalog::Platform;
 use frontend::{Compiled, ErrorKind, Options, ParseError};
-
-/// A source case as one platform sees it.
-pub(crate) struct Source {
-    pub language: frontend::Language,
-    /// With the platform's own triple.
-    pub native: Compiled,
-}
+use toolchain::{Compiler, Source};
 
 /// The front end's options for a case, if it is source.
 pub fn source_options(case: &Case, platform: Platform) -> Option<Options> {

@@ -1,11 +1,6 @@
 //! A case made ready to judge: its IR, and what the interpreter says of it.
 
-use crate::{
-    Error,
-    compilers::{Compiler, Unit},
-    gates, input,
-    source::{self, Source},
-};
+use crate::{Error, gates, input, source};
 use case::{Case, Language};
 use catalog::Platform;
 use frontend::ErrorKind;
@@ -13,11 +8,7 @@ use interp::Stop;
 use launch::{Environment, Launch};
 use schema::Verdict;
 use std::{borrow::Cow, sync::OnceLock};
-
-pub(crate) struct Ir<'a> {
-    pub text: Cow<'a, str>,
-    pub module: ir::Module,
-}
+use toolchain::{Compiler, Ir, Source, Unit};
 
 pub(crate) struct Subject<'a> {
     pub case: &'a Case,

@@ -15,7 +15,6 @@ mod update;
 pub use discover::discover;
 pub use outcome::{Outcome, Status};
 pub use runner::Runner;
-pub use tools::Compiler;
 
 /// Why no test can be run.
 #[derive(Debug, thiserror::Error)]
@@ -24,6 +23,6 @@ pub enum Error {
     Path { path: std::path::PathBuf, source: std::io::Error },
     #[error("there is no test in {}", .0.display())]
     NoTests(std::path::PathBuf),
-    #[error("cannot use `{name}`: {why}")]
-    Tool { name: String, why: String },
+    #[error(transparent)]
+    Tool(#[from] toolchain::Error),
 }

@@ -107,7 +107,7 @@ impl Outcome {
         let reproducer = format!("findings/{id}.{}", extension.display());
         let text = String::from_utf8_lossy(&crate::files::read(&self.path).unwrap_or_default())
             .into_owned();
-        let compiler = subprocess::from_any_folder(&case.compiler);
+        let compiler = toolchain::from_any_folder(&case.compiler);
         let listing = Some(Listing::new(&text, Vec::new()));
         let (ir, source) = if extension == "ll" { (listing, None) } else { (None, listing) };
         let detail = format!("{}\n\n{}", self.reason, self.log);

@@ -3,7 +3,7 @@
 use crate::outcome::{Judgement, Outcome, Status};
 use crate::script::{Script, ScriptError};
 use crate::shell::{self, Paths, Shell, Stop, Trace};
-use crate::tools::{Compiler, Role, Tools};
+use crate::tools::{Role, Tools};
 use crate::{Error, update};
 use rayon::prelude::*;
 use schema::{Kind, Oracle, Report};
@@ -11,7 +11,7 @@ use std::fs::{self, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use subprocess::{End, Scratch};
+use toolchain::{End, Scratch};
 
 /// As good as none, and safe to add to the clock.
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(1 << 31);
@@ -27,8 +27,8 @@ pub struct Runner {
 impl Runner {
     const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
-    /// Finds the tools, and asks them which features they give.
-    pub fn new(compiler: &Compiler, ptxas: Option<&Path>) -> Result<Runner, Error> {
+    /// Finds the tools, and asks them which features they give. `compiler` is a `--compiler`.
+    pub fn new(compiler: &str, ptxas: Option<&Path>) -> Result<Runner, Error> {
         Ok(Runner {
             tools: Tools::new(compiler, ptxas)?,
             timeout: Self::DEFAULT_TIMEOUT,
@@ -44,7 +44,7 @@ impl Runner {
     /// Runs tests in parallel, and passes each to `done` as it ends. The outcomes are in the order of `tests`;
     /// those that an interrupt cut short are left out.
     pub fn run_all(&self, tests: &[PathBuf], done: impl Fn(&Outcome) + Sync) -> Vec<Outcome> {
-        let wanted = || !subprocess::interrupted();
+        let wanted = || !toolchain::interrupted();
         let tests = tests.par_iter().with_max_len(1).filter(|_| wanted());
         tests
             .map(|test| self.run(test))
@@ -74,7 +74,7 @@ impl Runner {
         let mut report = Report {
             schema: schema::SCHEMA,
             warpcheck: env!("CARGO_PKG_VERSION").to_owned(),
-            partial: subprocess::interrupted(),
+            partial: toolchain::interrupted(),
             compilers: vec![schema::Tool { name: compiler.to_owned(), version }],
             assemblers: self.tools.assembler.iter().cloned().collect(),
             ..Report::default()

@@ -181,14 +181,18 @@ fn assembles_for(ptx: &str, target: Target) -> bool {
     let body = &ptx[ptx.find(".address_size").unwrap()..];
     let text = format!(".version {}\n.target {}\n{body}", target.ptx.dotted(), target.arch);
     let arch = format!("-arch={}", target.arch);
-    let args = [&arch, "-O0", "-o", "/dev/null", "--input-as-string", &text];
-    std::process::Command::new("ptxas").args(args).output().unwrap().status.success()
+    let folder = tempfile::tempdir().unwrap();
+    // ptxas 13 has dropped the older ones.
+    let mut ptxas =
+        std::process::Command::new(if target.arch.sm < 75 { "ptxas-12" } else { "ptxas" });
+    ptxas.args([&arch, "-O0", "--input-as-string", &text, "-o"]).arg(folder.path().join("cubin"));
+    ptxas.output().unwrap().status.success()
 }
 
 #[test]
-#[ignore = "needs ptxas"]
+#[ignore = "needs ptxas and ptxas-12"]
 fn ptxas_draws_each_gate_where_the_catalogue_does() {
-    let mut least_ptx = String::new();
+    let (mut least_ptx, mut misplaced) = (String::new(), Vec::new());
     for recipe in Suite::Intrinsics.recipes() {
         let side = recipe.id().rsplit('/').next().unwrap();
         if !["least", "below-sm", "below-ptx", "removed"].contains(&side) {
@@ -198,9 +202,10 @@ fn ptxas_draws_each_gate_where_the_catalogue_does() {
         if side == "least" {
             least_ptx = lower(&case).unwrap();
         }
-        // ptxas 13 has dropped the older ones.
-        if target(&case).arch.sm >= 75 {
-            assert_eq!(assembles_for(&least_ptx, target(&case)), side == "least", "{}", case.id);
+        if assembles_for(&least_ptx, target(&case)) != (side == "least") {
+            misplaced.push(format!("{} on {}", case.id, target(&case)));
         }
     }
+    // The manual introduces it in PTX 6.3, so a compiler may refuse what ptxas lets through.
+    assert_eq!(misplaced, ["intrinsics/gates/llvm.nvvm.nanosleep/below-ptx on sm_70:ptx62"]);
 }

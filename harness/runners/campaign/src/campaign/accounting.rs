@@ -81,7 +81,7 @@ impl Campaign {
         }
         let deadline = self.deadline().map(|it| it + GRACE);
         let reduce = || reduce_finding(&self.harness, case, finding, deadline, &mut |_| {});
-        let reduction = judge::contain_panic(reduce).unwrap_or_else(|message| {
+        let reduction = toolchain::panics::contain(reduce).unwrap_or_else(|message| {
             let source = format!("; The reducer panicked: {message}\n{}", case.source);
             self.state.note_panic(&Case { source, ..case.clone() });
             Ok(Reduction::skipped(finding))

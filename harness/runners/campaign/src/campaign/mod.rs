@@ -126,7 +126,7 @@ impl Campaign {
         }
     }
 
-    /// Runs until the plan is met or [`subprocess::interrupt`] is called.
+    /// Runs until the plan is met or [`toolchain::interrupt`] is called.
     pub fn run(
         mut self,
         known: &KnownIssues,
@@ -162,7 +162,7 @@ impl Campaign {
 
     fn run_batches(&mut self, watch: &mut dyn FnMut(&Status<'_>)) -> Result<(), Error> {
         while !self.positions(self.state.next_batch).is_empty() && !self.is_out_of_time() {
-            if subprocess::interrupted() {
+            if toolchain::interrupted() {
                 return Err(judge::Error::Interrupted.into());
             }
             let round = schedule::round_of(self.state.next_batch);

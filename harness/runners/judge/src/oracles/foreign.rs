@@ -5,14 +5,10 @@ use super::directives;
 use crate::{
     Error,
     judgement::{Fault, Judgement},
-    tools::{run_tool, scratch},
 };
 use catalog::{Gfx, Platform};
 use schema::{Depth, Kind, Oracle};
-use std::{fs, process::Command, time::Duration};
-use subprocess::End;
-
-const VALIDATOR_TIME: Duration = Duration::from_secs(30);
+use toolchain::{SpirvVal, Validation};
 
 /// `binary` is the module in SPIR-V's own encoding.
 pub(crate) fn judge(
@@ -52,18 +48,14 @@ fn wave_size(judgement: &mut Judgement<'_>, gfx: Gfx, assembly: &str) {
 }
 
 fn validate(judgement: &mut Judgement<'_>, binary: &[u8]) -> Result<(), Error> {
-    let Ok(validator) = which::which("spirv-val") else {
+    let Some(validator) = SpirvVal::find() else {
         judgement.notes.push("spirv-val was not found, so the SPIR-V was not validated".into());
         return Ok(());
     };
-    let scratch = scratch()?;
-    let path = scratch.path().join("case.spv");
-    fs::write(&path, binary).map_err(Error::io(format!("cannot write {}", path.display())))?;
-    let finished = run_tool(&scratch, Command::new(validator).arg(path), VALIDATOR_TIME)?;
-    match finished.end {
-        End::Exit(0) => {}
-        End::Exit(1) => {
-            let first = finished.log.lines().next().unwrap_or_default();
+    match validator.validate(binary)? {
+        Validation::Valid => {}
+        Validation::Invalid(log) => {
+            let first = log.lines().next().unwrap_or_default();
             let message = first.splitn(3, ": ").last().unwrap_or(first);
             let words = message
                 .split(' ')
@@ -72,10 +64,10 @@ fn validate(judgement: &mut Judgement<'_>, binary: &[u8]) -> Result<(), Error> {
             judgement.fail(Fault::new(
                 Kind::InvalidPtx,
                 signature,
-                format!("spirv-val: {}", finished.log.trim()),
+                format!("spirv-val: {}", log.trim()),
             ));
         }
-        end => {
+        Validation::Failed(end) => {
             judgement.unchecked(format!("spirv-val {end}"));
             return Ok(());
         }

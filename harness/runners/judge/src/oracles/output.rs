@@ -3,14 +3,14 @@
 use super::{foreign, stages};
 use crate::{
     Error,
-    compilers::{Complaint, Output},
-    gates,
     judgement::{Fault, Judgement},
-    ptx_text::{self, Items},
 };
 use rustc_hash::FxHashSet;
 use schema::{Kind, Verdict};
-use subprocess::End;
+use toolchain::{
+    Complaint, End, Output, gates,
+    ptx_text::{self, Items},
+};
 
 /// Functions that the CUDA driver supplies.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
@@ -39,7 +39,7 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, output: Output) -> Result<boo
                 complaint.cause()
             ));
         }
-        Output::Refused(complaint) => judge_refusal(judgement, &complaint),
+        Output::Failed(complaint) => judge_failure(judgement, &complaint),
         Output::Unsupported(reason) => judgement.reserve(Verdict::Unsupported, reason),
         Output::Unchecked(reason) => judgement.unchecked(reason),
         Output::Panicked(message) => judgement.panic = Some(message),
@@ -57,7 +57,7 @@ fn target_lacks(judgement: &Judgement<'_>) -> Option<String> {
     gates::target_lacks(module, judgement.subject.platform.ptx_target())
 }
 
-fn judge_refusal(judgement: &mut Judgement<'_>, complaint: &Complaint) {
+fn judge_failure(judgement: &mut Judgement<'_>, complaint: &Complaint) {
     let fault = |kind| Fault::new(kind, complaint.cause(), complaint.detail());
     let excuse = || llvm_lacks(judgement).or_else(|| target_lacks(judgement));
     match complaint.end {

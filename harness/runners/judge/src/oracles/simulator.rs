@@ -45,7 +45,7 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
                 Some(_) => sim::Alignment::Declared,
                 None => sim::Alignment::Sixteen,
             },
-            should_stop: subprocess::interrupted,
+            should_stop: toolchain::interrupted,
             ..sim::Options::default()
         };
         let launch =

@@ -2,14 +2,12 @@
 //! which a result first went wrong.
 
 use super::values;
-use crate::{
-    compilers::Intermediate,
-    judgement::{Fault, Judgement},
-};
+use crate::judgement::{Fault, Judgement};
 use case::{Execution, OptLevel};
 use catalog::builtins::{self, AtomicOp, Meaning};
 use interp::{Comparison, Stop};
 use schema::{Depth, Oracle, Stage};
+use toolchain::Intermediate;
 
 /// How a remark on portability starts.
 pub(crate) const PORTABILITY: &str = "portability";
@@ -24,6 +22,10 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, stages: Vec<Intermediate>) {
     let has_middle_end = judgement.opt == OptLevel::Full;
     judgement.stage = Some(Stage::FrontEnd);
     for (stage, text) in stages {
+        let stage = match stage {
+            toolchain::Stage::FrontEnd => Stage::FrontEnd,
+            toolchain::Stage::MiddleEnd => Stage::MiddleEnd,
+        };
         let agrees = interpret(judgement, &text, stage);
         judgement.compilers_ir = Some(text);
         // A later fault is the next stage's only if this one is known to be right.

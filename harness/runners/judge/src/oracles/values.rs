@@ -1,13 +1,11 @@
 //! Compares a device's outputs with what the IR allows and with what the case's author expects.
 
-use crate::{
-    judgement::Fault,
-    subject::{Ir, Subject},
-};
+use crate::{judgement::Fault, subject::Subject};
 use case::Trial;
 use interp::{Allowed, Comparison};
 use launch::{Arg, Launch, Outputs};
 use schema::{Kind, Mismatch};
+use toolchain::Ir;
 
 /// How many bytes of a buffer a report shows.
 const SHOWN_BYTES: usize = 16;

@@ -1,4 +1,5 @@
 //! Tests that take cases through several crates.
 
 mod ordering_mutants;
+mod own_bugs;
 mod source;

@@ -7,7 +7,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use subprocess::{End, Scratch};
+use toolchain::{End, Scratch};
 
 /// Left as they are, these of lit's would change a command's result without a word.
 const LACKING_SUBSTITUTIONS: [&str; 2] = ["%{readfile:", ":regex_replacement}"];
@@ -161,6 +161,7 @@ impl<'a> Shell<'a> {
             None => self.tools.run(program, &mut call).map_err(|error| match error {
                 ToolError::NotFound => Stop::Missing(format!("`{name}` was not found")),
                 ToolError::Refused(why) => Stop::Refused(why),
+                ToolError::Panicked(_) => Stop::Broken(error.to_string()),
                 ToolError::Io(error) => {
                     Stop::Missing(format!("`{name}` could not be run: {error}"))
                 }

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Instant;
-use subprocess::{End, Limits, Scratch};
+use toolchain::{End, Limits, Scratch};
 
 pub(crate) type Environment = BTreeMap<OsString, OsString>;
 
@@ -30,6 +30,9 @@ pub(crate) enum ToolError {
     /// A limit of warpcheck's own. It is no exit status, so that `not` cannot turn it into a pass.
     #[error("{0}")]
     Refused(String),
+    /// No exit status either, for the same reason.
+    #[error("a bug in warpcheck: {0}")]
+    Panicked(String),
     #[error(transparent)]
     Io(#[from] io::Error),
 }
@@ -43,12 +46,10 @@ impl Call<'_> {
     /// Runs a program with the streams, folder, environment and deadline of this call.
     pub(crate) fn spawn(&self, command: &mut Command) -> Result<End, ToolError> {
         command.current_dir(&self.directory).env_clear().envs(&self.environment);
-        command
-            .stdin(self.stdin.try_clone()?)
-            .stdout(self.stdout.try_clone()?)
-            .stderr(self.stderr.try_clone()?);
+        command.stdout(self.stdout.try_clone()?).stderr(self.stderr.try_clone()?);
         let limits = Limits::with_time(self.deadline.saturating_duration_since(Instant::now()));
-        self.scratch.run_redirected(command, limits).map_err(|error| match error.kind() {
+        let end = self.scratch.run_redirected(command, self.stdin.try_clone()?, limits);
+        end.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => ToolError::NotFound,
             _ => error.into(),
         })

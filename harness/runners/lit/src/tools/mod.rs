@@ -12,18 +12,16 @@ pub(crate) use text::filecheck_command;
 use crate::Error;
 use crate::script::Features;
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
-use subprocess::{End, Finished, Limits, Scratch};
+use toolchain::{End, Installation, Interface, Ptxas, panics};
 
+/// How long a compiler may take to say what it is.
 const PROBE_TIME: Duration = Duration::from_secs(60);
-/// The status of a Rust program that panics.
-const PANIC: End = End::Exit(101);
 
 /// Each name that `llc --version` gives a back end, with the name that its lit feature has.
 const BACK_ENDS: [(&str, &str); 5] = [
@@ -33,28 +31,6 @@ const BACK_ENDS: [(&str, &str); 5] = [
     ("x86-64", "x86"),
     ("aarch64", "aarch64"),
 ];
-
-/// What `llc` and `%clang_cc1` mean.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Compiler {
-    /// warpcheck's own lowering and front end, in this process.
-    Builtin,
-    /// The name or path of an llc or a clang. Its folder supplies the other LLVM tools.
-    Program(PathBuf),
-    /// A shell command with `{in}`, `{out}`, `{sm}`, `{ptx}` and `{opt}`, in place of `llc`.
-    Template(String),
-}
-
-impl From<&str> for Compiler {
-    /// Reads the value of `--compiler`.
-    fn from(option: &str) -> Compiler {
-        match option.strip_prefix("cmd:") {
-            Some(template) => Compiler::Template(template.to_owned()),
-            None if option == "builtin" => Compiler::Builtin,
-            None => Compiler::Program(option.into()),
-        }
-    }
-}
 
 /// What the result of a command says about a test.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,7 +53,7 @@ pub(crate) struct Tools {
 }
 
 impl Tools {
-    pub(crate) fn new(compiler: &Compiler, ptxas: Option<&Path>) -> Result<Tools, Error> {
+    pub(crate) fn new(compiler: &str, ptxas: Option<&Path>) -> Result<Tools, Error> {
         let features = Features::from([format!("system-{}", std::env::consts::OS)]);
         let mut tools = Tools {
             named: BTreeMap::new(),
@@ -95,8 +71,8 @@ impl Tools {
                 Absent(format!("the chosen compiler has nothing to stand for `{name}`")),
             );
         }
-        match compiler {
-            Compiler::Builtin => {
+        match toolchain::open(compiler, PROBE_TIME)?.interface() {
+            Some(Interface::Builtin) => {
                 tools.add_stand_in(stand_in::Lowering);
                 tools.add("%clang_cc1", Role::Compiler, stand_in::FrontEnd);
                 // The front end prints IR for these too.
@@ -104,19 +80,18 @@ impl Tools {
                     .features
                     .extend(["spirv", "amdgpu"].map(|name| format!("{name}-registered-target")));
             }
-            Compiler::Template(template) => {
-                tools.add_stand_in(subprocess::Template(template.clone()))
-            }
-            Compiler::Program(program) => tools.add_llvm(program)?,
+            Some(Interface::Shell(template)) => tools.add_stand_in(template.clone()),
+            Some(Interface::Llvm(program)) => tools.add_llvm(Installation::of(program)?),
+            None => {}
         }
-        if let Some(ptxas) = ptxas {
-            let path = find(ptxas)?;
-            let verify = ptxas::Verify::probe(&path)?;
+        if let Some(name) = ptxas {
+            let ptxas = Ptxas::open(name)?;
+            let verify = ptxas::Verify { path: ptxas.path.clone(), has: ptxas.abilities()? };
             tools.features.extend(verify.features());
             tools.assembler =
-                Some(schema::Tool { name: ptxas.display().to_string(), version: verify.version() });
+                Some(schema::Tool { name: name.display().to_string(), version: verify.version() });
             tools.add("%ptxas-verify", Role::Assembler, verify);
-            tools.add("%ptxas", Role::Assembler, External { path, name: "ptxas" });
+            tools.add("%ptxas", Role::Assembler, External { path: ptxas.path, name: "ptxas" });
         } else {
             for name in ["%ptxas", "%ptxas-verify"] {
                 tools.add(name, Role::Assembler, Absent(format!("`{name}` needs a ptxas")));
@@ -134,49 +109,20 @@ impl Tools {
         self.features.insert("nvptx-registered-target".to_owned());
     }
 
-    /// The other compiler comes from the same folder or not at all: one from `PATH` could be any version.
-    fn add_llvm(&mut self, program: &Path) -> Result<(), Error> {
-        let path = find(program)?;
-        let real =
-            path.canonicalize().map_err(|source| Error::Path { path: path.clone(), source })?;
-        let folder = real.parent().unwrap_or(&real).to_owned();
-        let sibling = |name| Some(folder.join(name)).filter(|path| path.is_file());
-        let version = ask(&path, "--version")?;
-        let is_clang = version.contains("clang version");
-        let (llc, clang) = if is_clang {
-            (sibling("llc"), Some(path.clone()))
-        } else {
-            (Some(path.clone()), sibling("clang"))
-        };
-        if let Some(path) = llc {
+    fn add_llvm(&mut self, llvm: Installation) {
+        let present = BACK_ENDS.iter().filter(|(name, _)| llvm.has_back_end(name));
+        self.features.extend(present.map(|(_, feature)| format!("{feature}-registered-target")));
+        self.features.extend(llvm.has_assertions.then(|| "asserts".to_owned()));
+        self.features.extend(llvm.default_triple.iter().map(|triple| format!("target={triple}")));
+        self.compiler_version = llvm.version.clone();
+        self.folder = Some(llvm.folder.clone());
+        if let Some(path) = llvm.llc.clone() {
             self.add("llc", Role::Compiler, External { path, name: "llc" });
         }
-        if let Some(path) = clang {
-            self.add("%clang", Role::Compiler, External { path: path.clone(), name: "clang" });
-            self.add("%clang_cc1", Role::Compiler, ClangCc1 { path, headers: Default::default() });
+        if let Some(path) = llvm.clang.clone() {
+            self.add("%clang", Role::Compiler, External { path, name: "clang" });
+            self.add("%clang_cc1", Role::Compiler, ClangCc1(llvm));
         }
-        let back_ends = if is_clang {
-            ask(&path, "-print-targets").unwrap_or_default()
-        } else {
-            version.clone()
-        };
-        let has =
-            |name: &str| back_ends.lines().any(|line| line.split_whitespace().next() == Some(name));
-        let present = BACK_ENDS.iter().filter(|(name, _)| has(name));
-        self.features.extend(present.map(|(_, feature)| format!("{feature}-registered-target")));
-        if version.contains("with assertions") || version.contains("+assertions") {
-            self.features.insert("asserts".to_owned());
-        }
-        let default_target = version.lines().map(str::trim).find_map(|line| {
-            line.strip_prefix("Default target: ").or(line.strip_prefix("Target: "))
-        });
-        self.features.extend(default_target.map(|triple| format!("target={triple}")));
-        self.compiler_version = version
-            .lines()
-            .find(|line| line.contains("version"))
-            .map(|line| line.trim().to_owned());
-        self.folder = Some(folder);
-        Ok(())
     }
 
     /// The environment that a test starts with.
@@ -196,10 +142,7 @@ impl Tools {
     pub(crate) fn run(&self, program: &OsStr, call: &mut Call) -> Result<(Role, End), ToolError> {
         let name = program.to_string_lossy();
         if let Some((role, tool)) = self.named.get(&*name) {
-            return Ok((
-                *role,
-                catch_unwind(AssertUnwindSafe(|| tool.run(call))).unwrap_or(Ok(PANIC))?,
-            ));
+            return Ok((*role, panics::contain(|| tool.run(call)).map_err(ToolError::Panicked)??));
         }
         match which::which_in(program, call.environment.get(OsStr::new("PATH")), &call.directory) {
             Ok(path) => Ok((
@@ -211,31 +154,6 @@ impl Tools {
             )),
             Err(_) => Err(ToolError::NotFound),
         }
-    }
-}
-
-fn unusable(program: &Path, why: impl ToString) -> Error {
-    Error::Tool { name: program.display().to_string(), why: why.to_string() }
-}
-
-/// An absolute path, because tests run in a folder of their own.
-fn find(program: &Path) -> Result<PathBuf, Error> {
-    let path = which::which(program).map_err(|_| unusable(program, "there is no such program"))?;
-    std::path::absolute(path).map_err(|error| unusable(program, error))
-}
-
-fn probe(program: &Path, arguments: &[&str]) -> Result<Finished, Error> {
-    let run = Scratch::new().and_then(|scratch| {
-        scratch.run(Command::new(program).args(arguments), Limits::with_time(PROBE_TIME))
-    });
-    run.map_err(|error| unusable(program, error))
-}
-
-/// What a program prints for one flag.
-fn ask(program: &Path, flag: &str) -> Result<String, Error> {
-    match probe(program, &[flag])? {
-        finished if finished.succeeded() => Ok(finished.log),
-        finished => Err(unusable(program, format!("with `{flag}` it {}", finished.end))),
     }
 }
 
@@ -252,22 +170,11 @@ impl Tool for External {
 }
 
 /// clang's front end, with its own headers and none of the system's.
-struct ClangCc1 {
-    path: PathBuf,
-    /// Asked for on first use, which most runs never come to.
-    headers: std::sync::OnceLock<OsString>,
-}
+struct ClangCc1(Installation);
 
 impl Tool for ClangCc1 {
     fn run(&self, call: &mut Call) -> Result<End, ToolError> {
-        let headers = self.headers.get_or_init(|| {
-            Path::new(ask(&self.path, "-print-resource-dir").unwrap_or_default().trim())
-                .join("include")
-                .into()
-        });
-        let mut command = Command::new(&self.path);
-        command.args(["-cc1", "-internal-isystem"]).arg(headers).arg("-nostdsysteminc");
-        call.spawn(command.args(call.arguments))
+        call.spawn(self.0.cc1().ok_or(ToolError::NotFound)?.args(call.arguments))
     }
 }
 

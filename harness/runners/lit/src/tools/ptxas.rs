@@ -1,13 +1,11 @@
 //! `%ptxas-verify`, and the features that say what a ptxas can do.
 
-use super::{Call, Tool, ToolError, ask, probe};
-use crate::Error;
+use super::{Call, Tool, ToolError};
 use catalog::{Arch, PtxVersion};
-use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
-use subprocess::End;
+use toolchain::{Abilities, End};
 
 /// What `%ptxas-verify` assembles for when a test names no architecture.
 const DEFAULT_ARCH: Arch = Arch::plain(60);
@@ -17,33 +15,19 @@ const RELEASES: [(u16, u16); 4] = [(9, 2), (10, 2), (11, 8), (12, 9)];
 
 /// Assembles its standard input and discards the result.
 pub(super) struct Verify {
-    path: PathBuf,
-    release: (u16, u16),
-    architectures: BTreeSet<Arch>,
-    newest_ptx: Option<PtxVersion>,
+    pub path: PathBuf,
+    pub has: Abilities,
 }
 
 impl Verify {
-    pub(super) fn probe(path: &Path) -> Result<Verify, Error> {
-        let version = ask(path, "--version")?;
-        let release = version.split_once("release ").and_then(|(_, rest)| {
-            let (major, minor) = rest.split(',').next()?.trim().split_once('.')?;
-            Some((major.parse().ok()?, minor.parse().ok()?))
-        });
-        let why = "`--version` names no CUDA release".to_owned();
-        let release = release.ok_or(Error::Tool { name: path.display().to_string(), why })?;
-        let architectures =
-            ask(path, "--help")?.split('\'').filter_map(|word| word.parse().ok()).collect();
-        Ok(Verify { path: path.to_owned(), release, architectures, newest_ptx: newest_ptx(path)? })
-    }
-
     pub(super) fn version(&self) -> String {
-        format!("release {}.{}", self.release.0, self.release.1)
+        format!("release {}.{}", self.has.release.0, self.has.release.1)
     }
 
     /// The features of both LLVM 21 (`ptxas-12.8`) and LLVM 22 (`ptxas-sm_90`, `ptxas-isa-8.7`).
     pub(super) fn features(&self) -> Vec<String> {
-        let later = (RELEASES[RELEASES.len() - 1].0 + 1..=self.release.0).map(|major| (major, 9));
+        let later =
+            (RELEASES[RELEASES.len() - 1].0 + 1..=self.has.release.0).map(|major| (major, 9));
         let releases = RELEASES
             .into_iter()
             .chain(later)
@@ -51,28 +35,20 @@ impl Verify {
         let mut features = vec!["ptxas".to_owned()];
         features.extend(
             releases
-                .filter(|&one| one <= self.release)
+                .filter(|&one| one <= self.has.release)
                 .map(|(major, minor)| format!("ptxas-{major}.{minor}")),
         );
-        features.extend(self.architectures.iter().map(|arch| format!("ptxas-{arch}")));
-        let versions = PtxVersion::all().filter(|&version| Some(version) <= self.newest_ptx);
+        features.extend(self.has.architectures.iter().map(|arch| format!("ptxas-{arch}")));
+        let versions = PtxVersion::all().filter(|&version| Some(version) <= self.has.newest_ptx);
         features.extend(versions.map(|version| format!("ptxas-isa-{}", version.dotted())));
-        features.extend((self.release.0 < 12).then(|| "ptxas-ptr32".to_owned()));
+        features.extend((self.has.release.0 < 12).then(|| "ptxas-ptr32".to_owned()));
         features
     }
 
     /// PTX for an architecture that ptxas has dropped still assembles for the oldest that it has.
     fn usable(&self, arch: Arch) -> Arch {
-        self.architectures.first().map_or(arch, |&oldest| oldest.max(arch))
+        self.has.architectures.first().map_or(arch, |&oldest| oldest.max(arch))
     }
-}
-
-/// ptxas names its own PTX version when it refuses a later one.
-fn newest_ptx(path: &Path) -> Result<Option<PtxVersion>, Error> {
-    let refusal = probe(path, &["--input-as-string", ".version 99.9"])?.log;
-    let named =
-        refusal.split_once("current version is '").and_then(|(_, rest)| rest.split_once('\''));
-    Ok(named.and_then(|(dotted, _)| dotted.replace('.', "").parse().ok().map(PtxVersion)))
 }
 
 impl Tool for Verify {

@@ -5,7 +5,7 @@ use super::{Call, Tool, ToolError};
 use frontend::{Cc1, Emit};
 use std::ffi::OsStr;
 use std::fmt::Display;
-use subprocess::{End, Placeholders, Template};
+use toolchain::{End, Placeholders, Template};
 
 /// Why a stand-in printed nothing.
 enum Unlowered {
@@ -137,11 +137,12 @@ impl Tool for Template {
                 return Err(FlagError::Unsupported(what).into());
             }
             let target = flags.target()?;
-            let (input, output) = ("template.ll", "template.ptx");
+            // Names of its own for each call, so that a command that was shown keeps its input.
+            let stem = format!("template{}", std::fs::read_dir(call.scratch.path())?.count());
+            let (input, output) = (&format!("{stem}.ll"), &format!("{stem}.ptx"));
             std::fs::write(call.scratch.path().join(input), source)?;
             let _ = std::fs::remove_file(call.scratch.path().join(output));
-            let (sm, ptx) = (&target.arch.to_string(), &target.ptx.to_string());
-            let values = Placeholders { input, output, sm, ptx, opt: flags.level() };
+            let values = Placeholders { input, output, target, opt: flags.level() };
             match call.spawn(&mut self.command(call.scratch, &values)?).map_err(Unlowered::Tool)? {
                 End::Exit(0) => match call.scratch.read_product(output, crate::files::MAX_BYTES) {
                     None => Err(Unlowered::Ended(End::TooMuchOutput)),

@@ -2,7 +2,7 @@
 
 use super::{Call, Tool, ToolError};
 use std::ffi::OsStr;
-use subprocess::End;
+use toolchain::End;
 
 pub(super) struct FileCheck;
 

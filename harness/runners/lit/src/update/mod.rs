@@ -10,7 +10,7 @@ use regex::Regex;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use subprocess::End;
+use toolchain::End;
 
 /// One call of FileCheck on the test itself.
 struct Run {

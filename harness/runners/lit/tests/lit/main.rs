@@ -8,7 +8,7 @@ mod update;
 
 use std::path::PathBuf;
 use tempfile::TempDir;
-use warpcheck_lit::{Compiler, Outcome, Runner};
+use warpcheck_lit::{Outcome, Runner};
 
 /// A test file, in a folder whose name a shell would trip over.
 struct TestFile {
@@ -26,7 +26,7 @@ impl TestFile {
 }
 
 fn builtin() -> Runner {
-    Runner::new(&Compiler::Builtin, None).unwrap()
+    Runner::new("builtin", None).unwrap()
 }
 
 fn run(runner: &Runner, text: &str) -> Outcome {

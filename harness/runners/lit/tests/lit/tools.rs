@@ -3,7 +3,7 @@
 use crate::{TestFile, run};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use warpcheck_lit::{Compiler, Runner, Status};
+use warpcheck_lit::{Runner, Status};
 
 fn assert_status(runner: &Runner, script: &str, status: Status) {
     let outcome = run(runner, script);
@@ -24,17 +24,16 @@ fn the_folder_of_the_compiler_supplies_the_other_tools() {
     let llc = folder.path().join("my-llc");
     install(&llc, "echo 'LLVM with assertions'; echo ' nvptx64 - NVIDIA'");
     install(&folder.path().join("opt"), "echo sibling");
-    let runner = Runner::new(&Compiler::Program(llc), None).unwrap();
+    let runner = Runner::new(llc.to_str().unwrap(), None).unwrap();
     let script = "REQUIRES: asserts, nvptx-registered-target\nRUN: llc | grep NVIDIA\nRUN: opt | grep sibling";
     assert_status(&runner, script, Status::Pass);
     assert_status(&runner, "RUN: %clang_cc1", Status::Unsupported);
-    assert!(Runner::new(&Compiler::Program(folder.path().join("missing")), None).is_err());
+    assert!(Runner::new(folder.path().join("missing").to_str().unwrap(), None).is_err());
 }
 
 #[test]
 fn a_template_stands_in_for_llc() {
-    let runner =
-        Runner::new(&Compiler::from("cmd:(echo {sm} {ptx}; cat {in}) > {out}"), None).unwrap();
+    let runner = Runner::new("cmd:(echo {sm} {ptx}; cat {in}) > {out}", None).unwrap();
     let script =
         "RUN: echo text | llc -mcpu=sm_80 | FileCheck %s\nCHECK: sm_80 ptx70\nCHECK-NEXT: text";
     assert_status(&runner, script, Status::Pass);
@@ -45,7 +44,7 @@ fn ptxas_gives_features_and_is_asked_only_for_what_it_has() {
     let TestFile { folder, .. } = TestFile::new("unused", "");
     let ptxas = folder.path().join("ptxas");
     install(&ptxas, r#"echo "release 12.8, 'sm_75','sm_90a' current version is '8.7' $*""#);
-    let runner = Runner::new(&Compiler::Builtin, Some(&ptxas)).unwrap();
+    let runner = Runner::new("builtin", Some(&ptxas)).unwrap();
     let script = "REQUIRES: ptxas, ptxas-11.0, ptxas-12.8, !ptxas-12.9, ptxas-sm_90a, !ptxas-sm_60
         REQUIRES: ptxas-isa-8.7, !ptxas-isa-8.8, !ptxas-ptr32
         RUN: %ptxas-verify -arch sm_50 | grep -e -arch=sm_75
@@ -66,7 +65,7 @@ fn real_tools_run() {
 define ptx_kernel void @k() { ret void }";
     for compiler in ["llc-22", "clang-22"] {
         assert_status(
-            &Runner::new(&compiler.into(), Some("ptxas".as_ref())).unwrap(),
+            &Runner::new(compiler, Some("ptxas".as_ref())).unwrap(),
             script,
             Status::Pass,
         );

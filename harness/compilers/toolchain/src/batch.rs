@@ -3,25 +3,24 @@
 //! Starting llc costs as much as thirty kernels. A failure is only ever reported for a case that
 //! was compiled alone, so no verdict depends on a case's neighbours.
 
-use super::{Complaint, Output, Unit};
 use crate::{
-    Error, gates,
+    Complaint, Error, Output, Unit, gates,
     ptx_text::{Items, tokens},
 };
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
-pub(super) const EMPTY_FUNCTION: &str = "define void @probe() {\n  ret void\n}\n";
+pub(crate) const EMPTY_FUNCTION: &str = "define void @probe() {\n  ret void\n}\n";
 /// A batch that fails without naming a culprit is cut into this many. Halving would pay for a hang
 /// three times as often.
 const PARTS: usize = 8;
 
-pub(super) type Attempt = Result<String, Complaint>;
+pub(crate) type Attempt = Result<String, Complaint>;
 /// Compiles a module's text, given its triple.
 type Compile<'a> = dyn Fn(&str, Option<&str>) -> Result<Attempt, Error> + Sync + 'a;
 
-pub(super) fn compile(
+pub(crate) fn compile(
     units: &[Unit<'_>],
     llvm_major: Option<u32>,
     compile: &Compile<'_>,
@@ -36,7 +35,7 @@ pub(super) fn compile(
 }
 
 /// A unit that the compiler probably fails on, found with few attempts. `None` if it takes all.
-pub(super) fn suspect(
+pub(crate) fn suspect(
     units: &[Unit<'_>],
     llvm_major: Option<u32>,
     compile: &Compile<'_>,
@@ -164,7 +163,7 @@ impl<'a> Isolation<'a> {
         let ir = self.units[index].ir;
         let attempt = (self.compile)(&ir.text, ir.module.triple.as_deref())?;
         let compiled = attempt.is_ok();
-        self.outputs.push((index, attempt.map_or_else(Output::Refused, Output::Ptx)));
+        self.outputs.push((index, attempt.map_or_else(Output::Failed, Output::Ptx)));
         Ok(compiled)
     }
 

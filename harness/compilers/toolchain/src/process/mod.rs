@@ -5,16 +5,14 @@
 
 mod family;
 mod scratch;
-mod template;
+mod transcript;
 mod usage;
 
 pub use scratch::{Scratch, abandon};
-pub use template::{Placeholders, Template, from_any_folder};
 pub use usage::cpu_time;
 
 use std::{
     fmt,
-    process::Child,
     sync::atomic::{AtomicBool, Ordering},
     time::Duration,
 };
@@ -27,12 +25,15 @@ pub fn interrupt() {
     INTERRUPTED.store(true, Ordering::Relaxed);
 }
 
+/// Whether [`interrupt`] has been called.
 pub fn interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }
 
+/// What a tool may use before it is killed.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    /// By the clock.
     pub time: Duration,
     /// Resident bytes of the tool and all that it started. Address space is not limited, because builds
     /// with a sanitizer reserve terabytes.
@@ -42,40 +43,45 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// The usual limits of memory and output.
     pub const fn with_time(time: Duration) -> Self {
         Self { time, memory: 4 << 30, output: 256 << 20 }
     }
 }
 
+/// How a tool ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
+    /// By itself, with this status.
     Exit(i32),
+    /// By a signal that warpcheck did not send.
     Signal(i32),
+    /// Past [`Limits::time`].
     OutOfTime,
+    /// Past [`Limits::memory`].
     OutOfMemory,
+    /// Past [`Limits::output`].
     TooMuchOutput,
     /// It ended well, but with more output than its caller can take in.
     TooMuchToRead,
+    /// By [`interrupt`].
     Interrupted,
 }
 
+/// A tool that has run.
 #[derive(Clone, Debug)]
 pub struct Finished {
+    /// How it ended.
     pub end: End,
     /// Standard output and error, without the scratch folder's path.
     pub log: String,
 }
 
 impl Finished {
+    /// Whether it exited with status 0.
     pub fn succeeded(&self) -> bool {
         self.end == End::Exit(0)
     }
-}
-
-/// Kills a child that leads a process group, with all that it started, and reaps it.
-pub fn kill_group(child: &mut Child) {
-    family::kill(-(child.id() as libc::pid_t));
-    let _ = child.wait();
 }
 
 /// Keeps tools that crash from writing core files, which would be slow and would stay behind.

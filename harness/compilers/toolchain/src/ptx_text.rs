@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::{borrow::Cow, collections::BTreeSet};
 
 /// `launch`, with the name that its kernel has in `ptx`. PTX cannot spell every name that IR can.
-pub(crate) fn respell<'a>(launch: &'a Launch, ptx: &str) -> Cow<'a, Launch> {
+pub fn respell<'a>(launch: &'a Launch, ptx: &str) -> Cow<'a, Launch> {
     match lower::symbol_name(&launch.kernel) {
         Cow::Owned(kernel) if ptx.contains(&kernel) => {
             Cow::Owned(Launch { kernel, ..launch.clone() })
@@ -18,22 +18,27 @@ pub(crate) fn respell<'a>(launch: &'a Launch, ptx: &str) -> Cow<'a, Launch> {
 
 /// A function, prototype or variable, with the comments and space before it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Item<'a> {
+pub struct Item<'a> {
+    /// As it stands in the module.
     pub text: &'a str,
     /// The symbol that it declares or defines. Debug sections and pragmas have none.
     pub name: Option<&'a str>,
+    /// Another module defines it.
     pub is_extern: bool,
+    /// It is a `.func` or an `.entry`.
     pub is_function: bool,
 }
 
-pub(crate) struct Items<'a> {
+/// A module, cut up.
+pub struct Items<'a> {
     /// Everything up to and with the `.version`, `.target` and `.address_size` lines.
     pub header: &'a str,
+    /// In their order.
     pub items: Vec<Item<'a>>,
 }
 
 /// The target that a module's header names.
-pub(crate) fn declared_target(ptx: &str) -> Option<Target> {
+pub fn declared_target(ptx: &str) -> Option<Target> {
     let mut tokens = Tokens { text: ptx, at: 0 };
     let (".version", version, ".target") = (tokens.next()?, tokens.next()?, tokens.next()?) else {
         return None;
@@ -43,12 +48,13 @@ pub(crate) fn declared_target(ptx: &str) -> Option<Target> {
 }
 
 /// Words, strings and single punctuation marks, without comments.
-pub(crate) fn tokens(text: &str) -> impl Iterator<Item = &str> {
+pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
     Tokens { text, at: 0 }
 }
 
 impl<'a> Items<'a> {
-    pub(crate) fn of(text: &'a str) -> Self {
+    /// Cuts any text, however malformed.
+    pub fn of(text: &'a str) -> Self {
         let mut tokens = Tokens { text, at: 0 };
         let mut start = 0;
         while let Some(".version" | ".target" | ".address_size") = tokens.next() {

@@ -1,25 +1,59 @@
 //! clang as a whole compiler: source to LLVM IR, and that IR to code, one stage at a time.
 
-use super::{
-    Complaint, Flags, Output, Unit,
-    driver::Files,
-    external::{External, Product},
+use super::{Opened, Request};
+use crate::{
+    Complaint, End, Error, Flags, Interface, Intermediate, Output, Program, Source, Stage, Unit,
+    external::{CommandLine, External, Files, FrontEnd, Product},
+    program,
+    ptx_text::Items,
 };
-use crate::{Error, ptx_text::Items, source::Source};
 use case::OptLevel;
 use catalog::Platform;
 use frontend::Language;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use schema::Stage;
-use std::{fs, path::Path, process::Command};
-use subprocess::End;
+use std::{path::Path, process::Command};
 
 /// A batch that fails without naming a culprit is cut into this many.
 const PARTS: usize = 4;
 
-/// The IR that leaves a stage.
-pub(crate) type Intermediate = (Stage, String);
+struct Clang(Program);
+
+pub(super) fn open(request: &Request<'_>) -> Opened {
+    Ok(request.llvm_tool("clang", "clang version ")?.map(|(program, release)| {
+        External::boxed(request.option, release, request.timeout, Clang(program))
+    }))
+}
+
+impl CommandLine for Clang {
+    fn commands(
+        &self,
+        &Files { input, output, .. }: &Files<'_>,
+        triple: &str,
+        Flags { platform, opt }: Flags,
+    ) -> Result<Vec<Command>, Error> {
+        let mut command = Command::new(&self.0.path);
+        command.args(target_flags(platform, triple)).arg(format!("-O{}", opt.back_end()));
+        command.args(["-S", "-w", "-fno-crash-diagnostics"]);
+        if opt != OptLevel::Full {
+            command.args(["-Xclang", "-disable-llvm-passes"]);
+        }
+        command.arg(input).arg("-o").arg(output);
+        Ok(vec![command])
+    }
+
+    fn object_flags(&self) -> &[&str] {
+        &["-Xclang", "-emit-obj"]
+    }
+
+    fn front_end(&self) -> Option<&dyn FrontEnd> {
+        Some(self)
+    }
+
+    fn interface(&self) -> Option<Interface<'_>> {
+        Some(Interface::Llvm(&self.0))
+    }
+}
 
 /// A unit with its source, and its position among all the units.
 #[derive(Clone, Copy)]
@@ -30,7 +64,7 @@ struct Member<'a> {
 }
 
 /// The flags that name a platform, for IR and for any language but CUDA.
-pub(super) fn target_flags(platform: Platform, triple: &str) -> Vec<String> {
+fn target_flags(platform: Platform, triple: &str) -> Vec<String> {
     let mut flags = vec![format!("--target={triple}")];
     flags.extend(match platform {
         Platform::Nvptx(target) => {
@@ -61,39 +95,41 @@ fn source_flags(language: Language, platform: Platform) -> Vec<String> {
     }
 }
 
-/// An output for each unit that has source, with the unit's position.
-pub(super) fn compile(
-    external: &External,
-    clang: &Path,
-    units: &[Unit<'_>],
-    flags: Flags,
-) -> Result<Vec<(usize, Output)>, Error> {
-    let (mut shared, mut groups) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
-    for (at, unit) in units.iter().enumerate() {
-        let Some(source) = unit.source else { continue };
-        let mut defined = unit.ir.module.functions.iter().filter(|it| !it.is_declaration());
-        let can_share = flags.platform.nvptx().is_some()
-            && !unit.case.source.contains('#')
-            && defined.all(|function| function.name.starts_with(unit.symbol));
-        let member = Member { at, unit, source };
-        match can_share {
-            true => {
-                shared.entry((source.language, &source.native.prelude)).or_default().push(member)
+impl FrontEnd for Clang {
+    fn compile(
+        &self,
+        external: &External,
+        units: &[Unit<'_>],
+        flags: Flags,
+    ) -> Result<Vec<(usize, Output)>, Error> {
+        let (mut shared, mut groups) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+        for (at, unit) in units.iter().enumerate() {
+            let Some(source) = unit.source else { continue };
+            let mut defined = unit.ir.module.functions.iter().filter(|it| !it.is_declaration());
+            let can_share = flags.platform.nvptx().is_some()
+                && !unit.case.source.contains('#')
+                && defined.all(|function| function.name.starts_with(unit.symbol));
+            let member = Member { at, unit, source };
+            match can_share {
+                true => shared
+                    .entry((source.language, &source.native.prelude))
+                    .or_default()
+                    .push(member),
+                false => groups.push(vec![member]),
             }
-            false => groups.push(vec![member]),
         }
+        groups.extend(shared.into_values());
+        Stages { external, clang: &self.0.path, flags }.groups(groups)
     }
-    groups.extend(shared.into_values());
-    Clang { external, clang, flags }.groups(groups)
 }
 
-struct Clang<'a> {
+struct Stages<'a> {
     external: &'a External,
     clang: &'a Path,
     flags: Flags,
 }
 
-impl Clang<'_> {
+impl Stages<'_> {
     fn groups(&self, groups: Vec<Vec<Member<'_>>>) -> Result<Vec<(usize, Output)>, Error> {
         let outputs: Result<Vec<_>, _> = groups.par_iter().map(|group| self.group(group)).collect();
         Ok(outputs?.into_iter().flatten().collect())
@@ -110,7 +146,7 @@ impl Clang<'_> {
             Output::Ptx(ptx) if let Some(outputs) = share_out(members, &stages, ptx) => {
                 return Ok(outputs);
             }
-            Output::Refused(Complaint { log, .. }) | Output::Rejected(Complaint { log, .. }) => {
+            Output::Failed(Complaint { log, .. }) | Output::Rejected(Complaint { log, .. }) => {
                 log.as_str()
             }
             _ => "",
@@ -148,7 +184,7 @@ impl Clang<'_> {
                 Err(complaint) if stage == Stage::FrontEnd && is_diagnostic(&complaint) => {
                     return Ok(Output::Rejected(complaint));
                 }
-                Err(complaint) => return Ok(Output::Refused(complaint)),
+                Err(complaint) => return Ok(Output::Failed(complaint)),
             };
             stages.push((stage, text.clone()));
         }
@@ -157,13 +193,10 @@ impl Clang<'_> {
     }
 
     fn emit_llvm(&self, text: &str, flags: &[String]) -> Result<Product, Error> {
-        self.external.convert(text, |&Files { input, output, .. }| {
+        self.external.convert(text, |&Files { scratch, input, output }| {
             let headers = input.with_file_name("include");
             for header in frontend::EMPTY_HEADERS.iter().filter(|it| text.contains(**it)) {
-                let path = headers.join(header);
-                let written = fs::create_dir_all(path.parent().unwrap_or(&headers))
-                    .and_then(|()| fs::write(&path, ""));
-                written.map_err(Error::io(format!("cannot write {}", path.display())))?;
+                program::write(scratch, &format!("include/{header}"), b"")?;
             }
             let mut command = Command::new(self.clang);
             command

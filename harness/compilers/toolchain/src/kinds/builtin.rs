@@ -1,20 +1,21 @@
 //! The built-in lowering as a compiler.
 
-use super::{Compiler, Flags, Output, Release, Unit};
-use crate::{Error, panics};
+use super::{Opened, Request};
+use crate::{Compiler, Error, Flags, Interface, Output, Release, Unit, panics};
 use catalog::Platform;
 
-pub(super) struct Builtin(Release);
+const NAME: &str = "builtin";
 
-impl Builtin {
-    pub(super) fn new() -> Self {
-        Self(Release {
-            label: "builtin".into(),
-            version: concat!("warpcheck ", env!("CARGO_PKG_VERSION")).into(),
-            llvm_major: None,
-            is_builtin: true,
-        })
-    }
+struct Builtin(Release);
+
+pub(super) fn open(request: &Request<'_>) -> Opened {
+    let release = Release {
+        label: NAME.into(),
+        version: concat!("warpcheck ", env!("CARGO_PKG_VERSION")).into(),
+        llvm_major: None,
+        is_builtin: true,
+    };
+    Ok((request.option == NAME).then(|| Box::new(Builtin(release)) as _))
 }
 
 impl Compiler for Builtin {
@@ -28,6 +29,10 @@ impl Compiler for Builtin {
 
     fn knows(&self, _: Platform) -> Result<bool, Error> {
         Ok(true)
+    }
+
+    fn interface(&self) -> Option<Interface<'_>> {
+        Some(Interface::Builtin)
     }
 
     fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {

@@ -9,7 +9,7 @@ use ir::{Atomic, Function, Module, Op, Ordering, Scope, Type};
 const FIRST_WITH_SPIRV_IDS: u32 = 21;
 
 /// Why LLVM of this major version cannot be expected to take the module.
-pub(crate) fn llvm_lacks(module: &Module, major: u32) -> Option<String> {
+pub fn llvm_lacks(module: &Module, major: u32) -> Option<String> {
     let construct = match (ir::least_llvm_version(module), ir::last_llvm_version(module)) {
         (Some((least, construct)), _) if least > major => construct,
         (_, Some((last, construct))) if last < major => construct,
@@ -22,7 +22,7 @@ pub(crate) fn llvm_lacks(module: &Module, major: u32) -> Option<String> {
 }
 
 /// What the module needs and the target does not have.
-pub(crate) fn target_lacks(module: &Module, target: Target) -> Option<String> {
+pub fn target_lacks(module: &Module, target: Target) -> Option<String> {
     if let Some((name, call)) = intrinsics(module).find(|(_, it)| !it.requirement().admits(target))
     {
         return Some(format!("{target} has no {name}; {} has", call.requirement().least_target()));
@@ -35,14 +35,14 @@ pub(crate) fn target_lacks(module: &Module, target: Target) -> Option<String> {
 
 /// An intrinsic that was imported after the family rules were written. Its gate and its legal
 /// operands are unknown, so no answer of a compiler's can be judged.
-pub(crate) fn without_rule(module: &Module) -> Option<String> {
+pub fn without_rule(module: &Module) -> Option<String> {
     let mut declared = module.functions.iter().filter_map(|it| catalog::intrinsic(&it.name));
     let new = declared.find(|intrinsic| intrinsic.family == Family::Unknown)?;
     Some(format!("new in LLVM {}: no family rule covers it yet", new.first_llvm()?))
 }
 
 /// Whether the module declares an intrinsic whose name starts so.
-pub(crate) fn calls_any(module: &Module, prefix: &str) -> bool {
+pub fn calls_any(module: &Module, prefix: &str) -> bool {
     module.functions.iter().any(|function| function.name.starts_with(prefix))
 }
 
@@ -82,7 +82,7 @@ fn features(module: &Module, function: &Function) -> Vec<Feature> {
 }
 
 /// An atomic instruction's ordering and scope, and the type that it accesses.
-pub(crate) fn atomic_access<'a>(
+pub fn atomic_access<'a>(
     function: &'a Function,
     instruction: &'a ir::Instruction,
 ) -> Option<(Atomic, &'a Type)> {

@@ -1,12 +1,13 @@
 //! Which target a case is compiled for.
 
-use crate::{Error, compilers::Compiler};
+use crate::{Compiler, Error};
 use catalog::{Arch, Platform, PtxVersion, Suffix, Target, TargetError};
 use std::{fmt, str::FromStr};
 
 /// A `--target`. A PTX version that it leaves out may be lowered to suit the compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TargetChoice {
+    /// With the default PTX version, if it names none.
     pub platform: Platform,
     names_version: bool,
 }
@@ -29,19 +30,20 @@ impl fmt::Display for TargetChoice {
 }
 
 impl TargetChoice {
-    pub(crate) fn resolve(self, compiler: &dyn Compiler) -> Result<Platform, Error> {
+    /// The platform that this compiler is given for it.
+    pub fn resolve(self, compiler: &dyn Compiler) -> Result<Platform, Error> {
         let found = match self.platform.nvptx() {
             Some(_) if self.names_version => {
                 compiler.knows(self.platform)?.then_some(self.platform)
             }
             _ => with_known_version(compiler, self.platform)?,
         };
-        found.ok_or_else(|| Error::Usage(format!("{} has no target {self}", compiler.name())))
+        found.ok_or_else(|| Error::NoSuchTarget { compiler: compiler.name().into(), target: self })
     }
 }
 
 /// `platform`, with the newest PTX version up to its own that the compiler knows.
-pub(crate) fn with_known_version(
+pub fn with_known_version(
     compiler: &dyn Compiler,
     platform: Platform,
 ) -> Result<Option<Platform>, Error> {
@@ -58,7 +60,7 @@ pub(crate) fn with_known_version(
 }
 
 /// The default target, or the newest before it that the compiler knows.
-pub(crate) fn default_for(compiler: &dyn Compiler) -> Result<Platform, Error> {
+pub fn default_for(compiler: &dyn Compiler) -> Result<Platform, Error> {
     let older = |arch: &Arch| arch.suffix == Suffix::None && *arch <= Target::DEFAULT.arch;
     for arch in Arch::all().rev().filter(older) {
         let target = Target { arch, ..Target::DEFAULT };
@@ -66,5 +68,5 @@ pub(crate) fn default_for(compiler: &dyn Compiler) -> Result<Platform, Error> {
             return Ok(platform);
         }
     }
-    Err(Error::Usage(format!("{} was built without the NVPTX back end", compiler.name())))
+    Err(Error::NoBackEnd(compiler.name().into()))
 }

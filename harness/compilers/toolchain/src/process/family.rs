@@ -77,7 +77,7 @@ impl Family {
 }
 
 /// A negative id is a group's.
-pub(crate) fn kill(id: libc::pid_t) {
+fn kill(id: libc::pid_t) {
     // SAFETY: kill takes no pointers. It fails harmlessly when the process has already gone.
     unsafe { libc::kill(id, libc::SIGKILL) };
 }

@@ -1,8 +1,8 @@
 //! A compiler with a fault planted in it, for warpcheck's test of itself.
 
-use super::{Compiler, Flags, Output, Release, Unit};
-use crate::{Error, Harness};
+use crate::Harness;
 use catalog::Platform;
+use toolchain::{Compiler, Error, Flags, Output, Release, Unit, panics};
 
 struct Altered<F> {
     compiler: Box<dyn Compiler>,
@@ -37,7 +37,9 @@ impl<F: Fn(&str) -> String + Send + Sync> Compiler for Altered<F> {
 
     fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
         let alter = |output| match output {
-            Output::Ptx(ptx) => Output::Ptx((self.alter)(&ptx)),
+            Output::Ptx(ptx) => {
+                panics::contain(|| (self.alter)(&ptx)).map_or_else(Output::Panicked, Output::Ptx)
+            }
             other => other,
         };
         Ok(self.compiler.compile(units, flags)?.into_iter().map(alter).collect())

@@ -1,27 +1,23 @@
-//! llc, clang and `cmd:` templates, as child processes.
+//! What is the same for every compiler that runs as a command: files, limits, probes and batches.
 
-use super::{
-    Compiler, Complaint, Flags, Output, Release, Unit,
-    batch::{self, EMPTY_FUNCTION},
-    clang,
-    driver::{Driver, Files, INPUT_NAME, OUTPUT_NAME, identify},
-};
 use crate::{
-    Error, ptx_text,
-    tools::{run_tool, scratch},
+    Compiler, Complaint, End, Error, Flags, Interface, Output, Release, Scratch, Unit,
+    batch::{self, EMPTY_FUNCTION},
+    program, ptx_text,
 };
 use case::OptLevel;
 use catalog::{Platform, builtins::Vendor};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::{
-    fs,
+    path::Path,
     process::Command,
     sync::{Mutex, OnceLock, PoisonError},
     time::Duration,
 };
-use subprocess::{End, Template};
 
+pub(crate) const INPUT_NAME: &str = "case.ll";
+pub(crate) const OUTPUT_NAME: &str = "case.ptx";
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
 /// A larger input gets another second for each this many bytes.
 const BYTES_PER_EXTRA_SECOND: usize = 50_000;
@@ -30,11 +26,65 @@ const MOST_OUTPUT_BYTES: u64 = 16 << 20;
 const MOST_OUTPUT_PER_INPUT: u64 = 16;
 
 /// The file that a compiler wrote.
-pub(super) type Product = Result<Vec<u8>, Complaint>;
+pub(crate) type Product = Result<Vec<u8>, Complaint>;
 
-pub(super) struct External {
+/// The input and the output of a compiler.
+pub(crate) struct Files<'a> {
+    pub scratch: &'a Scratch,
+    pub input: &'a Path,
+    pub output: &'a Path,
+}
+
+/// What differs between the kinds of compiler that run as a command.
+pub(crate) trait CommandLine: Send + Sync {
+    /// The commands that, one after another, turn a file of LLVM IR into assembly.
+    fn commands(
+        &self,
+        files: &Files<'_>,
+        triple: &str,
+        flags: Flags,
+    ) -> Result<Vec<Command>, Error>;
+
+    /// What makes the last of those commands write a binary instead.
+    fn object_flags(&self) -> &[&str] {
+        &[]
+    }
+
+    /// Whether it has a target, where compiling an empty function is not the way to find out.
+    fn knows_unasked(&self, _: Platform) -> Option<bool> {
+        None
+    }
+
+    /// Whether an exit status may be a shell's, for a program that it could not start.
+    fn runs_in_shell(&self) -> bool {
+        false
+    }
+
+    /// Without one, it gets the IR that the built-in front end makes of source.
+    fn front_end(&self) -> Option<&dyn FrontEnd> {
+        None
+    }
+
+    /// See [`Compiler::interface`].
+    fn interface(&self) -> Option<Interface<'_>> {
+        None
+    }
+}
+
+/// A compiler's own way from source to code.
+pub(crate) trait FrontEnd {
+    /// An output for each unit that has source, with the unit's position.
+    fn compile(
+        &self,
+        external: &External,
+        units: &[Unit<'_>],
+        flags: Flags,
+    ) -> Result<Vec<(usize, Output)>, Error>;
+}
+
+pub(crate) struct External {
     name: String,
-    driver: Driver,
+    kind: Box<dyn CommandLine>,
     release: Release,
     timeout: Duration,
     known_targets: Mutex<FxHashMap<Platform, bool>>,
@@ -43,28 +93,28 @@ pub(super) struct External {
 }
 
 impl External {
-    pub(super) fn open(name: &str, timeout: Duration) -> Result<Self, Error> {
-        let (driver, release) = match name.strip_prefix("cmd:") {
-            Some(template) => {
-                let release = Release { label: name.into(), ..Release::default() };
-                (Driver::Template(Template(template.into())), release)
-            }
-            None => identify(name, timeout)?,
-        };
+    pub(crate) fn boxed(
+        name: &str,
+        release: Release,
+        timeout: Duration,
+        kind: impl CommandLine + 'static,
+    ) -> Box<dyn Compiler> {
+        let (name, kind) = (name.into(), Box::new(kind));
         let (known_targets, hangs_on_anything) = Default::default();
-        Ok(Self { name: name.into(), driver, release, timeout, known_targets, hangs_on_anything })
+        Box::new(Self { name, kind, release, timeout, known_targets, hangs_on_anything })
     }
 
     /// Compiles one module to text.
     fn attempt(&self, ir: &str, triple: &str, flags: Flags) -> Result<batch::Attempt, Error> {
         let text = ir::respelled_for(self.release.llvm_major.unwrap_or_default(), ir);
-        let product = self.convert(&text, |files| self.driver.commands(files, triple, flags))?;
+        let product = self.convert(&text, |files| self.kind.commands(files, triple, flags))?;
         // This is how a shell says that it cannot run a command, but a compiler may say it too.
-        if let (Driver::Template(_), Err(Complaint { end: End::Exit(126 | 127), log })) =
-            (&self.driver, &product)
+        if let Err(Complaint { end: End::Exit(126 | 127), log }) = &product
+            && self.kind.runs_in_shell()
         {
             if ir == EMPTY_FUNCTION {
-                return Err(Error::Usage(format!("cannot run `{}`: {}", self.name, log.trim())));
+                let (compiler, shell_said) = (self.name.clone(), log.trim().into());
+                return Err(Error::NoSuchCommand { compiler, shell_said });
             }
             drop(self.attempt(EMPTY_FUNCTION, TRIPLE, flags)?);
         }
@@ -72,33 +122,28 @@ impl External {
     }
 
     /// Compiles one module that has the platform's own triple.
-    pub(super) fn back_end(&self, ir: &str, flags: Flags) -> Result<Output, Error> {
+    pub(crate) fn back_end(&self, ir: &str, flags: Flags) -> Result<Output, Error> {
         let triple = flags.platform.triple();
         let text = match self.attempt(ir, triple, flags)? {
             Ok(text) => text,
-            Err(complaint) => return Ok(Output::Refused(complaint)),
+            Err(complaint) => return Ok(Output::Failed(complaint)),
         };
         let binary = match flags.platform.vendor() {
             Vendor::Nvptx => return Ok(Output::Ptx(text)),
             Vendor::Amdgpu => Ok(Vec::new()),
             Vendor::Spirv => self.convert(ir, |files| {
-                let mut commands = self.driver.commands(files, triple, flags)?;
-                let object: &[&str] = if self.reads_source() {
-                    &["-Xclang", "-emit-obj"]
-                } else {
-                    &["-filetype=obj"]
-                };
+                let mut commands = self.kind.commands(files, triple, flags)?;
                 if let Some(last) = commands.last_mut() {
-                    last.args(object);
+                    last.args(self.kind.object_flags());
                 }
                 Ok(commands)
             })?,
         };
-        Ok(binary.map_or_else(Output::Refused, |binary| Output::Foreign(text, binary)))
+        Ok(binary.map_or_else(Output::Failed, |binary| Output::Foreign(text, binary)))
     }
 
     /// Runs the commands that turn a file with this text into another.
-    pub(super) fn convert(
+    pub(crate) fn convert(
         &self,
         ir: &str,
         commands: impl FnOnce(&Files<'_>) -> Result<Vec<Command>, Error>,
@@ -111,13 +156,14 @@ impl External {
         ir: &str,
         commands: impl FnOnce(&Files<'_>) -> Result<Vec<Command>, Error>,
     ) -> Result<Result<(Vec<u8>, String), Complaint>, Error> {
-        let scratch = scratch()?;
-        let [input, output] = [INPUT_NAME, OUTPUT_NAME].map(|name| scratch.path().join(name));
-        fs::write(&input, ir).map_err(Error::io(format!("cannot write {}", input.display())))?;
+        let scratch = program::scratch()?;
+        let input = program::write(&scratch, INPUT_NAME, ir.as_bytes())?;
+        let output = scratch.path().join(OUTPUT_NAME);
         let extra = Duration::from_secs((ir.len() / BYTES_PER_EXTRA_SECOND) as u64);
         let mut log = String::new();
         for mut command in commands(&Files { scratch: &scratch, input: &input, output: &output })? {
-            let finished = run_tool(&scratch, &mut command, self.timeout.saturating_add(extra))?;
+            let finished =
+                program::run(&scratch, &mut command, self.timeout.saturating_add(extra))?;
             if !finished.succeeded() {
                 return Ok(Err(Complaint::from(finished)));
             }
@@ -170,7 +216,7 @@ impl External {
     /// An old llc only warns of a target or version that it lacks, and goes on without it.
     fn probe(&self, platform: Platform) -> Result<bool, Error> {
         let flags = Flags { platform, opt: OptLevel::O2 };
-        let commands = |files: &Files<'_>| self.driver.commands(files, platform.triple(), flags);
+        let commands = |files: &Files<'_>| self.kind.commands(files, platform.triple(), flags);
         let attempt = match self.convert_with_log(EMPTY_FUNCTION, commands)? {
             Ok((_, log)) if log.contains("is not a recognized") => return Ok(false),
             other => other.map(|(text, _)| String::from_utf8_lossy(&text).into_owned()),
@@ -203,12 +249,16 @@ impl Compiler for External {
     }
 
     fn reads_source(&self) -> bool {
-        matches!(self.driver, Driver::Clang(_))
+        self.kind.front_end().is_some()
+    }
+
+    fn interface(&self) -> Option<Interface<'_>> {
+        self.kind.interface()
     }
 
     fn knows(&self, target: Platform) -> Result<bool, Error> {
-        if let Driver::Template(_) = self.driver {
-            return Ok(target.nvptx().is_some());
+        if let Some(answer) = self.kind.knows_unasked(target) {
+            return Ok(answer);
         }
         let mut known = self.known_targets.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&answer) = known.get(&target) {
@@ -220,9 +270,9 @@ impl Compiler for External {
     }
 
     fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
-        let mut outputs = match &self.driver {
-            Driver::Clang(path) => clang::compile(self, path, units, flags)?,
-            Driver::Llc(_) | Driver::Template(_) => Vec::new(),
+        let mut outputs = match self.kind.front_end() {
+            Some(front_end) => front_end.compile(self, units, flags)?,
+            None => Vec::new(),
         };
         let in_ir = units
             .iter()

@@ -1,6 +1,6 @@
 //! A temporary folder, and the supervision of a tool that works in it.
 
-use crate::{End, Finished, Limits, family::Family, interrupted, usage};
+use super::{End, Finished, Limits, family::Family, interrupted, transcript, usage};
 use std::{
     fs::{self, File},
     io::{self, Read, Seek, SeekFrom},
@@ -41,11 +41,12 @@ pub fn abandon(status: i32) -> ! {
     std::process::exit(status)
 }
 
-/// A temporary folder for a tool's inputs and outputs.
+/// A temporary folder for a tool's inputs and outputs. It stays behind if commands are being shown.
 pub struct Scratch {
     folder: TempDir,
     /// A link to it, if its own path has characters that mean something to a shell.
     link: Option<NamedTempFile<()>>,
+    is_kept: bool,
 }
 
 fn is_plain(path: &Path) -> bool {
@@ -54,16 +55,21 @@ fn is_plain(path: &Path) -> bool {
 }
 
 impl Scratch {
+    /// Makes an empty folder.
     pub fn new() -> io::Result<Self> {
+        let is_kept = transcript::is_on();
+        let parent = if is_kept { transcript::folder()? } else { std::env::temp_dir() };
         let mut builder = tempfile::Builder::new();
         let mut open = open();
-        let folder = builder.prefix(PREFIX).tempdir()?;
+        let folder = builder.prefix(PREFIX).disable_cleanup(is_kept).tempdir_in(parent)?;
         let link = || builder.make_in("/tmp", |link| symlink(folder.path(), link)).ok();
-        let scratch = Self { link: if is_plain(folder.path()) { None } else { link() }, folder };
-        open.paths.extend(scratch.paths().map(PathBuf::from));
+        let link = if is_plain(folder.path()) { None } else { link() };
+        let scratch = Self { folder, link, is_kept };
+        open.paths.extend(scratch.paths().filter(|_| !is_kept).map(PathBuf::from));
         Ok(scratch)
     }
 
+    /// Where the folder is.
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
@@ -85,13 +91,30 @@ impl Scratch {
         // It has no name, so the tool cannot remove it.
         let log = tempfile::tempfile_in(self.path())?;
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+        transcript::show(command, None);
         let end = self.supervise(command, limits, Some(&log))?;
         Ok(Finished { end, log: self.read_log(log)? })
     }
 
-    /// Runs `command` with the streams that it already has.
-    pub fn run_redirected(&self, command: &mut Command, limits: Limits) -> io::Result<End> {
-        self.supervise(command, limits, None)
+    /// Runs `command` on what is left of `stdin`, with the output streams that it already has.
+    pub fn run_redirected(
+        &self,
+        command: &mut Command,
+        mut stdin: File,
+        limits: Limits,
+    ) -> io::Result<End> {
+        // The caller's file may be written again, so a command that is shown reads a copy.
+        let mut kept = None;
+        if self.is_kept && stdin.metadata()?.is_file() {
+            let (mut copy, path) =
+                NamedTempFile::with_prefix_in("stdin-", transcript::folder()?)?.keep()?;
+            let start = stdin.stream_position()?;
+            io::copy(&mut stdin, &mut copy)?;
+            stdin.seek(SeekFrom::Start(start))?;
+            kept = Some(path);
+        }
+        transcript::show(command, kept.as_deref());
+        self.supervise(command.stdin(stdin), limits, None)
     }
 
     /// Both ends of a file of output, without the scratch folder's path.
@@ -177,7 +200,9 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(self.path());
+        if !self.is_kept {
+            let _ = fs::remove_dir_all(self.path());
+        }
         open().paths.retain(|path| self.paths().all(|own| own != path));
     }
 }

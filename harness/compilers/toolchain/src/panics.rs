@@ -2,9 +2,8 @@
 
 use std::{
     cell::{Cell, RefCell},
-    env,
     panic::{self, AssertUnwindSafe},
-    sync::{LazyLock, Once},
+    sync::Once,
 };
 
 thread_local! {
@@ -29,12 +28,4 @@ pub fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     CONTAINING.set(outer);
     result.map_err(|_| MESSAGE.take())
-}
-
-/// Lets the tests of a debug build see what a bug does: `WARPCHECK_PANIC_ON` names a case.
-pub(crate) fn panic_if_asked(case: &str) {
-    static ASKED: LazyLock<Option<String>> = LazyLock::new(|| env::var("WARPCHECK_PANIC_ON").ok());
-    if cfg!(debug_assertions) && ASKED.as_deref() == Some(case) {
-        panic!("WARPCHECK_PANIC_ON names this case");
-    }
 }

@@ -1,5 +1,5 @@
 use std::{fs, process::Command, thread, time::Duration};
-use warpcheck_subprocess::{End, Finished, Limits, Scratch};
+use warpcheck_toolchain::{End, Finished, Limits, Scratch};
 
 const AMPLE: Limits = Limits::with_time(Duration::from_secs(600));
 

@@ -8,24 +8,25 @@ use std::borrow::Cow;
 const MAX_MODULE_BYTES: usize = 1 << 20;
 
 /// One case's PTX.
-pub(crate) struct Piece<'a> {
+pub struct Piece<'a> {
     ptx: &'a str,
     items: Items<'a>,
 }
 
 impl<'a> Piece<'a> {
-    pub(crate) fn of(ptx: &'a str) -> Self {
+    /// Takes any text, however malformed.
+    pub fn of(ptx: &'a str) -> Self {
         Self { ptx, items: Items::of(ptx) }
     }
 
     /// Whether it has variables that one launch can leave changed for the next.
-    pub(crate) fn has_state(&self) -> bool {
+    pub fn has_state(&self) -> bool {
         let mut variables = self.items.items.iter().filter(|item| !item.is_function);
         variables.any(|item| ptx_text::tokens(item.text).any(|token| token == ".global"))
     }
 
     /// Whether it uses a symbol of another module, or has functions only for other modules to use.
-    pub(crate) fn links(&self) -> bool {
+    pub fn links(&self) -> bool {
         let items = &self.items.items;
         items.iter().any(|item| item.is_extern && !item.text.contains(".shared"))
             || !self.ptx.contains(".entry")
@@ -33,7 +34,7 @@ impl<'a> Piece<'a> {
 }
 
 /// Sets of pieces that can be joined: their headers agree, and they give no name two meanings.
-pub(crate) fn groups(pieces: &[Piece<'_>]) -> Vec<Vec<usize>> {
+pub fn groups(pieces: &[Piece<'_>]) -> Vec<Vec<usize>> {
     struct Group<'a> {
         members: Vec<usize>,
         bytes: usize,
@@ -78,7 +79,7 @@ pub(crate) fn groups(pieces: &[Piece<'_>]) -> Vec<Vec<usize>> {
 
 /// One module of all the members, and the line at which each begins. What a piece repeats of an
 /// earlier one is blanked, so that its lines keep their numbers.
-pub(crate) fn join(pieces: &[Piece<'_>], members: &[usize]) -> (String, Vec<u32>) {
+pub fn join(pieces: &[Piece<'_>], members: &[usize]) -> (String, Vec<u32>) {
     let (mut module, mut starts, mut line) = (String::new(), Vec::new(), 1);
     let mut earlier = FxHashSet::default();
     for &index in members {

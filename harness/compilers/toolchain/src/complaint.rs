@@ -1,13 +1,15 @@
 //! What a compiler said as it failed, and the part of that which names the cause.
 
-use super::driver::INPUT_NAME;
+use crate::{End, Finished, external::INPUT_NAME};
 use regex::Regex;
 use std::sync::LazyLock;
-use subprocess::{End, Finished};
 
+/// How a compiler failed.
 #[derive(Clone, Debug)]
-pub(crate) struct Complaint {
+pub struct Complaint {
+    /// How it ended.
     pub end: End,
+    /// What it printed.
     pub log: String,
 }
 
@@ -39,7 +41,7 @@ static GENERALISATIONS: LazyLock<[(Regex, &str); 10]> = LazyLock::new(|| {
 
 impl Complaint {
     /// The same for all cases that fail for one reason.
-    pub(crate) fn cause(&self) -> String {
+    pub fn cause(&self) -> String {
         if !matches!(self.end, End::Exit(_) | End::Signal(_)) {
             return self.end.to_string();
         }
@@ -60,7 +62,7 @@ impl Complaint {
     }
 
     /// Whether the IR never reached the compiler proper, because its reader or verifier rejected it.
-    pub(crate) fn is_from_reader(&self) -> bool {
+    pub fn is_from_reader(&self) -> bool {
         let at_a_place = |line: &str| {
             let place =
                 line.split_once(INPUT_NAME).and_then(|(_, rest)| rest.split_once(": error: "));
@@ -73,7 +75,7 @@ impl Complaint {
     }
 
     /// The log without the stack trace's addresses, which differ from run to run.
-    pub(crate) fn detail(&self) -> String {
+    pub fn detail(&self) -> String {
         static ADDRESS: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"0x[0-9a-f]{9,}").expect("a valid pattern"));
         let lines = self.log.lines().filter(|line| !line.starts_with("PLEASE submit"));

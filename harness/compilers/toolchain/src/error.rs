@@ -1,0 +1,39 @@
+//! Why a tool cannot be used. A compiler that fails on a case gives an `Output` instead.
+
+use crate::{End, targets::TargetChoice};
+use std::{io, path::PathBuf};
+
+/// Why a tool cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "each variant's message says what it and its fields mean")]
+pub enum Error {
+    #[error(
+        "compiler `{0}` was not found: give builtin, the name or path of an llc or a clang, or \
+         cmd:TEMPLATE (`warpcheck doctor` lists what is installed)"
+    )]
+    NoSuchCompiler(String),
+    #[error("`{0}` is neither an llc nor a clang: run it through cmd:TEMPLATE")]
+    UnknownKind(String),
+    #[error("cannot run `{compiler}`: {shell_said}")]
+    NoSuchCommand { compiler: String, shell_said: String },
+    #[error("--opt full needs an `opt` in the folder of {}", .0.display())]
+    NoMiddleEnd(PathBuf),
+    #[error("{compiler} has no target {target}")]
+    NoSuchTarget { compiler: String, target: TargetChoice },
+    #[error("{0} was built without the NVPTX back end")]
+    NoBackEnd(String),
+    #[error("ptxas `{}` was not found", .0.display())]
+    NoSuchPtxas(PathBuf),
+    #[error("`{}` does not answer to {flag}: it {end}", program.display())]
+    NoAnswer { program: PathBuf, flag: &'static str, end: End },
+    #[error("`{} --version` names no CUDA release", .0.display())]
+    NoCudaRelease(PathBuf),
+    #[error("cannot make a temporary folder: {0}")]
+    Scratch(io::Error),
+    #[error("cannot write {}: {cause}", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("cannot run {}: {cause}", program.display())]
+    Start { program: PathBuf, cause: io::Error },
+    #[error("interrupted")]
+    Interrupted,
+}
