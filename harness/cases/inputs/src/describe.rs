@@ -33,9 +33,10 @@ pub(crate) fn kernel_comment(kernel: &Function) -> String {
 }
 
 fn comment(start: &str, inputs: &[(String, Type)]) -> String {
-    // A colon could make a name look like a directive.
-    let spell =
-        |(name, ty): &(String, Type)| format!("{} %{}", literal(ty), Name(&name.replace(':', "_")));
+    // Either could make a name look like a directive.
+    let spell = |(name, ty): &(String, Type)| {
+        format!("{} %{}", literal(ty), Name(&name.replace([':', '-'], "_")))
+    };
     let list = inputs.iter().map(spell).collect::<Vec<_>>().join(", ");
     if list.is_empty() { list } else { format!("{start} {list}\n") }
 }

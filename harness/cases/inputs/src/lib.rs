@@ -55,19 +55,12 @@ pub fn drive(file: &Case, seed: u64) -> Result<Vec<Driven>, ParseError> {
     let defined: Vec<_> =
         module.function_ids().filter(|&id| !module[id].is_declaration()).collect();
     let mut driven: Vec<_> = defined.par_iter().map(|&id| driver.function(id)).collect();
-    if !file.has_run_lines() && file.source.lines().any(is_directive) {
+    if file.has_directives() {
         driven.push(Driven::Ready(Case { execution: Execution::None, ..file.clone() }));
     } else if defined.is_empty() {
         driven.extend(driver.globals());
     }
     Ok(driven)
-}
-
-fn is_directive(line: &str) -> bool {
-    let comment = line.split_once(';').map_or("", |(_, comment)| comment);
-    let label =
-        comment.split_once(':').and_then(|(before, _)| before.rsplit([' ', '\t', ';']).next());
-    label.is_some_and(|label| matches!(label.split(['-', '{']).next(), Some("CHECK" | "BUILTIN")))
 }
 
 struct Driver<'a> {

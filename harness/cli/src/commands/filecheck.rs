@@ -1,6 +1,6 @@
 //! `warpcheck filecheck`, and the whole program when it is called `FileCheck`.
 
-use crate::Status;
+use crate::{Status, terminal};
 use clap::Args;
 use std::{ffi::OsString, io, path::Path};
 
@@ -24,7 +24,10 @@ impl Filecheck {
 
     pub(super) fn run(self) -> Status {
         let command = filecheck::Command::new(self.arguments);
-        match command.run(&mut io::stdin().lock(), &mut io::stdout(), &mut io::stderr()) {
+        let mut messages = Vec::new();
+        let status = command.run(&mut io::stdin().lock(), &mut io::stdout(), &mut messages);
+        terminal::remark_verbatim(&messages);
+        match status {
             0 => Status::Clean,
             1 => Status::Findings,
             _ => Status::Trouble,

@@ -21,7 +21,8 @@ impl Litmus {
         for file in &self.files {
             match judge::judge_litmus(file) {
                 Ok(verdict) => {
-                    terminal::print_verbatim(&format!("{}: {verdict}\n", file.display()))?
+                    let name = terminal::plain(&file.to_string_lossy());
+                    terminal::print(&format!("{name}: {verdict}\n"))?
                 }
                 Err(error) => {
                     terminal::complain_of(&error);

@@ -77,7 +77,8 @@ impl Reduce {
         }
         tally.findings = [(reduced.id.clone(), reduced.clone())].into();
         let mut report = harness.report(tally, None, &session.known);
-        campaign::write_exports(folder.path(), &reduced, &report.compilers)?;
+        campaign::write_bug_report(folder.path(), &reduced, &report.compilers)?;
+        campaign::write_lit_test(folder.path(), &reduced, &harness)?;
         session.write(&folder, &mut report)?;
         match &self.output {
             Some(path) => render::write_atomically(path, reduced.reproducer_text.as_bytes())?,

@@ -1,6 +1,10 @@
 //! The header comments of a case file.
 
-use crate::{Case, Execution, Language, Trial};
+use crate::{
+    Case, Execution, Language, Trial,
+    comment::{Comment, comments},
+    spelling::{self, Labelled},
+};
 use launch::{Arg, Launch};
 use std::{fmt, path::Path};
 
@@ -15,8 +19,8 @@ pub struct HeaderError {
     pub message: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Key {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Key {
     Target,
     Opt,
     Launch,
@@ -27,7 +31,7 @@ enum Key {
 impl Key {
     const ALL: [Self; 5] = [Self::Target, Self::Opt, Self::Launch, Self::Arg, Self::Expect];
 
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Target => "TARGET",
             Self::Opt => "OPT",
@@ -35,20 +39,6 @@ impl Key {
             Self::Arg => "ARG",
             Self::Expect => "EXPECT",
         }
-    }
-
-    /// Whether `word` and `value` are this header, misspelled, and not prose. Skipping such a line
-    /// would change what is checked without a word.
-    fn is_misspelled_as(self, word: &str, value: &str) -> bool {
-        let word = word.to_ascii_uppercase();
-        matches!(word.strip_prefix(self.name()), Some("" | "S" | "ED"))
-            && match self {
-                Self::Target => value.starts_with("sm_") && !value.contains(' '),
-                Self::Opt => false,
-                Self::Launch => value.contains("grid=") || value.contains("block="),
-                Self::Arg => Arg::parse(value, Path::new("")).is_ok(),
-                Self::Expect => value.starts_with("arg") && value.contains("=hex:"),
-            }
     }
 }
 
@@ -71,12 +61,21 @@ impl Case {
             opt: None,
             execution: Execution::Drivers,
         };
-        for (line, number) in text.lines().zip(1..) {
-            let is_header = case.read_line(line, &keys, folder).map_err(|message| {
-                let column = line.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(0) as u32 + 1;
-                HeaderError { line: number, column, message }
+        let (is_lit_test, mut headers) = (run_lines(text).next().is_some(), Vec::new());
+        for comment in comments(text, language) {
+            let is_header = case.read(&comment, &keys, is_lit_test, folder).map_err(|message| {
+                let column = comment.column + comment.text.find(char::is_alphabetic).unwrap_or(0);
+                let before = &text[comment.offset - comment.column..][..column];
+                HeaderError {
+                    line: comment.line,
+                    column: before.chars().count() as u32 + 1,
+                    message,
+                }
             })?;
-            case.source.push_str(if is_header { "" } else { line });
+            headers.extend(is_header.then_some(comment.line));
+        }
+        for (line, number) in text.lines().zip(1..) {
+            case.source.push_str(if headers.binary_search(&number).is_ok() { "" } else { line });
             case.source.push('\n');
         }
         Ok(case)
@@ -87,24 +86,24 @@ impl Case {
         run_lines(&self.source).next().is_some()
     }
 
-    fn read_line(&mut self, line: &str, keys: &[Key], folder: &Path) -> Result<bool, String> {
-        let Some(comment) = line.trim_start().strip_prefix(self.language.comment()) else {
-            return Ok(false);
-        };
-        let comment = comment.trim_start_matches([';', '/']).trim();
-        let (word, rest) =
-            comment.split_at(comment.find([':', ' ', '\t']).unwrap_or(comment.len()));
-        let after_colon = rest.trim_start().strip_prefix(':');
-        let value = after_colon.unwrap_or(rest).trim();
-        for &key in keys {
-            if word == key.name() && after_colon.is_some() {
-                return self.apply(key, value, folder).map(|()| true);
-            }
-            if key.is_misspelled_as(word, value) {
-                return Err(format!("this looks like a header: write it as `{}:`", key.name()));
-            }
+    /// Whether the comment was a header. A lit test's directives are lit's to judge.
+    fn read(
+        &mut self,
+        comment: &Comment<'_>,
+        keys: &[Key],
+        is_lit_test: bool,
+        folder: &Path,
+    ) -> Result<bool, String> {
+        let Labelled { word, has_colon, value, .. } = Labelled::new(comment.text);
+        let key = keys.iter().find(|key| key.name() == word && has_colon && comment.stands_alone);
+        if let Some(&key) = key {
+            return self.apply(key, value, folder).map(|()| true);
         }
-        Ok(false)
+        let directive = || spelling::directive(comment).filter(|_| !is_lit_test);
+        match spelling::header(comment, keys).or_else(directive) {
+            Some(near_miss) => Err(near_miss.to_string()),
+            None => Ok(false),
+        }
     }
 
     fn apply(&mut self, key: Key, value: &str, folder: &Path) -> Result<(), String> {
@@ -159,7 +158,8 @@ fn run_lines(text: &str) -> impl Iterator<Item = &str> {
 
 /// A lit test may use a header's name as a check prefix.
 fn keys_in_force(text: &str) -> Vec<Key> {
-    let words: Vec<&str> = run_lines(text).flat_map(|line| line.split([' ', '=', ','])).collect();
+    let words: Vec<&str> =
+        run_lines(text).flat_map(|line| line.split([' ', '\t', '=', ',', '"', '\''])).collect();
     Key::ALL.into_iter().filter(|key| !words.contains(&key.name())).collect()
 }
 
@@ -185,7 +185,7 @@ fn parse_launch(value: &str) -> Result<Launch, String> {
     if kernel.is_empty() || (kernel.contains('=') && !value.starts_with('"')) {
         return Err(format!("the kernel's name is missing: {FORM}"));
     }
-    let mut launch = Launch::new(kernel.trim_start_matches('@'), 1, 1, Vec::new());
+    let mut launch = Launch::new(unescaped(kernel.trim_start_matches('@')), 1, 1, Vec::new());
     for option in close_up(options).split_whitespace() {
         let size = |text: &str| text.parse().map_err(|error: launch::DimError| error.to_string());
         match option.split_once('=') {
@@ -204,7 +204,7 @@ fn parse_launch(value: &str) -> Result<Launch, String> {
 }
 
 /// `block = 4, 2` becomes `block=4,2`.
-fn close_up(options: &str) -> String {
+pub(crate) fn close_up(options: &str) -> String {
     let around = |text: &str, mark| text.split(mark).map(str::trim).collect::<Vec<_>>().join(mark);
     around(&around(options, "="), ",")
 }
@@ -261,8 +261,7 @@ impl fmt::Display for Case {
 
 fn launch_line(launch: &Launch) -> String {
     let Launch { kernel, grid, block, .. } = launch;
-    let quote = if kernel.contains([' ', '\t', '=']) { "\"" } else { "" };
-    let mut line = format!("{quote}{kernel}{quote} grid={grid} block={block}");
+    let mut line = format!("{} grid={grid} block={block}", quoted(kernel));
     if let Some(cluster) = launch.cluster {
         line += &format!(" cluster={cluster}");
     }
@@ -270,4 +269,29 @@ fn launch_line(launch: &Launch) -> String {
         line += &format!(" shared={}", launch.dynamic_shared);
     }
     line
+}
+
+/// A kernel's name as LLVM writes it, so that no part of it ends the header or is a directive.
+fn quoted(name: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte);
+    if !name.is_empty() && name.bytes().all(is_plain) {
+        return name.into();
+    }
+    let spell = |byte: u8| match is_plain(byte) || byte == b' ' {
+        true => char::from(byte).to_string(),
+        false => format!("\\{byte:02X}"),
+    };
+    format!("\"{}\"", name.bytes().map(spell).collect::<String>())
+}
+
+fn unescaped(name: &str) -> String {
+    let mut parts = name.split('\\');
+    let mut bytes = Vec::from(parts.next().unwrap_or_default());
+    for part in parts {
+        match part.get(..2).and_then(|digits| hex::decode(digits).ok()) {
+            Some(byte) => bytes.extend(byte.into_iter().chain(part[2..].bytes())),
+            None => bytes.extend([b'\\'].into_iter().chain(part.bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into()
 }

@@ -3,8 +3,10 @@
 //! Suites, the corpus, users' files and the fuzzers all produce a [`Case`], and every case prints
 //! as a file that runs again on its own.
 
+mod comment;
 mod header;
 mod opt;
+mod spelling;
 
 pub use header::HeaderError;
 pub use opt::{OptLevel, OptLevelError};

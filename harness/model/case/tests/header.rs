@@ -64,6 +64,77 @@ fn prose_and_check_prefixes_are_not_headers() {
 }
 
 #[test]
+fn a_near_miss_is_refused() {
+    let directives = "CHECK : ret|check: ret|check: it is there|Check: add.s32|Check-Next: ret\
+        |CHECK-NXT: ret|CHECK_NEXT: ret|CHECK NEXT: ret|CHECKNEXT: ret|CHECK-NEXT ret|CHECK ret;\
+        |CHECK-NOT : fma|CHECK; ret|CHEKC: ret|CHCK-NEXT: ret|CHECK-SM90: ret|CHECK–NOT: fma\
+        |CHECK： ret|CHECK{LITTERAL}: ret|BUILTIN : ret|SPIRV-NXT: OpReturn|CHECK-COUNT: ret";
+    let headers = "LAUNCH k|launch: k|Launch: k block = 4|LANCH: k grid=2|LAUNCH none\
+        |expect: arg0=hex:00|EXPECT arg0 = zeros:4|EXPCT: arg0=hex:00|TARGET=sm_80|target: gfx90a\
+        |opt: 3|OPT -O3|arg: file:absent|Args: u32:7";
+    for (comments, what) in [(directives, "a directive"), (headers, "a header")] {
+        for comment in comments.split('|') {
+            let found = parse(&format!("\n; {comment}")).expect_err(comment).to_string();
+            assert!(found.starts_with(&format!("2:3: this looks like {what}")), "{found}");
+        }
+    }
+    for (language, text, place) in [
+        (Language::Llvm, "ret void ; EXPECT: arg0=hex:00", "1:12:"),
+        (Language::Llvm, "ret void ; CHECK : ret", "1:12:"),
+        (Language::Cuda, "/*\n * LAUNCH: k\n */", "2:4:"),
+        (Language::Ptx, "ret; // TARGET: sm_80", "1:9:"),
+    ] {
+        let found = Case::parse("id", language, text, Path::new("")).unwrap_err().to_string();
+        assert!(found.starts_with(place), "{text}: {found}");
+    }
+}
+
+#[test]
+fn prose_is_no_near_miss() {
+    let comments = "Check that it folds|Check: the result is zero|CHECK that nothing is lost\
+        |check not needed|checks: two of them|Checked by hand|Expected: a compile error|expected 7\
+        |Launch it with block=32 threads|launch bounds|Target: any recent GPU|opt 2 folds this\
+        |builtin: __nvvm_fmax|AMDGPU has wide waves|SPIR-V: there is no such scope|Args: a, b\
+        |AMDGPU-specific: no|COM: CHECK : ret|CHECK-COUNT-2: ld|CHECK-DAG{LITERAL}: [[|CHECK";
+    for comment in comments.split('|') {
+        assert!(parse(&format!("; {comment}")).is_ok(), "{comment}");
+    }
+    assert!(parse("; RUN: FileCheck --check-prefix=CHECK-SM90\n; CHECK-SM90: ret").is_ok());
+    assert!(parse("@s = constant [9 x i8] c\"; CHECK :\"").is_ok());
+}
+
+#[test]
+fn only_a_comment_holds_a_directive() {
+    let has_directives = |text| parse(text).unwrap().has_directives();
+    assert!(has_directives("ret void ; note: CHECK-NOT: fma"));
+    assert!(!has_directives("declare void @\"a; CHECK: b\"()\nCHECK:\n; COM: CHECK: c"));
+    let text = "puts(\"\\\" // a\"); /* b */ // c";
+    let case = Case::parse("id", Language::C, text, Path::new("")).unwrap();
+    assert_eq!(case.comments().split_whitespace().collect::<String>(), "bc");
+    assert_eq!(case.code(), "puts(\"\\\" // a\"); /**/\n");
+}
+
+#[test]
+fn a_remark_means_nothing() {
+    let text = "a: `CHECK-NOT: b`\r; LAUNCH: k CHECK{LITERAL}: reRUN: CHECK-COUNT-x END. \\";
+    assert_eq!(
+        Language::C.remark("Shows", text),
+        "// Shows a: `CHECK-NOT[:] b` ; LAUNCH[:] k CHECK{LITERAL}[:] reRUN[:] CHECK-COUNT[-]x \
+         END[.] \\ .\n"
+    );
+}
+
+#[test]
+fn any_name_of_a_kernel_stays_in_its_header() {
+    for name in ["a\n; ARG: file:x", "RUN: \"x\"", "@a=\\41", "none", "é"] {
+        let case = Case::llvm("id", "\n".into(), [launch::Launch::new(name, 1, 1, Vec::new())]);
+        let text = case.to_string();
+        assert_eq!(parse(&text).unwrap().trials(), case.trials());
+        assert_eq!(text.matches(':').count(), 1, "{text}");
+    }
+}
+
+#[test]
 fn a_bad_header_is_refused_with_its_place() {
     for (text, error) in [
         ("; TARGET: sm_91", "1:3: unknown target `sm_91`"),

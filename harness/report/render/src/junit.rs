@@ -59,7 +59,7 @@ fn status(
     status
 }
 
-/// XML cannot hold these characters, even escaped.
+/// XML cannot hold control characters, even escaped.
 fn legal(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
+    crate::escape::one_line(text)
 }

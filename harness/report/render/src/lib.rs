@@ -2,6 +2,7 @@
 
 mod campaigns;
 mod diff;
+pub mod escape;
 mod folder;
 mod html;
 mod json;

@@ -1,6 +1,9 @@
 //! `summary.md`, for a CI job's page.
 
-use crate::wording::{change_counts, headline, plural, verdict_counts};
+use crate::{
+    escape::{markdown_code as code, shell_command},
+    wording::{change_counts, headline, plural, verdict_counts},
+};
 use schema::{Finding, Report};
 use std::io::{self, Write};
 
@@ -12,7 +15,7 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let compilers =
         report.compilers.iter().map(|it| code(&format!("{} ({})", it.name, it.version)));
     let (compilers, command) =
-        (compilers.collect::<Vec<_>>().join(", "), code(&report.command.join(" ")));
+        (compilers.collect::<Vec<_>>().join(", "), code(&shell_command(&report.command)));
     writeln!(out, "\n{compilers}; seed {}; {command}", report.seed)?;
     if let Some(changes) = &report.changes {
         writeln!(out, "\nSince the baseline: {}.", change_counts(changes))?;
@@ -62,20 +65,4 @@ fn table<T>(
         0 => Ok(()),
         more => writeln!(out, "\nAnd {} in index.html.", plural(more, "more row")),
     }
-}
-
-/// Text from elsewhere as a table cell in which no character is markup. Entities, unlike a code
-/// span, mean the same to every Markdown renderer.
-fn code(text: &str) -> String {
-    let mut cell = String::from("<code>");
-    for c in text.chars().take(300) {
-        match c {
-            _ if c.is_control() => cell.push(' '),
-            _ if c.is_ascii_punctuation() && !"-.,/=+%;()'".contains(c) => {
-                cell += &format!("&#{};", u32::from(c));
-            }
-            _ => cell.push(c),
-        }
-    }
-    cell + "</code>"
 }

@@ -14,7 +14,7 @@ mod state;
 mod targets;
 
 pub use campaign::{Campaign, Finished, Plan, Status};
-pub use export::write_exports;
+pub use export::{write_bug_report, write_lit_test};
 pub use faults::{FaultKind, PlantedFault};
 pub use reduction::{Reduction, reduce_finding};
 pub use self_test::{Fate, SelfTest};

@@ -33,8 +33,7 @@ pub(crate) fn named(finding: Finding, cause: &str) -> Finding {
         false => text.into(),
     };
     let (signature, title) = (rename(&finding.signature), rename(&finding.title));
-    let reproducer_text = finding.reproducer_text.replacen(&finding.title, &title, 1);
-    with_signature(Finding { title, reproducer_text, ..finding }, signature)
+    with_signature(judge::retitled(finding, title), signature)
 }
 
 pub(crate) fn with_signature(finding: Finding, signature: String) -> Finding {

@@ -14,6 +14,7 @@ use crate::{
     },
     panics,
     recording::{Recorder, Recording},
+    reproducer,
     subject::{Subject, Unfit},
     targets,
 };
@@ -300,7 +301,7 @@ impl Harness {
         if self.config.packs_bundle {
             self.packer.add(&with_ptx);
         }
-        let replay = self.replay_options();
+        let replay = reproducer::replay_options(&self.config);
         Ok(judgements.into_iter().map(|judgement| judgement.conclude(&replay)).collect())
     }
 
@@ -346,15 +347,5 @@ impl Harness {
             );
         }
         self.judge_batch(&compiler, flags, &subjects.iter().collect::<Vec<_>>())
-    }
-
-    /// The options, beside the compiler, without which a reproducer might pass.
-    fn replay_options(&self) -> String {
-        let Config { seed, devices, .. } = &self.config;
-        let mut options = if *seed == 0 { String::new() } else { format!(" --seed {seed}") };
-        if devices[..] != [DeviceName::Sim] {
-            options.extend(devices.iter().map(|device| format!(" --device {device}")));
-        }
-        options
     }
 }

@@ -1,6 +1,6 @@
 //! What the oracles say of one case, and the verdict that follows.
 
-use crate::subject::Subject;
+use crate::{reproducer::Reproducer, subject::Subject};
 use case::{Case, Language, OptLevel};
 use launch::trace::ThreadTrace;
 use schema::{
@@ -213,7 +213,7 @@ impl<'a> Judgement<'a> {
         let Subject { case, platform, ir, .. } = self.subject;
         let compiler = self.compiler.name();
         let id = schema::finding_id(compiler, fault.kind, &fault.signature);
-        let reproducer = format!("findings/{id}.{}", case.language.extension());
+        let reproducer = Reproducer::new(self, &id, fault.kind, &fault.title, replay);
         let is_source = !matches!(case.language, Language::Llvm | Language::Ptx);
         let evidence = Evidence {
             case: case.id.clone(),
@@ -227,16 +227,13 @@ impl<'a> Judgement<'a> {
             ptx: self.ptx.as_ref().map(|ptx| Listing::new(ptx, fault.ptx_lines)),
             ..fault.evidence
         };
-        let pinned = Case { target: Some(*platform), opt: Some(self.opt), ..(*case).clone() };
-        let quoted = toolchain::from_any_folder(compiler);
-        let heading = format!("{} with {compiler}: {}", fault.kind, fault.title).replace('\n', " ");
         Finding {
-            command: format!("warpcheck run {reproducer} --compiler {quoted}{replay}"),
-            reproducer_text: format!("{} Shows {heading}\n{pinned}", case.language.comment()),
+            command: reproducer.command,
+            reproducer_text: reproducer.text,
             id,
             kind: fault.kind,
             title: fault.title,
-            reproducer,
+            reproducer: reproducer.path,
             compiler: compiler.into(),
             signature: fault.signature,
             cases: 1,

@@ -63,6 +63,19 @@ impl Harness {
         Ok(self.compilers[lane.compiler].suspect(&units, flags)?)
     }
 
+    /// All that one of the compilers prints for a case in LLVM IR that it is given alone.
+    pub fn ptx_of(&self, compiler: &str, case: &Case) -> Result<Option<String>, Error> {
+        let lane = self.lane_of(compiler)?;
+        let platform = case.target.unwrap_or(lane.platform);
+        let subject = Subject::new(case, platform, self.config.seed, None).ok();
+        let units = Vec::from_iter(subject.as_ref().and_then(Subject::unit));
+        let flags = Flags { platform, opt: case.opt.unwrap_or_default() };
+        Ok(match self.compilers[lane.compiler].compile(&units, flags)?.pop() {
+            Some(toolchain::Output::Ptx(ptx)) => Some(ptx),
+            _ => None,
+        })
+    }
+
     fn lane_of(&self, compiler: &str) -> Result<Lane, Error> {
         let lane = self.lanes.iter().find(|lane| self.compilers[lane.compiler].name() == compiler);
         lane.copied().ok_or_else(|| Error::Usage(format!("{compiler} is not in this run")))

@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 /// first keeps [`Execution::Drivers`] if the second leaves a function out.
 pub(crate) fn cases(file: &Case, compiled: &Compiled, seed: u64) -> Vec<Case> {
     let callers: Vec<_> = compiled.callers.iter().flatten().collect();
-    let program = file.source.lines().flat_map(|line| [without_directive(line), "\n"]);
-    let source = program.chain(["\n"]).chain(callers.iter().map(|it| &*it.text)).collect();
+    // Directives are about the file's own code, and might not hold with more after it.
+    let source = callers.iter().fold(file.code() + "\n", |source, caller| source + &caller.text);
     let called = Case { id: format!("{}/from-source", file.id), source, ..file.clone() };
     let Some(trials) = trials(&called, &callers, seed).filter(|it| !it.is_empty()) else {
         return vec![file.clone()];
@@ -24,14 +24,6 @@ pub(crate) fn cases(file: &Case, compiled: &Compiled, seed: u64) -> Vec<Case> {
         Case { execution, ..file.clone() },
         Case { execution: Execution::Trials(trials), ..called },
     ]
-}
-
-/// Directives are about the file's own code, and might not hold with more after it.
-fn without_directive(line: &str) -> &str {
-    match line.split_once("//") {
-        Some((code, comment)) if comment.contains(':') && !comment.contains("*/") => code,
-        _ => line,
-    }
 }
 
 /// Launches of the callers on which the program is defined.

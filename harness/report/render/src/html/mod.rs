@@ -94,7 +94,7 @@ pub fn html(report: &Report, earlier: &[Report]) -> String {
         nights,
         cases: cases::pack(report),
     };
-    page.to_string()
+    crate::escape::printable(&page.to_string())
 }
 
 /// New findings first; the report has them by severity.

@@ -82,7 +82,7 @@ impl Campaign {
         let deadline = self.deadline().map(|it| it + GRACE);
         let reduce = || reduce_finding(&self.harness, case, finding, deadline, &mut |_| {});
         let reduction = toolchain::panics::contain(reduce).unwrap_or_else(|message| {
-            let source = format!("; The reducer panicked: {message}\n{}", case.source);
+            let source = case.language.remark("The reducer panicked with", &message) + &case.source;
             self.state.note_panic(&Case { source, ..case.clone() });
             Ok(Reduction::skipped(finding))
         })?;
@@ -104,7 +104,8 @@ impl Campaign {
     }
 
     pub(super) fn publish(&self, finding: &Finding) -> Result<(), Error> {
-        export::publish(&self.folder, &self.state.causes, finding, &self.compilers)
+        export::publish(&self.folder, &self.state.causes, finding, &self.compilers)?;
+        export::write_lit_test(&self.folder, finding, &self.harness)
     }
 }
 

@@ -73,7 +73,9 @@ fn one_fault_is_one_small_finding_with_its_exports() {
             .unwrap()
     };
     assert!(export("md").contains("not from a GPU"));
-    assert!(export("ll").starts_with("; RUN: llc < %s") && export("ll").contains(": mul.rn.f32\n"));
+    assert!(
+        export("ll").starts_with("; RUN: llc < %s") && export("ll").contains(": mul.rn.f32 [[V")
+    );
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn parse_prefixes(case: &Case, prefixes: &[&str]) -> Result<Option<Checks>, Erro
     if !prefixes.iter().any(|prefix| case.source.contains(prefix)) || case.has_run_lines() {
         return Ok(None);
     }
-    match Checks::parse(case.source.as_bytes(), &Options::with_any_of(prefixes)) {
+    match Checks::parse(case.comments().as_bytes(), &Options::with_any_of(prefixes)) {
         Ok(checks) => Ok(Some(checks)),
         Err(error) if error.kind == ErrorKind::NoDirectives => Ok(None),
         Err(error) => {
@@ -43,7 +43,7 @@ pub(crate) fn judge_prefixes(
     let result = match judgement.subject.ir {
         Some(_) => checks.run(ptx.as_bytes()),
         // A case in PTX holds its own directives, and each would match itself.
-        None => checks.run(without_comments(ptx).as_bytes()),
+        None => checks.run(judgement.subject.case.code().as_bytes()),
     };
     judgement.judged_by(Oracle::Directives, Depth::Text);
     if let Err(failure) = result {
@@ -56,8 +56,4 @@ pub(crate) fn judge_prefixes(
         judgement.fail(fault);
     }
     Ok(())
-}
-
-fn without_comments(ptx: &str) -> String {
-    ptx.lines().flat_map(|line| [line.split("//").next().unwrap_or(line), "\n"]).collect()
 }

@@ -9,10 +9,14 @@ const MAX_BACK_REFERENCE: usize = 9;
 const HEADER_DIRECTIVES: [&str; 3] = [".version", ".target", ".address_size"];
 
 /// The directives for one function and what follows it, or for what comes before all functions.
+#[derive(Default)]
 pub(super) struct Section {
     pub function: Option<String>,
     /// Until a prefix is chosen for them they have none: `-NEXT: ret;`.
     pub directives: Vec<String>,
+    /// The line that names the function, and those after it without their comments.
+    pub heading: String,
+    pub code: String,
 }
 
 static FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,6 +32,8 @@ static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {
         r"(?<label>\$L\w+)",
         r"(?<place>\bline [0-9]+\b|\B/[^ ]*/|\b[0-9]+:[0-9]+:)",
         r"\{\{+|\[\[+",
+        // lit would take these for its own, wherever they are.
+        r"(?<keyword>(?:RUN|DEFINE|REQUIRES|UNSUPPORTED|XFAIL|RETRIES):|END\.)",
     ];
     Regex::new(&parts.join("|")).expect("the regex is valid")
 });
@@ -35,7 +41,7 @@ static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {
 /// `keeps_header` is asked about `.version`, `.target` and `.address_size`, which differ between most RUN lines.
 pub(super) fn sections(output: &str, keeps_header: impl Fn(&str) -> bool) -> Vec<Section> {
     let lines: Vec<String> = output.lines().map(without_comment).collect();
-    let mut sections = vec![Section { function: None, directives: Vec::new() }];
+    let mut sections = vec![Section::default()];
     let (mut variables, mut follows) = (Variables::default(), false);
     for (index, line) in lines.iter().enumerate() {
         let first_word = line.split(' ').next().unwrap_or_default();
@@ -44,7 +50,7 @@ pub(super) fn sections(output: &str, keeps_header: impl Fn(&str) -> bool) -> Vec
         let directive = match defined_function(line, &lines[index..]) {
             _ if skipped => None,
             Some(function) => {
-                sections.push(Section { function: Some(function), directives: Vec::new() });
+                sections.push(Section { function: Some(function), ..Section::default() });
                 variables = Variables::default();
                 // A label cannot have variables, so the parameters of an IR function go on a line of their own.
                 let (label, parameters) =
@@ -65,6 +71,9 @@ pub(super) fn sections(output: &str, keeps_header: impl Fn(&str) -> bool) -> Vec
         };
         follows = directive.is_some();
         if let Some(section) = sections.last_mut() {
+            let is_heading = section.function.is_some() && section.heading.is_empty();
+            let text = if is_heading { &mut section.heading } else { &mut section.code };
+            text.extend([line, "\n"]);
             section.directives.extend(directive.into_iter().flatten());
         }
     }
@@ -100,6 +109,10 @@ impl Variables {
                 Some("") => ("V".to_owned(), "%[0-9]+".to_owned()),
                 Some(class) => (class.to_uppercase(), format!("%{class}[0-9]+")),
                 None if found.name("place").is_some() => return "{{.*}}".to_owned(),
+                None if found.name("keyword").is_some() => {
+                    let (word, mark) = text.split_at(text.len() - 1);
+                    return format!("{word}{{{{[{mark}]}}}}");
+                }
                 None if found.name("label").is_some() => {
                     ("L".to_owned(), r"\$L[[:alnum:]_]+".to_owned())
                 }

@@ -1,16 +1,17 @@
 //! Rewrites a test's CHECK lines from what its RUN lines print now.
 
 mod directives;
+mod written;
 
 use crate::script;
 use crate::tools::{Call, Role, Tool, ToolError, Tools, filecheck_command};
 use directives::Section;
 use filecheck::{Checks, Options};
-use regex::Regex;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use toolchain::End;
+use written::Written;
 
 /// One call of FileCheck on the test itself.
 struct Run {
@@ -98,19 +99,20 @@ fn rewritten(old: &str, runs: &[Run]) -> Result<String, String> {
     let (mark, old) =
         old.split_at(if old.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 });
     let newline = if old.contains("\r\n") { "\r\n" } else { "\n" };
-    let (kept, removed) = without_directives(old, runs)?;
+    let sections = |run: &Run| {
+        let is_checked = |header: &str| {
+            old.lines().any(|line| line.split_once(':').is_some_and(|it| it.1.contains(header)))
+        };
+        directives::sections(&String::from_utf8_lossy(&run.output), is_checked)
+    };
+    let outputs: Vec<_> = runs.iter().map(sections).collect();
+    let written = Written::new(old, runs, &outputs);
+    let kept = written.kept_lines();
     let run_line = kept.iter().find_map(|line| line.split_once("RUN:"));
     let comment = run_line.map_or(";", |(before, _)| before.trim());
 
-    let mut definitions = HashMap::new();
-    for (index, line) in
-        kept.iter().enumerate().filter(|(_, line)| line.trim_start().starts_with("define "))
-    {
-        let name =
-            line.split_once('@').and_then(|(_, rest)| rest.split('(').next()).unwrap_or_default();
-        let opens_body = kept[index..].iter().position(|line| line.contains('{')).unwrap_or(0);
-        definitions.insert(name.trim().trim_matches('"'), index + opens_body + 1);
-    }
+    let starts = written::definitions(&kept).into_iter().map(|it| (it.name, it.body.start + 1));
+    let definitions: HashMap<_, _> = starts.collect();
     // What belongs to no function goes under the RUN lines; in a file with no IR functions, at the end.
     let mut place = match definitions.values().min() {
         Some(&first) => kept[..first]
@@ -120,7 +122,7 @@ fn rewritten(old: &str, runs: &[Run]) -> Result<String, String> {
         None => kept.len(),
     };
     let (mut lines, mut copied) = (Vec::new(), 0);
-    for Section { function, directives } in shared_directives(runs, &removed)? {
+    for Section { function, directives, .. } in shared_directives(runs, outputs, &written)? {
         // Labels must stay in the order of the output, even where the file has another.
         place = place
             .max(function.and_then(|name| definitions.get(name.as_str()).copied()).unwrap_or(0));
@@ -136,44 +138,20 @@ fn rewritten(old: &str, runs: &[Run]) -> Result<String, String> {
     Ok(format!("{mark}{}{newline}", lines.join(newline)))
 }
 
-/// The lines without the directives of the runs' prefixes, and those directives.
-fn without_directives<'a>(text: &'a str, runs: &[Run]) -> Result<(Vec<&'a str>, String), String> {
-    let prefixes: Vec<String> = runs.iter().flat_map(Run::prefixes).map(regex::escape).collect();
-    let suffix = r"(-(NEXT|SAME|EMPTY|NOT|DAG|LABEL|COUNT-[0-9]+))?(\{LITERAL\})?:";
-    let directive = Regex::new(&format!(r"(^|;+|//+|#+)\s*({}){suffix}", prefixes.join("|")));
-    let directive = directive.map_err(|error| error.to_string())?;
-    let (mut kept, mut removed) = (Vec::new(), String::new());
-    for line in text.lines() {
-        let Some(found) =
-            directive.find(line).filter(|found| !script::has_keyword(&line[..found.start()]))
-        else {
-            kept.push(line);
-            continue;
-        };
-        removed += &line[found.start()..];
-        kept.extend(Some(line[..found.start()].trim_end()).filter(|code| !code.is_empty()));
-    }
-    Ok((kept, removed))
-}
-
 /// For each function, its directives under as few prefixes as cover every run that printed it.
-fn shared_directives(runs: &[Run], old_directives: &str) -> Result<Vec<Section>, String> {
-    let (mut order, mut seen) = (Vec::new(), HashSet::new());
-    let mut outputs: Vec<HashMap<Option<String>, Vec<String>>> = Vec::new();
-    for run in runs {
-        let sections = directives::sections(&String::from_utf8_lossy(&run.output), |header| {
-            old_directives.contains(header)
-        });
-        order.extend(
-            sections
-                .iter()
-                .map(|section| section.function.clone())
-                .filter(|name| seen.insert(name.clone())),
-        );
-        outputs.push(
-            sections.into_iter().map(|section| (section.function, section.directives)).collect(),
-        );
-    }
+fn shared_directives(
+    runs: &[Run],
+    outputs: Vec<Vec<Section>>,
+    written: &Written<'_>,
+) -> Result<Vec<Section>, String> {
+    let mut seen = HashSet::new();
+    let functions = outputs.iter().flatten().map(|section| section.function.clone());
+    let order: Vec<_> =
+        functions.filter(|name| seen.insert(name.clone()) && !written.is_untouched(name)).collect();
+    let by_function = |sections: Vec<Section>| {
+        sections.into_iter().map(|section| (section.function, section.directives)).collect()
+    };
+    let outputs: Vec<HashMap<_, _>> = outputs.into_iter().map(by_function).collect();
     let users = |prefix: &str| {
         (0..runs.len()).filter(|&run| runs[run].prefixes().contains(&prefix)).collect::<Vec<_>>()
     };
@@ -183,7 +161,11 @@ fn shared_directives(runs: &[Run], old_directives: &str) -> Result<Vec<Section>,
 
     let mut shared = Vec::new();
     let mut unused: BTreeSet<&str> = prefixes.iter().map(|&(prefix, _)| prefix).collect();
+    for prefix in written.lasting_prefixes() {
+        unused.remove(prefix);
+    }
     for function in order {
+        let forbidden = written.forbidden(&function);
         let wanted: Vec<&[String]> = outputs
             .iter()
             .map(|output| output.get(&function).map_or(&[][..], Vec::as_slice))
@@ -195,9 +177,11 @@ fn shared_directives(runs: &[Run], old_directives: &str) -> Result<Vec<Section>,
                 if !wanted[users[0]].is_empty() {
                     unused.remove(prefix);
                 }
-                directives.extend(
-                    wanted[users[0]].iter().map(|directive| format!("{prefix}{directive}")),
-                );
+                let applies = |own: &&(&str, String)| {
+                    users.iter().any(|&run| runs[run].prefixes().contains(&own.0))
+                };
+                let nots: Vec<_> = forbidden.iter().filter(applies).map(|it| &*it.1).collect();
+                directives.extend(with_nots(prefix, wanted[users[0]], &nots));
             }
         }
         if (0..runs.len()).any(|run| !covered[run] && !wanted[run].is_empty()) {
@@ -207,10 +191,24 @@ fn shared_directives(runs: &[Run], old_directives: &str) -> Result<Vec<Section>,
                 "RUN lines differ in {what}, and have no prefixes of their own to say so"
             ));
         }
-        shared.push(Section { function, directives });
+        shared.push(Section { function, directives, ..Section::default() });
     }
     // FileCheck wants a directive for every prefix, so each one left over gets one that asks nothing.
     let directives = unused.iter().map(|prefix| format!("{prefix}: {{{{.*}}}}")).collect();
-    shared.push(Section { function: None, directives });
+    shared.push(Section { directives, ..Section::default() });
     Ok(shared)
+}
+
+/// The directives with their prefix, and `nots` before each that may skip lines, or else the last.
+fn with_nots(prefix: &str, directives: &[String], nots: &[&str]) -> Vec<String> {
+    let may_skip = |directive: &String| directive.starts_with(':');
+    let has_gap = directives.iter().any(may_skip);
+    let mut lines = Vec::new();
+    for (directive, number) in directives.iter().zip(1..) {
+        if may_skip(directive) || !has_gap && number == directives.len() {
+            lines.extend(nots.iter().map(|&not| not.to_owned()));
+        }
+        lines.push(format!("{prefix}{directive}"));
+    }
+    lines
 }

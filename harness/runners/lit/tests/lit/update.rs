@@ -115,6 +115,53 @@ fn a_test_that_cannot_be_updated_is_left_alone() {
     }
 }
 
+const RUN: &str = "; RUN: FileCheck %s < %S/1.ptx\n";
+
+#[test]
+fn a_check_not_is_kept_and_guards_every_gap_of_its_function() {
+    for before in [
+        "; CHECK-LABEL: f(\n; CHECK-NOT: mov\n; CHECK: stale\ndefine i32 @f() {\n}\n",
+        "define i32 @f() {\n  ret i32 0 ; CHECK-NOT: mov\n}\n",
+        "; CHECK-LABEL: f(\ndefine i32 @f() {\n}\n; CHECK-NOT: mov\n",
+    ] {
+        let (outcome, text) = update(&format!("{RUN}{before}define void @k() {{\n}}\n"));
+        assert!(outcome.updated, "{}", outcome.reason);
+        assert!(text.contains("; CHECK-NEXT: {\n; CHECK-NOT: mov\n; CHECK: ld.u32"), "{text}");
+        assert_eq!(update(&text).1, text);
+    }
+}
+
+#[test]
+fn a_check_not_that_the_output_breaks_is_not_updated_away() {
+    let (_, updated) = update(&format!("{RUN}define i32 @f() {{\n; CHECK-NOT: sub\n}}\n"));
+    // As if the compiler had since turned a `mul` into the `add` that the test forbids.
+    let stale = updated.replace("add.s32", "mul.s32").replace("NOT: sub", "NOT: add");
+    for text in [stale, format!("{RUN}; CHECK-NOT: add.s32\n")] {
+        let (outcome, after) = update(&text);
+        assert_eq!((outcome.status, after), (Status::Unresolved, text));
+    }
+}
+
+#[test]
+fn directives_that_say_more_than_new_ones_would_stay_as_they_are() {
+    for own in [
+        "; CHECK: add.s32\n; CHECK-NOT: ld.u32\n",
+        "; CHECK: add.s32 [[SUM:%r[0-9]+]]\n; CHECK-NOT: [[SUM]]\n",
+        "; CHECK: .reg .b32\n",
+        "; CHECK: // load\n",
+    ] {
+        let f = format!("define i32 @f() {{\n; CHECK-LABEL: f(\n{own}}}\n");
+        let (outcome, text) = update(&format!("{RUN}{f}define void @k() {{\n}}\n"));
+        assert!(text.contains(&f) && text.contains("-LABEL: .entry k()"), "{}", outcome.reason);
+    }
+}
+
+#[test]
+fn output_does_not_become_a_command() {
+    let (outcome, text) = update("# RUN: printf 'bad RU''N: false' | FileCheck %s\n");
+    assert!(outcome.updated && text.ends_with("# CHECK: bad RUN{{[:]}} false\n"), "{text}");
+}
+
 #[test]
 fn places_in_messages_are_left_open_and_a_spare_prefix_stays_in_use() {
     let run = "# RUN: echo 'error: /a/b.ll: line 3: bad' | FileCheck %s --check-prefixes=A,B\n";
