@@ -4,7 +4,7 @@ use crate::{Status, terminal};
 use anyhow::{Context, Result};
 use campaign::FuzzTarget;
 use clap::Args;
-use std::{fs::File, io::Read, path::PathBuf};
+use std::path::PathBuf;
 
 /// libFuzzer's own limit on an input.
 const MOST_BYTES: u64 = 1 << 20;
@@ -24,9 +24,7 @@ pub(crate) struct Artifact {
 
 impl Artifact {
     pub(super) fn run(self) -> Result<Status> {
-        let mut bytes = Vec::new();
-        File::open(&self.file)
-            .and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes))
+        let bytes = files::read_start(&self.file, MOST_BYTES)
             .with_context(|| format!("cannot read {}", self.file.display()))?;
         terminal::print_verbatim(&String::from_utf8_lossy(&self.target.file(&bytes)?))?;
         Ok(Status::Clean)

@@ -9,13 +9,14 @@ use catalog::intrinsics::{
 use clap::{Args, Subcommand};
 use regex::Regex;
 use std::{
-    fs,
     path::{Path, PathBuf},
     process::Command,
     time::Duration,
 };
 use toolchain::{Limits, Scratch};
 
+/// tblgen's dump is the larger file.
+const FILE_LIMIT: files::Mib = files::Mib(256);
 const TOOL_LIMITS: Limits = Limits::with_time(Duration::from_secs(300));
 
 #[derive(Subcommand)]
@@ -118,7 +119,7 @@ impl Import {
 }
 
 fn read(path: &Path) -> Result<String> {
-    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+    files::read_text(path, FILE_LIMIT).with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn output_of(scratch: &Scratch, command: &mut Command) -> Result<String> {

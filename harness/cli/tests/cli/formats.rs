@@ -2,6 +2,7 @@
 //! format adds one.
 
 use crate::sandbox::{Sandbox, repository};
+use schema::Kind;
 use std::path::PathBuf;
 
 fn sample(name: &str) -> String {
@@ -30,9 +31,22 @@ fn report_schema_1() {
 }
 
 #[test]
-fn bundle_version_1() {
+fn bundle_versions_1_and_2() {
     let sandbox = Sandbox::with_driver();
-    sandbox.run("--device gpu", &[&sample("bundle-1")]).ended(0).said("6 cases: 6 pass");
+    for name in ["bundle-1", "bundle-2"] {
+        sandbox.run("--device gpu", &[&sample(name)]).ended(0).said("6 cases: 6 pass");
+    }
+}
+
+#[test]
+fn finding_ids_and_case_symbols_stay_the_same() {
+    let id = |kind, signature| schema::finding_id("llc-22", kind, signature);
+    assert_eq!(id(Kind::WrongValue, "atomics/rmw/fadd"), "wrong-value-4b1487f421");
+    assert_eq!(
+        id(Kind::WeakOrdering, "ordering dropped on a native read-modify-write"),
+        "weak-ordering-2eb5daf4e6"
+    );
+    assert_eq!(case::symbol("registers/warpsize"), "k693113403445596");
 }
 
 #[test]

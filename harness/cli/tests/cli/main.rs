@@ -20,5 +20,6 @@ mod outside_text;
 mod planted_faults;
 mod reproducers;
 mod sandbox;
+mod saved_files;
 mod suites;
 mod verbose;

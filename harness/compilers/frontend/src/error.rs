@@ -1,11 +1,13 @@
 //! Places in the source, and errors at them.
 
+use files::ParseError;
+
+/// Why source gave no IR.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{line}:{column}: {message}")]
-pub struct ParseError {
-    pub line: u32,
-    pub column: u32,
-    pub message: String,
+#[error("{fault}")]
+pub struct Error {
+    /// What is wrong, and where.
+    pub fault: ParseError,
     pub kind: ErrorKind,
 }
 
@@ -17,7 +19,7 @@ pub enum ErrorKind {
     Target(catalog::Platform),
 }
 
-pub(crate) type Result<T> = std::result::Result<T, ParseError>;
+pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Place {
@@ -28,9 +30,12 @@ pub(crate) struct Place {
 impl Place {
     pub(crate) const START: Self = Self { line: 1, column: 1 };
 
-    pub(crate) fn error(self, message: impl Into<String>) -> ParseError {
+    pub(crate) fn error(self, message: impl Into<String>) -> Error {
         let Self { line, column } = self;
-        ParseError { line, column, message: message.into(), kind: ErrorKind::Source }
+        Error {
+            fault: ParseError { line, column, message: message.into() },
+            kind: ErrorKind::Source,
+        }
     }
 
     pub(crate) fn fail<T>(self, message: impl Into<String>) -> Result<T> {
@@ -38,7 +43,7 @@ impl Place {
     }
 
     /// For what the language has and this front end does not.
-    pub(crate) fn refusal(self, what: &str) -> ParseError {
+    pub(crate) fn refusal(self, what: &str) -> Error {
         self.error(format!("warpcheck's front end does not support {what}"))
     }
 
@@ -47,10 +52,10 @@ impl Place {
     }
 }
 
-impl ParseError {
+impl Error {
     /// For an error in text that the user did not write, whose lines would mislead.
     pub(crate) fn before_the_source(self) -> Self {
-        let message = format!("in a -D option or a library function: {}", self.message);
+        let message = format!("in a -D option or a library function: {}", self.fault.message);
         Self { kind: self.kind, ..Place::START.error(message) }
     }
 }

@@ -42,8 +42,7 @@ const LONG_MARKS: [&str; 24] = [
 
 /// The lines that hold tokens, with comments dropped and continued lines joined.
 pub(crate) fn lines(source: &str) -> Result<Vec<Vec<Token>>> {
-    let source = source.replace("\r\n", "\n").replace('\r', "\n");
-    let mut rest = source.strip_prefix('\u{feff}').unwrap_or(&source);
+    let mut rest = source;
     let (mut lines, mut line) = (Vec::new(), Vec::new());
     let (mut place, mut after_space) = (Place::START, false);
     while let Some(first) = rest.chars().next() {

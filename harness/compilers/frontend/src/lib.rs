@@ -22,7 +22,7 @@ mod types;
 
 pub use callers::Caller;
 pub use cc1::{Cc1, Emit};
-pub use error::{ErrorKind, ParseError};
+pub use error::{Error, ErrorKind};
 pub use library::EMPTY_HEADERS;
 
 use catalog::{Platform, builtins::Builtin};
@@ -82,7 +82,7 @@ pub struct Compiled {
     pub prelude: String,
 }
 
-pub fn compile(source: &str, options: &Options) -> Result<Compiled, ParseError> {
+pub fn compile(source: &str, options: &Options) -> Result<Compiled, Error> {
     // The stages recurse as deep as the source may nest, which a caller's stack need not allow.
     const STACK_BYTES: usize = 32 << 20;
     std::thread::scope(|scope| {
@@ -94,13 +94,13 @@ pub fn compile(source: &str, options: &Options) -> Result<Compiled, ParseError> 
     })
 }
 
-fn run_stages(source: &str, options: &Options) -> Result<Compiled, ParseError> {
+fn run_stages(source: &str, options: &Options) -> Result<Compiled, Error> {
     let machine = Machine::new(options);
     let keywords = library::keywords(options.language);
     let predefined = machine.macros() + &library::command_line(&options.defines) + keywords;
     let parse = |text: &str| {
         let mut preprocessor = Preprocessor::new(&machine);
-        let mut tokens = preprocessor.run(&predefined).map_err(ParseError::before_the_source)?;
+        let mut tokens = preprocessor.run(&predefined).map_err(Error::before_the_source)?;
         tokens.extend(preprocessor.run(text)?);
         parse::unit(&tokens, &machine)
     };
@@ -110,7 +110,7 @@ fn run_stages(source: &str, options: &Options) -> Result<Compiled, ParseError> {
     let mut checker = check::Checker::new(&machine);
     if !functions.is_empty() {
         let checked = parse(&functions).and_then(|library| checker.unit(&library));
-        checked.map_err(ParseError::before_the_source)?;
+        checked.map_err(Error::before_the_source)?;
     }
     checker.unit(&unit)?;
     let check::Checked { mut module, builtins, uses_id_variables } = checker.finish();

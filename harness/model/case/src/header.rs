@@ -5,19 +5,12 @@ use crate::{
     comment::{Comment, comments},
     spelling::{self, Labelled},
 };
+use files::ParseError;
 use launch::{Arg, Launch};
 use std::{fmt, path::Path};
 
 /// Judging a case takes about four copies of its buffers.
 const MAX_CASE_BYTES: usize = 128 << 20;
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{line}:{column}: {message}")]
-pub struct HeaderError {
-    pub line: u32,
-    pub column: u32,
-    pub message: String,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Key {
@@ -50,8 +43,7 @@ impl Case {
         language: Language,
         text: &str,
         folder: &Path,
-    ) -> Result<Self, HeaderError> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    ) -> Result<Self, ParseError> {
         let keys = keys_in_force(text);
         let mut case = Self {
             id: id.into(),
@@ -66,7 +58,7 @@ impl Case {
             let is_header = case.read(&comment, &keys, is_lit_test, folder).map_err(|message| {
                 let column = comment.column + comment.text.find(char::is_alphabetic).unwrap_or(0);
                 let before = &text[comment.offset - comment.column..][..column];
-                HeaderError {
+                ParseError {
                     line: comment.line,
                     column: before.chars().count() as u32 + 1,
                     message,

@@ -8,7 +8,7 @@ mod header;
 mod opt;
 mod spelling;
 
-pub use header::HeaderError;
+pub use files::ParseError;
 pub use opt::{OptLevel, OptLevelError};
 
 use catalog::Platform;

@@ -1,8 +1,8 @@
 use launch::{Arg, Dim3};
 use std::path::Path;
-use warpcheck_case::{Case, Execution, HeaderError, Language};
+use warpcheck_case::{Case, Execution, Language, ParseError};
 
-fn parse(text: &str) -> Result<Case, HeaderError> {
+fn parse(text: &str) -> Result<Case, ParseError> {
     Case::parse("id", Language::Llvm, text, Path::new(env!("CARGO_MANIFEST_DIR")))
 }
 
@@ -37,7 +37,8 @@ fn line_numbers_survive() {
 
 #[test]
 fn files_are_read_as_people_save_them() {
-    let saved = format!("\u{feff}{}", FULL.trim_end())
+    let saved = FULL
+        .trim_end()
         .replace('\n', "\r\n")
         .replace("; ARG: ", "\t;ARG :\t")
         .replace("grid=2,3", "grid = 2, 3")

@@ -5,7 +5,7 @@ use logos::Logos;
 use std::{borrow::Cow, ops::Range};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[logos(skip r"[ \t\r\n\x0c\u{feff}]+")]
+#[logos(skip r"[ \t\r\n\x0c]+")]
 #[logos(skip r";[^\r\n]*")]
 #[logos(subpattern name = r"[-a-zA-Z$._0-9]+")]
 #[logos(subpattern quoted = r#""[^"]*""#)]
@@ -190,7 +190,7 @@ impl<'a> Tokens<'a> {
     pub(crate) fn error(&self, at: usize, message: String) -> ParseError {
         let Token { start, line, .. } = self.tokens[at];
         let before = self.source[..start as usize].rsplit('\n').next().unwrap_or_default();
-        let column = before.trim_start_matches('\u{feff}').chars().count() as u32 + 1;
+        let column = before.chars().count() as u32 + 1;
         ParseError { line, column, message }
     }
 }

@@ -21,6 +21,7 @@ mod version;
 
 pub use attributes::*;
 pub use constant::*;
+pub use files::ParseError;
 pub use instruction::*;
 pub use keywords::*;
 pub use layout::Layout;
@@ -38,15 +39,6 @@ pub use version::{Spellings, last_llvm_version, least_llvm_version};
 pub fn parse_verified(text: &str) -> Result<Module, ParseError> {
     let module = parse(text)?;
     verify(&module).map(|()| module)
-}
-
-/// Text that is not valid IR.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{line}:{column}: {message}")]
-pub struct ParseError {
-    pub line: u32,
-    pub column: u32,
-    pub message: String,
 }
 
 /// Fails, saying how to convert it, if a file holds bitcode and not text.

@@ -1,9 +1,10 @@
 //! Kernel arguments and their spelling in case files and on the command line.
 
+use files::Mib;
 use serde::{Deserialize, Serialize};
-use std::{fmt, fs::File, io::Read, path::Path};
+use std::{fmt, path::Path};
 
-const MAX_BUFFER_BYTES: u64 = 256 << 20;
+const BUFFER_LIMIT: Mib = Mib(256);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -76,18 +77,15 @@ fn decode_hex(digits: &str) -> Result<Vec<u8>, String> {
 }
 
 fn checked_size(len: u128) -> Result<usize, String> {
-    if len > u128::from(MAX_BUFFER_BYTES) {
-        return Err(format!("a buffer holds at most {} MiB", MAX_BUFFER_BYTES >> 20));
+    if len > u128::from(BUFFER_LIMIT.bytes()) {
+        return Err(format!("a buffer holds at most {} MiB", BUFFER_LIMIT.0));
     }
     Ok(len as usize)
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_BUFFER_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    checked_size(bytes.len() as u128).map(|_| bytes)
+    files::read_bytes(path, BUFFER_LIMIT)
+        .map_err(|error| format!("cannot read {}: {error}", path.display()))
 }
 
 fn magnitude(text: &str) -> Option<u128> {

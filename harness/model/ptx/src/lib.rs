@@ -19,15 +19,8 @@ pub use ast::{
     Constant, Function, Guard, Initializer, Instruction, Item, Linkage, Module, Operand, Signature,
     Space, Statement, Tuning, Type, Variable,
 };
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{line}:{column}: {message}")]
-pub struct ParseError {
-    pub line: u32,
-    pub column: u32,
-    pub message: String,
-}
+pub use files::ParseError;
 
 pub fn parse(text: &str) -> Result<Module, ParseError> {
-    parser::Parser::new(text.strip_prefix('\u{feff}').unwrap_or(text)).module()
+    parser::Parser::new(text).module()
 }

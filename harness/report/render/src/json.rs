@@ -1,18 +1,18 @@
 //! `report.json`.
 
 use crate::Error;
+use files::Mib;
 use schema::{Report, SCHEMA};
 use serde::{Deserialize, Serialize};
 use serde_json::{Serializer, ser::Formatter};
 use std::{
-    fs::File,
-    io::{self, Read, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
 pub(crate) const FILE_NAME: &str = "report.json";
 /// About a million and a half cases.
-const MAX_MIB: u64 = 384;
+const LIMIT: Mib = Mib(384);
 
 /// The JSON Schema of `report.json`.
 pub fn schema() -> String {
@@ -32,28 +32,15 @@ pub fn read(path: &Path) -> Result<Report, Error> {
     }
     let path = locate(path);
     let refuse = |why| Error::Refused { path: path.clone(), why };
-    let bytes = read_within_limit(&path).map_err(Error::io("read", &path))?;
-    let bytes = bytes
-        .ok_or_else(|| refuse(format!("the file is larger than the limit of {MAX_MIB} MiB")))?;
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    let text = files::read_text(&path, LIMIT).map_err(Error::io("read", &path))?;
     let malformed = |error| refuse(format!("not a warpcheck report: {error}"));
-    let Version { schema } = serde_json::from_slice(bytes).map_err(malformed)?;
+    let Version { schema } = serde_json::from_str(&text).map_err(malformed)?;
     if schema > u64::from(SCHEMA) {
         let why =
             format!("schema {schema} is newer than schema {SCHEMA}: upgrade warpcheck to read it");
         return Err(refuse(why));
     }
-    serde_json::from_slice(bytes).map_err(malformed)
-}
-
-/// `None` if the file is too large. A pipe states no size, so the reading is bounded too.
-fn read_within_limit(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    let (most, file, mut bytes) = (MAX_MIB << 20, File::open(path)?, Vec::new());
-    if file.metadata().is_ok_and(|it| it.len() > most) {
-        return Ok(None);
-    }
-    file.take(most + 1).read_to_end(&mut bytes)?;
-    Ok((bytes.len() as u64 <= most).then_some(bytes))
+    serde_json::from_str(&text).map_err(malformed)
 }
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {

@@ -19,7 +19,7 @@ pub(crate) const FILE_NAME: &str = ".warpcheck-files";
 const HEADING: &str = "warpcheck files 1\n";
 const KEPT: &str = "kept";
 /// warpcheck writes no larger case file or list.
-const LIMIT: Mib = Mib(1024);
+pub(crate) const LIMIT: Mib = Mib(1024);
 
 /// The list of a folder's files, as it was when it was read.
 pub struct Ledger {

@@ -1,10 +1,9 @@
 //! Joins the reports of shards into the report of the whole run.
 
-use crate::{Error, folder::reproducer_path, json};
+use crate::{Error, folder::reproducer_path, json, ledger};
 use schema::{Finding, Progress, Report, Shard};
 use std::{
     collections::BTreeMap,
-    fs,
     path::{Path, PathBuf},
 };
 
@@ -48,7 +47,8 @@ fn load(path: &Path) -> Result<Report, Error> {
     let file = json::locate(path);
     for finding in &mut report.findings {
         let path = reproducer_path(file.parent().unwrap_or(path), &finding.reproducer)?;
-        finding.reproducer_text = fs::read_to_string(&path).map_err(Error::io("read", path))?;
+        finding.reproducer_text =
+            files::read_text(&path, ledger::LIMIT).map_err(Error::io("read", path))?;
     }
     Ok(report)
 }

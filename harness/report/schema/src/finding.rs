@@ -55,10 +55,7 @@ impl Finding {
 
 /// An id that is safe as a file name and the same in every release.
 pub fn finding_id(compiler: &str, kind: Kind, signature: &str) -> String {
-    let bytes = compiler.bytes().chain([0]).chain(signature.bytes());
-    let fnv1a = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    });
+    let fnv1a = crate::digest([compiler, signature]);
     format!("{kind}-{:010x}", (fnv1a ^ fnv1a >> 40) & 0xff_ffff_ffff)
 }
 

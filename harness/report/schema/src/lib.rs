@@ -13,10 +13,20 @@ pub use finding::{
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::{fmt, str::FromStr};
+use std::{fmt, hash::Hasher, str::FromStr};
 
 /// The version of `report.json` that this release writes.
 pub const SCHEMA: u32 = 1;
+
+/// FNV-1a of these texts with a zero byte between each two. It is the same in every release.
+pub fn digest(texts: impl IntoIterator<Item: AsRef<str>>) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    for (index, text) in texts.into_iter().enumerate() {
+        hasher.write(if index == 0 { b"" } else { b"\0" });
+        hasher.write(text.as_ref().as_bytes());
+    }
+    hasher.finish()
+}
 
 /// The result of one warpcheck run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

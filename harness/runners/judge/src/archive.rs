@@ -4,19 +4,15 @@
 //! both little-endian `u32`, and that many bytes of Brotli-compressed JSON. An empty frame ends
 //! the file, so that a cut one is known.
 
-use crate::{Error, input};
+use crate::Error;
+use files::Mib;
 use serde::{Serialize, de::DeserializeOwned};
-use std::{
-    collections::VecDeque,
-    fs::File,
-    io::{BufWriter, Read},
-    path::Path,
-};
+use std::{collections::VecDeque, io::BufWriter, path::Path};
 
-const MAX_FILE_BYTES: u64 = 512 << 20;
-const MAX_UNPACKED_FRAME_BYTES: u64 = 256 << 20;
+const FILE_LIMIT: Mib = Mib(512);
+const UNPACKED_FRAME_LIMIT: Mib = Mib(256);
 /// It lists what the others hold.
-const MAX_UNPACKED_FIRST_FRAME_BYTES: u64 = 32 << 20;
+const UNPACKED_FIRST_FRAME_LIMIT: Mib = Mib(32);
 /// Neighbouring cases differ little, so a long window does more than hard work would.
 const QUALITY: u32 = 5;
 const WINDOW_BITS: u32 = 24;
@@ -40,16 +36,13 @@ impl Frame {
     }
 
     pub(crate) fn unpack<T: DeserializeOwned>(&self) -> Result<T, String> {
-        self.unpack_up_to(MAX_UNPACKED_FRAME_BYTES)
+        self.unpack_up_to(UNPACKED_FRAME_LIMIT)
     }
 
-    fn unpack_up_to<T: DeserializeOwned>(&self, most: u64) -> Result<T, String> {
+    fn unpack_up_to<T: DeserializeOwned>(&self, limit: Mib) -> Result<T, String> {
         let unpacker = brotli::Decompressor::new(&self.0[..], BUFFER_BYTES);
-        let mut json = Vec::new();
-        unpacker.take(most).read_to_end(&mut json).map_err(|it| it.to_string())?;
-        if json.len() as u64 == most {
-            return Err(format!("a part unpacks to over {} MiB", most >> 20));
-        }
+        let json = files::read_stream(unpacker, limit)
+            .map_err(|why| format!("a part cannot be unpacked: {why}"))?;
         serde_json::from_slice(&json).map_err(|error| error.to_string())
     }
 
@@ -65,10 +58,8 @@ impl Format {
 
     /// A pipe is not looked into, as that would use up its start.
     pub(crate) fn is_format_of(self, path: &Path) -> bool {
-        let mut start = self.mark().into_bytes();
-        path.is_file()
-            && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == self.mark().as_bytes()
+        let mark = self.mark().into_bytes();
+        path.is_file() && files::read_start(path, mark.len() as u64).is_ok_and(|it| it == mark)
     }
 
     pub(crate) fn write<'a>(self, frames: impl IntoIterator<Item = &'a Frame>) -> Vec<u8> {
@@ -84,10 +75,10 @@ impl Format {
 
     /// The first frame, unpacked, and the others.
     pub(crate) fn read<T: DeserializeOwned>(self, path: &Path) -> Result<(T, Vec<Frame>), Error> {
-        let file = input::read_bytes(path, MAX_FILE_BYTES)?;
+        let file = files::read_bytes(path, FILE_LIMIT).map_err(Error::reading(path))?;
         let split = self.split(&file).and_then(|mut frames| {
             let first = frames.pop_front().ok_or("it is empty")?;
-            Ok((first.unpack_up_to(MAX_UNPACKED_FIRST_FRAME_BYTES)?, frames.into()))
+            Ok((first.unpack_up_to(UNPACKED_FIRST_FRAME_LIMIT)?, frames.into()))
         });
         split.map_err(|why| self.unreadable(path, &why))
     }

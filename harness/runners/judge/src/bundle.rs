@@ -1,12 +1,15 @@
-//! Bundles: compiled cases with their launches, inputs and allowed results, to be executed on a
-//! machine that has a GPU and nothing else.
+//! Bundles: compiled cases with their launches and inputs, to be executed on a machine that has a
+//! GPU and nothing else.
+//!
+//! A bundle holds only text and the types of this file. What a case may give is worked out by the
+//! warpcheck that runs it, so an old bundle is judged by today's rules. Version 1 also stored the
+//! interpreter's answers, which are passed over.
 
 use crate::{
     Error,
     archive::{Format, Frame},
     judgement::Judgement,
     oracles::directives,
-    subject::Permitted,
 };
 use case::{Case, Language};
 use catalog::Platform;
@@ -20,7 +23,7 @@ use std::{
 };
 use toolchain::{Compiler, Flags, Output, Release, Unit};
 
-pub(crate) const FORMAT: Format = Format { name: "bundle", version: 1 };
+pub(crate) const FORMAT: Format = Format { name: "bundle", version: 2 };
 /// A part ends when its cases' buffers reach this size, far below what a reader refuses.
 const PART_BUFFER_BYTES: usize = 8 << 20;
 const MAX_CASES: usize = 1 << 19;
@@ -53,8 +56,6 @@ struct Entry {
     language: String,
     case: String,
     ptx: String,
-    /// For each launch, on hardware.
-    allowed: Vec<Permitted>,
 }
 
 /// Gathers the cases of a run as they are compiled.
@@ -102,7 +103,6 @@ fn entry(judgement: &Judgement<'_>) -> Entry {
         language: case.language.extension().into(),
         case: case.to_string(),
         ptx: judgement.ptx.clone().unwrap_or_default(),
-        allowed: judgement.subject.on_hardware().to_vec(),
     }
 }
 
@@ -124,7 +124,7 @@ pub(crate) struct Stored {
 pub(crate) struct Unpacked {
     pub compiler: Stored,
     pub flags: Flags,
-    pub cases: Vec<(Case, Vec<Permitted>)>,
+    pub cases: Vec<Case>,
 }
 
 pub(crate) fn read(path: &Path) -> Result<Vec<Arc<Part>>, Error> {
@@ -180,7 +180,7 @@ impl Part {
             buffer_bytes += case.buffer_bytes();
             directives::parse(&case, true)?;
             compiler.ptx.insert(id.clone(), entry.ptx);
-            cases.push((case, entry.allowed));
+            cases.push(case);
         }
         Ok(Unpacked { compiler, flags, cases })
     }

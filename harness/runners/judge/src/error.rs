@@ -36,6 +36,11 @@ impl Error {
         Self::io(format!("cannot read {}", path.display()))
     }
 
+    /// A parser's error in `text`, which `path` names.
+    pub(crate) fn malformed(path: &str, text: &str, error: files::ParseError) -> Self {
+        Self::syntax(path, text, (error.line, error.column), error.message)
+    }
+
     /// An error at this line and column, both from 1, of `text`.
     pub fn syntax(path: &str, text: &str, (line, column): (u32, u32), message: String) -> Self {
         let excerpt = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default().into();

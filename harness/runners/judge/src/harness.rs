@@ -312,7 +312,7 @@ impl Harness {
             let is_device = self.config.devices.contains(&DeviceName::Sim);
             let purpose = if is_device { Purpose::Everything } else { Purpose::OrderingOnly };
             simulator::judge(judgement, &self.checker, purpose);
-            if self.config.packs_bundle || !self.gpus.is_empty() {
+            if !self.gpus.is_empty() {
                 // Here it is done on all cores, and a panic costs one case.
                 judgement.subject.on_hardware();
             }
@@ -333,12 +333,11 @@ impl Harness {
         positions: &[usize],
     ) -> Result<Vec<Outcome>, Error> {
         let Unpacked { compiler, flags, cases } = part.unpack(positions)?;
-        let (cases, allowed): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
         let mut subjects = Vec::new();
-        for (case, allowed) in cases.iter().zip(allowed) {
+        for case in &cases {
             subjects.push(
                 match Subject::new(case, flags.platform, self.config.seed, Some(&compiler)) {
-                    Ok(subject) => subject.knowing(allowed),
+                    Ok(subject) => subject,
                     Err(Unfit::Malformed(error)) => return Err(error),
                     Err(Unfit::Settled(_, why)) => {
                         return Err(Error::Usage(format!("{}: {why}", case.id)));

@@ -9,7 +9,6 @@ use crate::{
 };
 use case::Case;
 use catalog::Platform;
-use launch::Random;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use schema::{CaseResult, Finding, Report, Verdict};
@@ -154,7 +153,7 @@ impl Harness {
         if let Some(selection) = selection {
             let config = &self.config;
             let options = (&config.compilers, &config.targets, &config.opts, &config.devices);
-            let digest = Random::named(selection.digest, &format!("{options:?}")).u64();
+            let digest = schema::digest([selection.digest.to_string(), format!("{options:?}")]);
             (report.selection, report.shard) = (format!("{digest:016x}"), selection.shard);
             let skipped = selection.bad_files.iter().map(|error| format!("not run: {error}"));
             report.notes.extend(skipped);

@@ -11,7 +11,6 @@ use crate::{
 use case::{Case, Execution, Language};
 use catalog::Platform;
 use inputs::Driven;
-use launch::Random;
 use rayon::prelude::*;
 use regex::Regex;
 use schema::{Shard, Verdict};
@@ -119,7 +118,7 @@ impl Selection {
                 )));
             }
         }
-        let digest = items.iter().fold(0, |digest, item| Random::named(digest, item.id()).u64());
+        let digest = schema::digest(items.iter().map(Item::id));
         if let Some(shard) = wanted.shard {
             let mut positions = 0..;
             items.retain(|_| positions.next().is_some_and(|position| shard.holds(position)));
@@ -221,9 +220,8 @@ fn expand(case: &Case, seed: u64) -> Result<Vec<Item>, Error> {
         return Ok(vec![Item::Excused { id, verdict: Verdict::Unchecked, reason, case }]);
     }
     let as_ir = Case { language: Language::Llvm, source: ir.text.to_string(), ..case.clone() };
-    let driven = inputs::drive(&as_ir, seed).map_err(|error| {
-        Error::syntax(&case.id, &ir.text, (error.line, error.column), error.message)
-    })?;
+    let driven =
+        inputs::drive(&as_ir, seed).map_err(|error| Error::malformed(&case.id, &ir.text, error))?;
     if driven.is_empty() {
         let (id, reason) = (case.id.clone(), "the file defines no function".into());
         let case = Some(Case { execution: Execution::None, ..case.clone() });

@@ -3,7 +3,7 @@
 use crate::Error;
 use case::{Case, Execution, Language};
 use catalog::Platform;
-use frontend::{Compiled, ErrorKind, Options, ParseError};
+use frontend::{Compiled, ErrorKind, Options};
 use toolchain::{Compiler, Source};
 
 /// The front end's options for a case, if it is source.
@@ -22,8 +22,8 @@ pub fn compile_source(case: &Case, options: &Options) -> Result<Compiled, Error>
     frontend::compile(&case.source, options).map_err(|error| located(case, error))
 }
 
-fn located(case: &Case, ParseError { line, column, message, .. }: ParseError) -> Error {
-    Error::syntax(&case.id, &case.source, (line, column), message)
+fn located(case: &Case, error: frontend::Error) -> Error {
+    Error::malformed(&case.id, &case.source, error.fault)
 }
 
 /// Fills in what the author of a source file may leave out: a target that has its builtins, and
@@ -35,7 +35,7 @@ pub fn complete_source(mut case: Case) -> Result<Case, Error> {
         let Some(options) = source_options(&case, platform) else { return Ok(case) };
         tried.push(platform);
         match frontend::compile(&case.source, &options) {
-            Err(ParseError { kind: ErrorKind::Target(least), .. })
+            Err(frontend::Error { kind: ErrorKind::Target(least), .. })
                 if may_choose && !tried.contains(&least) =>
             {
                 case.target = Some(least);
@@ -59,7 +59,7 @@ pub(crate) fn prepare(
     mut options: Options,
     case: &Case,
     compiler: Option<&dyn Compiler>,
-) -> Result<(Source, String), ParseError> {
+) -> Result<(Source, String), frontend::Error> {
     options.least_scopes = compiler.is_some_and(Compiler::reads_source);
     let native = frontend::compile(&case.source, &options)?;
     let source = Source { language: options.language, native };

@@ -47,7 +47,9 @@ impl<'a> Subject<'a> {
             Some(Ok((source, text))) => (Some(source), Some(Cow::Owned(text))),
             Some(Err(error)) => {
                 return Err(match error.kind {
-                    ErrorKind::Target(_) => Unfit::Settled(Verdict::Unsupported, error.message),
+                    ErrorKind::Target(_) => {
+                        Unfit::Settled(Verdict::Unsupported, error.fault.message)
+                    }
                     ErrorKind::Source => {
                         Unfit::Settled(Verdict::Unchecked, format!("for {platform}: {error}"))
                     }
@@ -125,11 +127,6 @@ impl<'a> Subject<'a> {
             };
             self.case.trials().iter().map(permitted).collect()
         })
-    }
-
-    /// Takes from a bundle what [`Self::on_hardware`] would work out.
-    pub(crate) fn knowing(self, on_hardware: Vec<Permitted>) -> Self {
-        Self { on_hardware: on_hardware.into(), ..self }
     }
 
     /// Whether the ordering oracle has anything to judge.

@@ -44,8 +44,7 @@ fn is_excluded(entry: &DirEntry) -> bool {
 fn is_test(path: &Path) -> bool {
     let is_one_of =
         |extensions: &[&str]| extensions.iter().any(|&one| path.extension() == Some(one.as_ref()));
-    let has_run_line = || {
-        crate::files::read(path).map_or(true, |text| text.windows(4).any(|word| word == b"RUN:"))
-    };
+    let has_run_line =
+        || files::read_text(path, files::Mib::TEXT).map_or(true, |text| text.contains("RUN:"));
     is_one_of(&TEST_EXTENSIONS) || (is_one_of(&POSSIBLE_EXTENSIONS) && has_run_line())
 }

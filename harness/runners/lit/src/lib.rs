@@ -4,7 +4,6 @@
 //! what `llc`, `FileCheck` and the other names in them mean. RUN lines execute arbitrary commands.
 
 mod discover;
-mod files;
 mod outcome;
 mod runner;
 mod script;

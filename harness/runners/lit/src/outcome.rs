@@ -105,8 +105,7 @@ impl Outcome {
         let id = schema::finding_id(&case.compiler, kind, &signature);
         let extension = self.path.extension().unwrap_or("test".as_ref());
         let reproducer = format!("findings/{id}.{}", extension.display());
-        let text = String::from_utf8_lossy(&crate::files::read(&self.path).unwrap_or_default())
-            .into_owned();
+        let text = files::read_text(&self.path, files::Mib::TEXT).unwrap_or_default();
         let compiler = toolchain::from_any_folder(&case.compiler);
         let listing = Some(Listing::new(&text, Vec::new()));
         let (ir, source) = if extension == "ll" { (listing, None) } else { (None, listing) };

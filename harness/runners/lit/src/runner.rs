@@ -85,8 +85,8 @@ impl Runner {
     }
 
     fn run_with(&self, tools: &Tools, test: &Path) -> Outcome {
-        let script = match crate::files::read(test)
-            .map(|text| Script::parse(&String::from_utf8_lossy(&text), &tools.features))
+        let script = match files::read_text(test, files::Mib::TEXT)
+            .map(|text| Script::parse(&text, &tools.features))
         {
             Ok(Ok(script)) => script,
             Ok(Err(error)) => return unresolved(test, error),

@@ -2,7 +2,7 @@
 
 use super::{Checker, atomic::Portable, call::expect_count};
 use crate::{
-    ErrorKind, ParseError,
+    Error, ErrorKind,
     ast::{Arithmetic, Expr},
     cir::{Access, Op, Value},
     constant::Constant,
@@ -139,7 +139,7 @@ impl Checker<'_> {
         if !builtin.available(platform) {
             let least = builtin.least_platform();
             let message = format!("{platform} has no `{name}`; {least} has");
-            return Err(ParseError { kind: ErrorKind::Target(least), ..place.error(message) });
+            return Err(Error { kind: ErrorKind::Target(least), ..place.error(message) });
         }
         expect_count(name, builtin.params.len(), args.len(), place)?;
         self.builtins.insert(name, builtin);

@@ -4,7 +4,7 @@ use super::{Checker, convert::promoted};
 use crate::{
     ast::{Arithmetic, Binary, Comparison, Expr, Unary},
     cir::{Op, Value},
-    error::{ParseError, Place, Result},
+    error::{Error, Place, Result},
     types::Type,
 };
 
@@ -52,7 +52,7 @@ impl Checker<'_> {
         }
     }
 
-    fn mismatch(&self, left: Value, right: Value, place: Place) -> ParseError {
+    fn mismatch(&self, left: Value, right: Value, place: Place) -> Error {
         let [left, right] = [left, right].map(|it| self.code.type_of(it));
         place.error(format!("this operator does not take `{left}` and `{right}`"))
     }

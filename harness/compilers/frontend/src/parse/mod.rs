@@ -7,7 +7,7 @@ mod statement;
 
 use crate::{
     ast::{Expr, Item, Unit},
-    error::{ParseError, Place, Result},
+    error::{Error, Place, Result},
     lex::{Kind, Name, Token},
     machine::Machine,
 };
@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
         if self.eat(text) { Ok(()) } else { Err(self.unexpected(&format!("`{text}`"))) }
     }
 
-    fn unexpected(&self, wanted: &str) -> ParseError {
+    fn unexpected(&self, wanted: &str) -> Error {
         let place = self.place();
         match (self.peek(), self.unsupported()) {
             (_, Some(what)) => place.refusal(what),

@@ -171,7 +171,7 @@ impl<'a> Preprocessor<'a> {
         if self.included.contains(&text) {
             return Ok(Vec::new());
         }
-        let tokens = self.run(&text).map_err(|error| place.error(error.message))?;
+        let tokens = self.run(&text).map_err(|error| place.error(error.fault.message))?;
         self.included.push(text);
         Ok(tokens.into_iter().map(|token| Token { place, ..token }).collect())
     }

@@ -7,9 +7,9 @@ mod values;
 
 use catalog::Platform;
 use std::{fs, process::Command};
-use warpcheck_frontend::{Compiled, Language, Options, ParseError, compile};
+use warpcheck_frontend::{Compiled, Error, Language, Options, compile};
 
-fn compile_as(language: Language, source: &str) -> Result<Compiled, ParseError> {
+fn compile_as(language: Language, source: &str) -> Result<Compiled, Error> {
     compile(source, &Options::new(language, Platform::DEFAULT))
 }
 

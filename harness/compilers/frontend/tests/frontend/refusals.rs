@@ -10,8 +10,12 @@ fn check(language: Language, marked: &str, cause: &str) {
     let error = compile_as(language, &marked.replace('@', "")).expect_err(marked);
     let before = marked.split('@').next().unwrap();
     let place = (before.split('\n').count(), before.rsplit('\n').next().unwrap().len() + 1);
-    assert_eq!((error.line as usize, error.column as usize), place, "{marked}: {error}");
-    assert!(error.message.contains(cause), "{marked}: {error}");
+    assert_eq!(
+        (error.fault.line as usize, error.fault.column as usize),
+        place,
+        "{marked}: {error}"
+    );
+    assert!(error.fault.message.contains(cause), "{marked}: {error}");
 }
 
 #[test]
@@ -72,7 +76,7 @@ fn a_builtin_of_another_target_is_told_apart() {
     {
         let error = compile_as(Language::C, &format!("void f() {{ {call}; }}")).unwrap_err();
         assert!(matches!(error.kind, ErrorKind::Target(it) if it.to_string().starts_with(least)));
-        assert!(error.message.contains(least), "{error}");
+        assert!(error.fault.message.contains(least), "{error}");
     }
 }
 
@@ -94,7 +98,7 @@ fn size_has_limits() {
         ("int x[1 << 20][1 << 20];".into(), "larger than"),
     ] {
         let error = compile_as(Language::C, &source).unwrap_err();
-        assert!(error.message.contains(cause), "{source:.30}: {error}");
+        assert!(error.fault.message.contains(cause), "{source:.30}: {error}");
     }
     let deepest = format!(
         "int f(int x) {{ {} return {}x; {} }}",

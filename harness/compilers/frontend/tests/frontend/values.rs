@@ -57,11 +57,10 @@ fn promoting_locals_changes_no_value() {
 }
 
 #[test]
-fn line_ends_tabs_and_a_byte_order_mark_change_nothing() {
+fn tabs_and_a_missing_last_line_end_change_nothing() {
     for (language, program) in PROGRAMS {
         let source = with_macros(language, program);
-        let saved =
-            format!("\u{feff}{}", source.trim_end().replace('\n', "\r\n").replace("  ", "\t"));
+        let saved = source.trim_end().replace("  ", "\t");
         assert_eq!(compile_as(language, &saved), compile_as(language, &source));
     }
 }

@@ -82,7 +82,7 @@ fn malformed_modules() {
 
 #[test]
 fn columns_count_characters() {
-    let error = ir::parse("\u{feff}@\"é\" = glob i8 0").unwrap_err();
+    let error = ir::parse("@\"é\" = glob i8 0").unwrap_err();
     assert_eq!((error.line, error.column), (1, 8));
 }
 

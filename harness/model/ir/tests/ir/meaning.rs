@@ -66,9 +66,8 @@ fn equivalent_spellings() {
 }
 
 #[test]
-fn line_ends_and_a_byte_order_mark_change_nothing() {
-    let windows =
-        format!("\u{feff}{}", EVERYTHING.trim_end().replace('\n', "\r\n").replace("  ", "\t"));
+fn line_ends_and_tabs_change_nothing() {
+    let windows = EVERYTHING.trim_end().replace('\n', "\r\n").replace("  ", "\t");
     assert_eq!(read(&windows), read(EVERYTHING));
 }
 

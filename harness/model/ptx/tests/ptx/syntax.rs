@@ -47,8 +47,8 @@ fn constants_fold_by_the_manuals_rules() {
 }
 
 #[test]
-fn a_byte_order_mark_crlf_and_debug_sections_are_read() {
-    let text = "\u{feff}.version 8.7\r\n.target sm_90, debug\r\n.file 1 \"a b.cu\", 1, 2\r\n\
+fn crlf_and_debug_sections_are_read() {
+    let text = ".version 8.7\r\n.target sm_90, debug\r\n.file 1 \"a b.cu\", 1, 2\r\n\
                 .entry k .maxntid 2, 1 {\r\nret;\r\n}\r\n\
                 .section .debug_info { .b32 .debug_abbrev\r\nL: .b8 1, 2 }";
     let module = parse(text).unwrap();

@@ -15,6 +15,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 const DEFAULT_CONTEXT: u32 = 5;
+const FILE_LIMIT: files::Mib = files::Mib(128);
 /// How many `@FILE` words are expanded, which stops a file that names itself.
 const MAX_RESPONSE_FILES: usize = 1000;
 
@@ -137,18 +138,18 @@ impl Command {
             if expanded > MAX_RESPONSE_FILES {
                 return Err(format!("{name} includes itself"));
             }
-            let text = Text::new(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text), true);
-            pending.extend(split(&text.folded, &name)?.into_iter().rev());
+            pending.extend(split(files::decode(&text).as_bytes(), &name)?.into_iter().rev());
         }
         Ok(words)
     }
 
     fn read_file(&self, path: &[u8]) -> io::Result<Vec<u8>> {
-        read_whole(&mut std::fs::File::open(self.directory.join(OsStr::from_bytes(path)))?)
+        files::read_bytes(&self.directory.join(OsStr::from_bytes(path)), FILE_LIMIT)
     }
 
     fn read(&self, path: &[u8], role: &str, stdin: &mut dyn Read) -> Result<Vec<u8>, Stop> {
-        let read = if path == b"-" { read_whole(stdin) } else { self.read_file(path) };
+        let read =
+            if path == b"-" { files::read_stream(stdin, FILE_LIMIT) } else { self.read_file(path) };
         read.map_err(|error| {
             Stop::new(
                 Status::Unusable,
@@ -193,6 +194,11 @@ fn refusal(error: Error, name: &str, text: &[u8]) -> Stop {
     let status = if kind == ErrorKind::StrayBracket { Status::Failure } else { Status::Unusable };
     match kind {
         ErrorKind::Options => Stop::new(status, message),
+        // As in FileCheck, patterns are bytes, so that they can match output in any encoding.
+        ErrorKind::NoDirectives if text.contains(&0) => {
+            let message = format!("{message}; if the file is in UTF-16, save it as UTF-8");
+            Stop { status, origin: name.to_owned(), message }
+        }
         ErrorKind::NoDirectives | ErrorKind::UnusedPrefix => {
             Stop { status, origin: name.to_owned(), message }
         }
@@ -259,14 +265,5 @@ impl Log<'_> {
             (Severity::Remark, true) => "\x1b[1;32mremark\x1b[0m",
         };
         let _ = writeln!(self.out, "{origin}: {severity}: {message}");
-    }
-}
-
-fn read_whole(stream: &mut dyn Read) -> io::Result<Vec<u8>> {
-    const MOST_MIB: u64 = 128;
-    let mut bytes = Vec::new();
-    match stream.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes)? as u64 > MOST_MIB << 20 {
-        true => Err(io::Error::other(format!("it is larger than the limit of {MOST_MIB} MiB"))),
-        false => Ok(bytes),
     }
 }

@@ -1,11 +1,9 @@
 //! Judges observed outputs.
 
-use super::{Allowed, Buffer, Comparison, Element, Freedom, Mismatch, Open};
+use super::{Allowed, Comparison, Element, Freedom, Mismatch, Open};
 use crate::value::{Case, Int, Pattern, mask};
 use launch::Outputs;
 use std::collections::BTreeMap;
-
-const DAMAGED: &str = "the record of allowed results is damaged";
 
 /// A bit of a buffer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,8 +47,6 @@ impl Allowed {
         let lengths = outputs.iter().map(|output| output.as_ref().map(Vec::len));
         if !lengths.eq(self.buffers.iter().map(|b| b.as_ref().map(|b| b.example.len()))) {
             return Comparison::Undecided("the outputs are not those of this launch".into());
-        } else if !self.buffers.iter().flatten().all(|buffer| self.is_valid(buffer)) {
-            return Comparison::Undecided(DAMAGED.into());
         }
         let (sightings, shifts) = (BTreeMap::new(), BTreeMap::new());
         let mut judge = Judge { allowed: self, sightings, shifts, undecided: None };
@@ -61,27 +57,9 @@ impl Allowed {
             )),
             (Err(fault), None) => match self.describe(fault, outputs) {
                 Some(mismatch) => Comparison::Differs(mismatch),
-                None => Comparison::Undecided(DAMAGED.into()),
+                None => Comparison::Undecided("the value that differs cannot be shown".into()),
             },
         }
-    }
-
-    fn is_valid(&self, buffer: &Buffer) -> bool {
-        let mut end = 0;
-        buffer.open.iter().all(|open| {
-            let in_order = end <= open.at && open.len > 0;
-            end = open.at.saturating_add(open.len);
-            let width = match self.freedoms.get(open.freedom) {
-                Some(Freedom::Anything | Freedom::Unknown(_)) => u64::MAX,
-                Some(Freedom::OneOf { width: width @ ..=128, .. }) => (*width).into(),
-                Some(Freedom::Address { .. }) => 128,
-                Some(Freedom::Atomic { history, .. }) if *history < self.histories.len() => 128,
-                _ => 0,
-            };
-            in_order
-                && end <= buffer.example.len() as u64 * 8
-                && open.len.saturating_add(open.from.into()) <= width
-        })
     }
 
     fn describe(&self, fault: Fault, outputs: &Outputs) -> Option<Mismatch> {

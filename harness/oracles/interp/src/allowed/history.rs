@@ -7,13 +7,12 @@ use crate::{
 };
 use launch::Random;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 /// The search gives up after looking at this many steps.
 const BUDGET: u64 = 20_000_000;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct History {
     pub width: u32,
     pub initial: u128,
@@ -23,7 +22,7 @@ pub(crate) struct History {
     pub groups: Vec<Vec<usize>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Step {
     pub operation: Operation,
     /// The same thread's step before this one.
@@ -32,7 +31,7 @@ pub(crate) struct Step {
     pub group: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operation {
     Load,
     /// A store is an exchange whose result is not used.
@@ -45,7 +44,7 @@ pub(crate) enum Operation {
 }
 
 /// A value that depends on the order, by the index of a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Point {
     Returned(usize),
     /// Whether a compare-and-swap succeeded.
@@ -112,7 +111,7 @@ struct Branch {
 impl History {
     /// Whether some serial order gives what was seen. `None` if the search cannot tell.
     pub(super) fn explains(&self, seen: &[(Point, Pattern)]) -> Option<bool> {
-        self.is_valid(seen).then_some(())?;
+        (self.width <= u128::BITS).then_some(())?;
         if seen.iter().any(|&(point, value)| self.cannot_hold(point, value)) {
             return Some(false);
         }
@@ -132,26 +131,6 @@ impl History {
         matches!(point, Point::After(_))
             && differs(self.initial)
             && self.steps.iter().all(leaves_another)
-    }
-
-    /// Guards against a stored history that was damaged.
-    fn is_valid(&self, seen: &[(Point, Pattern)]) -> bool {
-        let step_is_valid = |step: &Step| {
-            let lanes_fit = match step.operation {
-                Operation::Update(Update::Float { format, .. }, _) => {
-                    super::Element::Float(format).is_valid()
-                        && self.width.is_multiple_of(format.width())
-                }
-                _ => true,
-            };
-            lanes_fit && step.group.is_none_or(|group| group < self.groups.len())
-        };
-        let mut indices = (self.steps.iter().filter_map(|step| step.previous))
-            .chain(self.groups.iter().flatten().copied())
-            .chain(seen.iter().map(|(point, _)| point.step()));
-        (1..=128).contains(&self.width)
-            && self.steps.iter().all(step_is_valid)
-            && indices.all(|index| index < self.steps.len())
     }
 }
 

@@ -13,10 +13,9 @@ pub(crate) use stores::{Element, Store, StoreLog};
 
 use crate::value::{Case, Cause};
 use launch::Outputs;
-use serde::{Deserialize, Serialize};
 use std::{fmt, ops::Range};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Allowed {
     /// By argument position.
     buffers: Vec<Option<Buffer>>,
@@ -26,9 +25,8 @@ pub struct Allowed {
     steered: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct Buffer {
-    #[serde(with = "hex")]
     example: Vec<u8>,
     /// In order.
     open: Vec<Open>,
@@ -36,7 +34,7 @@ struct Buffer {
 }
 
 /// The bits `at..at + len` of a buffer are those of a freedom, starting with its bit `from`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Open {
     at: u64,
     len: u64,
@@ -44,7 +42,7 @@ struct Open {
     from: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 enum Freedom {
     /// Poison or undef.
     Anything,
@@ -77,7 +75,7 @@ pub enum Comparison {
 }
 
 /// A value in a buffer that the source does not allow.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mismatch {
     pub arg: usize,
     /// In bytes.

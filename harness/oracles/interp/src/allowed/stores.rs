@@ -5,9 +5,8 @@ use crate::{
     value::{Case, Int, Pattern},
 };
 use ir::{Layout, Type};
-use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Element {
     Int(u32),
     Float(Format),
@@ -15,7 +14,7 @@ pub(crate) enum Element {
 }
 
 /// `len` bytes of elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Store {
     pub offset: u64,
     pub len: u64,
@@ -25,7 +24,7 @@ pub(crate) struct Store {
 }
 
 /// Stores that differ only by regular steps.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Series {
     first: Store,
     count: u64,
@@ -60,15 +59,6 @@ impl Element {
 
     pub(super) fn bytes(self) -> u64 {
         self.width().div_ceil(8).into()
-    }
-
-    /// Whether the interpreter could have made it, which is not certain once it has been stored.
-    pub(super) fn is_valid(self) -> bool {
-        use Format as F;
-        match self {
-            Self::Float(f) => [F::HALF, F::BFLOAT, F::SINGLE, F::DOUBLE, F::QUAD].contains(&f),
-            _ => self.width() > 0,
-        }
     }
 
     pub(super) fn name(self) -> String {
@@ -190,7 +180,7 @@ impl Series {
         let index = offset.checked_sub(self.first.offset)?.checked_div(self.stride)?;
         let store = self.nth(index);
         let within = offset - store.offset;
-        (index < self.count && within < store.len && store.element.is_valid()).then(|| {
+        (index < self.count && within < store.len).then(|| {
             let len = store.element.bytes();
             Store { offset: offset - within % len, len, ..store }
         })

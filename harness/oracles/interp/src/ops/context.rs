@@ -6,7 +6,6 @@ use crate::value::{
     Case, Cases, Cause, Int, Pattern, Scalar, cause_of, combinations, mask, rank, unrank,
 };
 use ir::Flags;
-use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 /// An interval computed from intervals also holds values that cannot occur. Beyond this many
@@ -17,7 +16,7 @@ const MAX_DERIVED_ULPS: u128 = 1024;
 const MAX_SEPARATE: usize = 16;
 
 /// What becomes of a subnormal number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Flush {
     #[default]
     Never,
@@ -28,7 +27,7 @@ pub(crate) enum Flush {
     Always,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Denormals {
     pub input: Flush,
     pub output: Flush,

@@ -3,11 +3,10 @@
 use super::{Context, Error, Flush, Format, Round, Shape};
 use crate::value::{Case, Cause, Int, Pattern, Scalar, combinations, rank};
 use ir::{Flags, FloatPredicate};
-use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 
 /// The three families of minimum and maximum, which differ on NaNs and zeros.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Family {
     /// `minnum`. LLVM versions disagree on signalling NaNs and on zeros, so both are free.
     Num,

@@ -5,10 +5,9 @@ use ir::FloatKind;
 use num_bigint::BigUint;
 pub(crate) use rustc_apfloat::Round;
 use rustc_apfloat::{Float, ieee};
-use serde::{Deserialize, Serialize};
 
 /// The widths of the two fields that follow the sign.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Format {
     pub exponent: u32,
     pub fraction: u32,

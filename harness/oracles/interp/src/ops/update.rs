@@ -3,9 +3,8 @@
 use super::{Context, Denormals, Family, Format, integer};
 use crate::value::{Int, Scalar, lift};
 use ir::{BinaryOp, Flags, RmwOp};
-use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Update {
     Exchange,
     Add,
@@ -30,7 +29,7 @@ pub(crate) enum Update {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum FloatUpdate {
     Add,
     Sub,

@@ -1,17 +1,16 @@
 //! Sets of bit patterns of up to 128 bits: what a value may be.
 
 use super::int::mask;
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 /// The values that equal `bits` outside `free`. No free bit is set in `bits`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Pattern {
     pub bits: u128,
     pub free: u128,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Case {
     Bits(Pattern),
     /// The floats from `low` to `high`, with -0 below +0. Neither is a NaN.

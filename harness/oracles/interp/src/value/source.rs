@@ -2,7 +2,6 @@
 
 use super::{Cases, Scalar};
 use crate::{allowed::Point, memory::ObjectId};
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::{fmt, rc::Rc};
 
@@ -73,7 +72,7 @@ pub(crate) struct Terms {
     pub operations: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cause {
     Undef,
     Frozen,

@@ -5,7 +5,7 @@ use launch::{
     Arg,
     trace::{Action, Object, Order, Scope},
 };
-use warpcheck_interp::{Allowed, Comparison, Options, Stop};
+use warpcheck_interp::{Comparison, Options, Stop};
 
 #[test]
 fn a_mismatch_names_the_store_and_its_type() {
@@ -90,20 +90,9 @@ fn storing_only_poison_constrains_nothing() {
 }
 
 #[test]
-fn damaged_records_and_foreign_outputs_are_undecided() {
+fn foreign_outputs_are_undecided() {
     let body = "launch 1 3 | %p = getelementptr i32, ptr %out, i32 3
         %old = atomicrmw xchg ptr %p, i32 %tid monotonic | store i32 %old, ptr %mine";
     let allowed = run(body).unwrap().allowed;
     assert!(matches!(allowed.compare(&vec![None]), Comparison::Undecided(_)));
-    let text = serde_json::to_string(&allowed).unwrap();
-    for (good, bad) in [
-        ("\"history\":0", "\"history\":9"),
-        ("\"len\":32", "\"len\":9999"),
-        ("\"Returned\":1", "\"Returned\":7"),
-        ("\"width\":32", "\"width\":0"),
-    ] {
-        assert!(text.contains(good), "{good}");
-        let damaged: Allowed = serde_json::from_str(&text.replace(good, bad)).unwrap();
-        assert!(matches!(compare(&damaged, "00000002"), Comparison::Undecided(_)), "{bad}");
-    }
 }

@@ -107,8 +107,6 @@ fn judge(body: &str, expected: &str) -> Result<(), String> {
         (Ok(_), "undefined" | "unsupported") => return Err("it runs".into()),
         (Ok(run), _) => run.allowed,
     };
-    // Every case is judged by what survives being stored.
-    let allowed: Allowed = serde_json::from_str(&serde_json::to_string(&allowed).unwrap()).unwrap();
     assert_eq!(allowed.compare(&allowed.example()), Comparison::Agrees, "{body}");
     for item in expected.split_whitespace() {
         let (mark, text) = item.split_at(1);

@@ -19,6 +19,8 @@ mod parse;
 pub(crate) mod print;
 mod tokens;
 
+pub use files::ParseError;
+
 use crate::model::Model;
 use crate::program::{Condition, Program};
 use std::fmt;
@@ -48,14 +50,6 @@ pub enum Verdict {
     Fails,
     /// The test uses something that is not modelled, or is too large.
     Unchecked(String),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{line}:{column}: {message}")]
-pub struct ParseError {
-    pub line: u32,
-    pub column: u32,
-    pub message: String,
 }
 
 /// Why text gave no [`Test`].

@@ -6,7 +6,6 @@ use super::{Test, clause};
 use crate::program::{Instruction, Place, Program, Thread, intern};
 
 pub(super) fn test(text: &str) -> Read<Test> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let (name, start) = title(text)?;
     let mut tokens = Tokens::new(text, start)?;
     let mut program = Program::default();

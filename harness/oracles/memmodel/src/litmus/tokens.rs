@@ -35,10 +35,7 @@ pub(super) struct Tokens<'a> {
 }
 
 pub(super) fn error_at(text: &str, offset: usize, message: impl Into<String>) -> ReadError {
-    let before = &text[..offset];
-    let line = before.matches('\n').count() as u32 + 1;
-    let column = before.chars().rev().take_while(|&c| c != '\n').count() as u32 + 1;
-    ParseError { line, column, message: message.into() }.into()
+    ParseError::after(&text[..offset], message).into()
 }
 
 impl<'a> Tokens<'a> {

@@ -13,7 +13,6 @@ use crate::{
 use case::{Case, OptLevel};
 use catalog::{Platform, Target};
 use judge::{DeviceName, Harness, KnownIssues, Tally};
-use launch::Random;
 use opening::Opening;
 use rayon::prelude::*;
 use schema::{Finding, Report, Shard, Tool};
@@ -215,7 +214,7 @@ impl Campaign {
         tally.was_interrupted = !self.state.is_finished;
         let mut report = self.harness.report(tally, None, known);
         let unsharded = settings(&report, &self.lanes, &self.opts, None);
-        report.selection = format!("{:016x}", Random::named(self.seed, &unsharded).u64());
+        report.selection = format!("{:016x}", schema::digest([unsharded]));
         (report.shard, report.progress) = (self.plan.shard, self.state.progress.clone());
         report.notes.push(format!(
             "the campaign ran {} in {seconds:.0} s, used {features_used} of {features} features, \

@@ -58,9 +58,9 @@ impl Call<'_> {
     /// Reads a file, or for `-` the standard input.
     pub(crate) fn read(&mut self, path: &OsStr) -> io::Result<Vec<u8>> {
         if path != "-" {
-            return crate::files::read(&self.directory.join(path));
+            return files::read_bytes(&self.directory.join(path), files::Mib::TEXT);
         }
-        crate::files::read_stream(&self.stdin)
+        files::read_stream(&self.stdin, files::Mib::TEXT)
     }
 
     /// Writes a file, or for `-` the standard output.

@@ -87,7 +87,7 @@ impl Tool for Lowering {
     fn run(&self, call: &mut Call) -> Result<End, ToolError> {
         run_as_llc(call, |_, flags, source| {
             ir::refuse_bitcode(source).map_err(|error| refused(error.message))?;
-            let module = parse_ir(&String::from_utf8_lossy(source), &flags.input())?;
+            let module = parse_ir(&files::decode(source), &flags.input())?;
             let options = flags.options(module.triple.as_deref())?;
             Ok(lower::lower_with(&module, flags.target()?, &options)?.into_bytes())
         })
@@ -107,7 +107,7 @@ fn compile_source(call: &mut Call) -> Result<(), Unlowered> {
     let Cc1 { options, emit, input, output } = Cc1::parse(&arguments).map_err(refused)?;
     let [input, output] = [&input, &output].map(|path| OsStr::new(path.as_deref().unwrap_or("-")));
     let source = call.read(input).map_err(|error| in_file(input, error))?;
-    let compiled = frontend::compile(&String::from_utf8_lossy(&source), &options)
+    let compiled = frontend::compile(&files::decode(&source), &options)
         .map_err(|error| in_file(input, error))?;
     let text = match (emit, options.platform.nvptx()) {
         (Emit::Nothing, _) => return Ok(()),
@@ -144,7 +144,7 @@ impl Tool for Template {
             let _ = std::fs::remove_file(call.scratch.path().join(output));
             let values = Placeholders { input, output, target, opt: flags.level() };
             match call.spawn(&mut self.command(call.scratch, &values)?).map_err(Unlowered::Tool)? {
-                End::Exit(0) => match call.scratch.read_product(output, crate::files::MAX_BYTES) {
+                End::Exit(0) => match call.scratch.read_product(output, files::Mib::TEXT.bytes()) {
                     None => Err(Unlowered::Ended(End::TooMuchOutput)),
                     Some(ptx) if ptx.is_empty() => {
                         Err(Unlowered::Error("the command wrote no `{out}`".to_owned()))

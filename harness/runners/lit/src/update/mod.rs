@@ -66,8 +66,8 @@ impl Recording {
         if runs.is_empty() {
             return Ok(false);
         }
-        let old = std::fs::read_to_string(&self.test).map_err(|error| error.to_string())?;
-        let new = rewritten(&old, &runs)?;
+        let file = files::Editable::read(&self.test).map_err(|error| error.to_string())?;
+        let new = rewritten(&file.text, &runs)?;
         for run in runs.iter() {
             let checks = Checks::parse(new.as_bytes(), &run.options)
                 .map_err(|error| format!("afterwards {}", error.message))?;
@@ -75,30 +75,14 @@ impl Recording {
                 format!("`{}` would fail: {}", failure.directive, failure.message)
             })?;
         }
-        if new != old {
-            replace_file(&self.test, &new).map_err(|error| error.to_string())?;
+        if new != file.text {
+            file.save(&new).map_err(|error| error.to_string())?;
         }
-        Ok(new != old)
+        Ok(new != file.text)
     }
-}
-
-/// By renaming, so that a full disk or an interrupt leaves the old test whole.
-fn replace_file(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = path.canonicalize()?;
-    let permissions = std::fs::metadata(&path)?.permissions();
-    if permissions.readonly() {
-        return Err(std::io::Error::other("it is read-only"));
-    }
-    let new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    std::fs::write(&new, text)?;
-    std::fs::set_permissions(&new, permissions)?;
-    Ok(new.persist(path).map(drop)?)
 }
 
 fn rewritten(old: &str, runs: &[Run]) -> Result<String, String> {
-    let (mark, old) =
-        old.split_at(if old.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 });
-    let newline = if old.contains("\r\n") { "\r\n" } else { "\n" };
     let sections = |run: &Run| {
         let is_checked = |header: &str| {
             old.lines().any(|line| line.split_once(':').is_some_and(|it| it.1.contains(header)))
@@ -135,7 +119,7 @@ fn rewritten(old: &str, runs: &[Run]) -> Result<String, String> {
         copied = place;
     }
     lines.extend(kept[copied..].iter().map(|&line| line.to_owned()));
-    Ok(format!("{mark}{}{newline}", lines.join(newline)))
+    Ok(lines.join("\n") + "\n")
 }
 
 /// For each function, its directives under as few prefixes as cover every run that printed it.
