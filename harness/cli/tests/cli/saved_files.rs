@@ -48,3 +48,21 @@ fn a_check_file_is_bytes_and_utf_16_is_named_as_the_cause() {
         sandbox.write("test.ll", saved).warpcheck("lit test.ll", &[]).ended(1).said("as UTF-8");
     }
 }
+
+#[test]
+fn what_was_pasted_along_with_the_text_is_named_as_the_cause() {
+    let sandbox = Sandbox::new();
+    let unmarked_utf_16 = ".version 8.7".chars().flat_map(|it| ['\0', it]).collect();
+    for (words, text, cause) in [
+        ("a.ll", ADD.replace("ret ", "ret\u{a0}"), "no-break"),
+        ("a.ll", ADD.replace("ret ", "\u{200b}ret "), "invisible character"),
+        ("a.ll", format!("```llvm\n{ADD}```\n"), "Markdown fence"),
+        ("a.ptx", unmarked_utf_16, "save the file as UTF-8"),
+        ("a.cu", CUDA.replace("__global__", "\x1b[32m__global__"), "colour code"),
+        ("--config a.toml", "version =\u{a0}1".into(), "no-break"),
+        ("--config a.toml", "out = “nightly”".into(), "typographic quotation mark"),
+    ] {
+        let name = words.trim_start_matches("--config ");
+        sandbox.write(name, text).run(words, &[]).ended(2).said(cause);
+    }
+}

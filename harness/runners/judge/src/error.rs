@@ -43,7 +43,29 @@ impl Error {
 
     /// An error at this line and column, both from 1, of `text`.
     pub fn syntax(path: &str, text: &str, (line, column): (u32, u32), message: String) -> Self {
-        let excerpt = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default().into();
-        Self::Syntax { path: path.into(), line, column, message, excerpt }
+        let excerpt = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
+        let message = match pasted_with_the_text(excerpt, column) {
+            Some(cause) => format!("{message} ({cause})"),
+            None => message,
+        };
+        Self::Syntax { path: path.into(), line, column, message, excerpt: excerpt.into() }
     }
+}
+
+/// What came along from a web page or a terminal, if that is where a parser stopped. Its own message
+/// would leave the reader looking at a line that seems right.
+fn pasted_with_the_text(line: &str, column: u32) -> Option<&'static str> {
+    if line.trim_start().starts_with("```") {
+        return Some("this is a Markdown fence: delete the line");
+    }
+    Some(match line.chars().nth(column.saturating_sub(1) as usize)? {
+        '\u{1b}' => "this is a terminal's colour code: save the text without colours",
+        '\0' => "this is a NUL byte: save the file as UTF-8",
+        '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => "delete the invisible character here",
+        '‘' | '’' | '“' | '”' => "this is a typographic quotation mark: type a plain one",
+        space if space.is_whitespace() && !space.is_ascii() => {
+            "this is a no-break or other special space: type a plain one"
+        }
+        _ => return None,
+    })
 }

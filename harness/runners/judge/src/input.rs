@@ -20,7 +20,7 @@ pub fn read_case(path: &Path) -> Result<Case, Error> {
         ))
     })?;
     Case::parse(id.clone(), language, &text, path.parent().unwrap_or(path))
-        .map_err(|error| Error::syntax(&id, &text, (error.line, error.column), error.message))
+        .map_err(|error| Error::malformed(&id, &text, error))
 }
 
 /// For `/dev/stdin` and other names without a telling extension.
