@@ -9,7 +9,6 @@ use crate::{
 use case::Case;
 use random::Ingredients;
 use schema::{Finding, Kind};
-use serde::{Deserialize, Serialize};
 use std::{cell::LazyCell, collections::BTreeMap};
 
 /// A cause that the compiler's own message names is reduced at most this often. Later reductions
@@ -19,39 +18,24 @@ const MOST_REDUCTIONS: u32 = 48;
 const KERNELS_TO_A_FREQUENT_FAILURE: u64 = 1000;
 
 /// By the id of their finding.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Causes(BTreeMap<String, Cause>);
+#[derive(Debug, Default)]
+pub(crate) struct Causes(pub BTreeMap<String, Cause>);
 
-#[derive(Debug, Serialize, Deserialize)]
-struct Cause {
-    finding: Finding,
-    reproducer: String,
+#[derive(Debug)]
+pub(crate) struct Cause {
+    pub finding: Finding,
+    pub reproducer: String,
     /// Its signature comes from reduction, and not from the engine.
-    is_named_by_reduction: bool,
-    reductions: u32,
-    forms: Vec<Form>,
+    pub is_named_by_reduction: bool,
+    pub reductions: u32,
+    pub forms: Vec<Form>,
 }
 
 /// One way in which a cause has appeared in a kernel.
-#[derive(Debug, Serialize, Deserialize)]
-struct Form {
-    #[serde(with = "as_text")]
-    ingredients: Ingredients,
-    batch: u64,
-}
-
-mod as_text {
-    use super::Ingredients;
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub(super) fn serialize<S: Serializer>(it: &Ingredients, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_str(it)
-    }
-
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Ingredients, D::Error> {
-        let Ok(ingredients) = String::deserialize(from)?.parse();
-        Ok(ingredients)
-    }
+#[derive(Debug)]
+pub(crate) struct Form {
+    pub ingredients: Ingredients,
+    pub batch: u64,
 }
 
 /// A failure of a generated case.

@@ -1,25 +1,19 @@
-//! `campaign.json`: all that a campaign needs to go on after it was stopped.
+//! All that a campaign needs to go on after it was stopped.
 
-use crate::{Error, causes::Causes};
+mod stored;
+
+use crate::causes::Causes;
 use case::{Case, Language};
-use files::Mib;
 use schema::{CaseResult, Progress, Verdict};
-use serde::{Deserialize, Serialize};
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::Path};
 
-const VERSION: u32 = 1;
-const LIMIT: Mib = Mib(384);
 /// Beyond this many, a report lists only cases that failed, and at most as many again.
 pub(crate) const LISTED_CASES: usize = 10_000;
 const MOST_PANICS: usize = 20;
 const MOST_PROGRESS_POINTS: usize = 400;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub(crate) struct State {
-    version: u32,
     /// The options that decide which cases there are and how they are judged.
     pub settings: String,
     /// It reached its time or its number of cases.
@@ -27,7 +21,6 @@ pub(crate) struct State {
     /// Those before it are accounted for below.
     pub next_batch: u64,
     /// If a limit on cases cut that batch short, those before this are accounted for too.
-    #[serde(default)]
     pub next_case: u64,
     pub seconds: f64,
     pub verdicts: BTreeMap<Verdict, u64>,
@@ -37,48 +30,16 @@ pub(crate) struct State {
     pub causes: Causes,
     pub listed: Vec<CaseResult>,
     /// The id and text of cases that warpcheck itself panicked on.
-    #[serde(default)]
     panics: Vec<(String, String)>,
 }
 
 impl State {
     pub(crate) fn new(settings: String) -> Self {
-        Self { version: VERSION, settings, ..Self::default() }
+        Self { settings, ..Self::default() }
     }
 
     pub(crate) fn resumed(self) -> Self {
         Self { is_finished: false, ..self }
-    }
-
-    pub(crate) fn path(folder: &Path) -> PathBuf {
-        folder.join(render::CAMPAIGN_FILE)
-    }
-
-    pub(crate) fn read(folder: &Path) -> Result<Option<Self>, Error> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        let path = Self::path(folder);
-        let refusal = |why: String| {
-            Error::Refused(format!("{}: {why}; remove it or choose another --out", path.display()))
-        };
-        if !path.is_file() {
-            return Ok(None);
-        }
-        let bytes = files::read_bytes(&path, LIMIT).map_err(|error| refusal(error.to_string()))?;
-        let malformed = |error| refusal(format!("not a campaign's state: {error}"));
-        match serde_json::from_slice::<Versioned>(&bytes).map_err(malformed)?.version {
-            VERSION => serde_json::from_slice(&bytes).map(Some).map_err(malformed),
-            other => {
-                Err(refusal(format!("its version is {other}, and this warpcheck reads {VERSION}")))
-            }
-        }
-    }
-
-    pub(crate) fn write(&self, folder: &Path) -> Result<(), Error> {
-        let json = serde_json::to_vec(self).map_err(|error| Error::Refused(error.to_string()))?;
-        Ok(render::write_in_folder(&Self::path(folder), &json)?)
     }
 
     pub(crate) fn cases(&self) -> u64 {
