@@ -47,6 +47,9 @@ pub(crate) struct JudgeOptions {
     /// sm_90 or sm_90:ptx87; repeatable [default: the case's own, else sm_90:ptx87]
     #[arg(long = "target", value_name = "TARGET")]
     pub targets: Vec<TargetChoice>,
+    /// In place of sm_90:ptx87, for a command that knows better.
+    #[arg(skip)]
+    pub default_target: Option<catalog::Platform>,
     /// 0 to 3, or full to run the middle end first; repeatable [default: the case's own, else 2]
     #[arg(long = "opt", value_name = "LEVEL")]
     pub opts: Vec<OptLevel>,
@@ -87,6 +90,7 @@ impl JudgeOptions {
         Config {
             compilers: either(either(self.compilers.clone(), &file.compilers), &default.compilers),
             targets: either(self.targets.clone(), &file.targets),
+            default_target: self.default_target.unwrap_or(default.default_target),
             opts: either(self.opts.clone(), &file.opts),
             devices: either(either(self.devices.clone(), &file.devices), &default.devices),
             ptxas: ptxas.into_iter().filter(|path| !is_none(path)).collect(),

@@ -63,6 +63,11 @@ pub fn drive(file: &Case, seed: u64) -> Result<Vec<Driven>, ParseError> {
     Ok(driven)
 }
 
+/// The id of the case that [`drive`] makes of a function of `file`.
+pub fn function_id(file: &Case, function: &str) -> String {
+    format!("{}/{function}", file.id)
+}
+
 struct Driver<'a> {
     file: &'a Case,
     module: &'a Module,
@@ -72,7 +77,7 @@ struct Driver<'a> {
 
 impl Driver<'_> {
     fn function(&self, id: FunctionId) -> Driven {
-        let case_id = format!("{}/{}", self.file.id, self.module[id].name);
+        let case_id = function_id(self.file, &self.module[id].name);
         self.drive(case_id, &[Symbol::Function(id)], Some(id))
     }
 

@@ -23,7 +23,8 @@ const DEFAULT_OUT: &str = "reports/hardware";
 #[derive(Args)]
 #[command(after_help = "\
 Runs every suite and the bundles on the simulator and the GPU, and writes report.tar.gz and, on real
-hardware, recordings.tar.gz to the --out folder [default here: reports/hardware].
+hardware, recordings.tar.gz to the --out folder [default here: reports/hardware]. On a card that is
+older than the default target, the default is the card's own.
 
 Example:
   warpcheck hardware-check llc-22.bundle --out results")]
@@ -52,6 +53,7 @@ impl HardwareCheck {
         let out = judge.out.take().unwrap_or(DEFAULT_OUT.into());
         judge.out = Some(out.join("report"));
         judge.devices = vec![DeviceName::Sim, DeviceName::Gpu(ordinal)];
+        judge.default_target = Some(toolchain::targets::default_on(card.sm));
         judge.config.get_or_insert("none".into());
         // The driver assembles everything anyway.
         if judge.ptxas.is_empty() {

@@ -156,6 +156,24 @@ fn the_hardware_check_archives_its_report() {
     );
 }
 
+#[test]
+fn the_hardware_check_picks_a_target_that_the_card_has() {
+    let sandbox = Sandbox::with_driver();
+    let words = "hardware-check --filter ^(registers/lane|atomics/rmw/add/i32/seq_cst/.*/global) --out check";
+    for (card, target) in [("sm_61", "sm_61"), ("sm_86", "sm_86"), ("sm_120", "sm_90")] {
+        let mut command = sandbox.command(crate::sandbox::BINARY);
+        let output = command.env("WARPCHECK_CUDA_ARCH", card).args(words.split(' ')).output();
+        crate::sandbox::Ran::from(output.unwrap()).ended(0);
+        for case in list(&sandbox.report("check/report")["cases"]) {
+            assert!(text(&case["target"]).starts_with(target), "{case}");
+            assert!(
+                case["verdict"] == "pass" && list(&case["oracles"]).contains(&"gpu".into()),
+                "{case}"
+            );
+        }
+    }
+}
+
 /// Until there is a recording, this holds the README to saying so.
 #[test]
 fn the_simulator_agrees_with_the_recorded_hardware() {

@@ -1,33 +1,35 @@
 //! Compiles many cases as one module, and finds the culprits when that fails.
 //!
 //! Starting llc costs as much as thirty kernels. A failure is only ever reported for a case that
-//! was compiled alone, so no verdict depends on a case's neighbours.
+//! was compiled alone, so no verdict depends on a case's neighbours. What became of each module
+//! is in the [`Journal`].
 
 use crate::{
-    Complaint, Error, Output, Unit, gates,
+    Complaint, Ending, Error, Journal, Output, Unit, gates,
     ptx_text::{Items, tokens},
 };
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::VecDeque;
+use std::{collections::VecDeque, time::Instant};
 
 pub(crate) const EMPTY_FUNCTION: &str = "define void @probe() {\n  ret void\n}\n";
 /// A batch that fails without naming a culprit is cut into this many. Halving would pay for a hang
 /// three times as often.
 const PARTS: usize = 8;
 
-pub(crate) type Attempt = Result<String, Complaint>;
+pub(crate) type Answer = Result<String, Complaint>;
 /// Compiles a module's text, given its triple.
-type Compile<'a> = dyn Fn(&str, Option<&str>) -> Result<Attempt, Error> + Sync + 'a;
+type Compile<'a> = dyn Fn(&str, Option<&str>) -> Result<Answer, Error> + Sync + 'a;
 
 pub(crate) fn compile(
     units: &[Unit<'_>],
     llvm_major: Option<u32>,
+    journal: &Journal,
     compile: &Compile<'_>,
 ) -> Result<Vec<Output>, Error> {
     let outputs: Result<Vec<_>, Error> = groups(units, llvm_major)
         .into_par_iter()
-        .map(|group| Isolation::new(units, compile).finish(group))
+        .map(|group| Isolation::new(units, compile, journal).finish(group))
         .collect();
     let mut outputs: Vec<(usize, Output)> = outputs?.into_iter().flatten().collect();
     outputs.sort_by_key(|(index, _)| *index);
@@ -115,9 +117,14 @@ fn can_share(unit: &Unit<'_>) -> bool {
 }
 
 fn join(units: &[Unit<'_>], members: &[usize]) -> String {
+    join_ir(members.iter().map(|&index| &*units[index].ir.text))
+}
+
+/// The module that a compiler gets for units that it is given together, from the IR of each.
+pub fn join_ir<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
     let mut seen = FxHashSet::default();
     let mut text = String::new();
-    for line in members.iter().flat_map(|&index| units[index].ir.text.lines()) {
+    for line in texts.into_iter().flat_map(str::lines) {
         let is_repeatable = line.starts_with("declare ") || line.starts_with("target ");
         if !line.starts_with(';') && (!is_repeatable || seen.insert(line)) {
             text.extend([line, "\n"]);
@@ -129,6 +136,7 @@ fn join(units: &[Unit<'_>], members: &[usize]) -> String {
 struct Isolation<'a> {
     units: &'a [Unit<'a>],
     compile: &'a Compile<'a>,
+    journal: &'a Journal,
     outputs: Vec<(usize, Output)>,
     queue: VecDeque<Vec<usize>>,
     /// What each unit that has failed was asked to do.
@@ -141,9 +149,9 @@ struct Isolation<'a> {
 type Traits<'a> = FxHashSet<&'a str>;
 
 impl<'a> Isolation<'a> {
-    fn new(units: &'a [Unit<'a>], compile: &'a Compile<'a>) -> Self {
+    fn new(units: &'a [Unit<'a>], compile: &'a Compile<'a>, journal: &'a Journal) -> Self {
         let (outputs, queue, failures, telling) = Default::default();
-        Self { units, compile, outputs, queue, failures, telling }
+        Self { units, compile, journal, outputs, queue, failures, telling }
     }
 
     fn finish(mut self, group: Vec<usize>) -> Result<Vec<(usize, Output)>, Error> {
@@ -160,9 +168,11 @@ impl<'a> Isolation<'a> {
 
     /// Whether it compiled.
     fn alone(&mut self, index: usize) -> Result<bool, Error> {
-        let ir = self.units[index].ir;
+        let (ir, started) = (self.units[index].ir, Instant::now());
         let attempt = (self.compile)(&ir.text, ir.module.triple.as_deref())?;
         let compiled = attempt.is_ok();
+        let ending = attempt.as_ref().err().cloned().map_or(Ending::Compiled, Ending::Failed);
+        self.journal.note([&self.units[index]], started, ending);
         self.outputs.push((index, attempt.map_or_else(Output::Failed, Output::Ptx)));
         Ok(compiled)
     }
@@ -170,6 +180,8 @@ impl<'a> Isolation<'a> {
     fn together(&mut self, members: Vec<usize>) -> Result<(), Error> {
         let symbols: Vec<&str> = members.iter().map(|&index| self.units[index].symbol).collect();
         let triple = self.units[members[0]].ir.module.triple.as_deref();
+        let (units, journal, started) = (self.units, self.journal, Instant::now());
+        let note = |ending| journal.note(members.iter().map(|&at| &units[at]), started, ending);
         let (suspects, rest) = match (self.compile)(&join(self.units, &members), triple)? {
             Ok(ptx) => {
                 let mut absent = Vec::new();
@@ -181,9 +193,11 @@ impl<'a> Isolation<'a> {
                         None => absent.push(index),
                     }
                 }
+                note(if absent.is_empty() { Ending::Compiled } else { Ending::Incomplete });
                 (Vec::new(), absent)
             }
             Err(complaint) => {
+                note(Ending::Failed(complaint.clone()));
                 members.iter().partition(|&&index| complaint.log.contains(self.units[index].symbol))
             }
         };

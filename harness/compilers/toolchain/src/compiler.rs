@@ -1,6 +1,6 @@
 //! What every compiler is given, and what it answers.
 
-use crate::{Complaint, Error, Program, Template};
+use crate::{Complaint, Error, Journal, Program, Template};
 use case::{Case, OptLevel};
 use catalog::Platform;
 use std::borrow::Cow;
@@ -27,12 +27,20 @@ pub trait Compiler: Send + Sync {
         None
     }
 
-    /// One output for each unit.
-    fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error>;
+    /// One output for each unit. One that joins units into modules notes each in `journal`.
+    fn compile(
+        &self,
+        units: &[Unit<'_>],
+        flags: Flags,
+        journal: &Journal,
+    ) -> Result<Vec<Output>, Error>;
 
     /// One of the first units that it probably fails on, or `None` if it takes them all.
     fn suspect(&self, units: &[Unit<'_>], flags: Flags) -> Result<Option<usize>, Error> {
-        Ok(self.compile(units, flags)?.iter().position(|it| matches!(it, Output::Failed(_))))
+        Ok(self
+            .compile(units, flags, &Journal::default())?
+            .iter()
+            .position(|it| matches!(it, Output::Failed(_))))
     }
 }
 

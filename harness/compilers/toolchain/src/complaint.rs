@@ -19,6 +19,15 @@ impl From<Finished> for Complaint {
     }
 }
 
+/// What a compiler prints only as it breaks down.
+const BREAKDOWNS: [&str; 5] = [
+    "Assertion `",
+    "Assertion failed",
+    "UNREACHABLE executed",
+    "ERROR: out of memory",
+    "Sanitizer:",
+];
+
 /// Each pattern's replacement drops what differs between cases with one cause.
 static GENERALISATIONS: LazyLock<[(Regex, &str); 10]> = LazyLock::new(|| {
     [
@@ -59,6 +68,35 @@ impl Complaint {
             pattern.replace_all(&line, *replacement).into_owned()
         });
         general.trim().chars().take(200).collect()
+    }
+
+    /// Whether the compiler gave up on purpose, and did not break down.
+    ///
+    /// A signal is a breakdown, also where a shell or clang turns it into an exit status. The one
+    /// exception is how LLVM reports a fatal error: it prints `LLVM ERROR:` and aborts itself.
+    pub fn is_refusal(&self) -> bool {
+        /// A shell exits with this plus the signal that its command died of.
+        const SIGNALLED: i32 = 128;
+        const ABORTED: i32 = SIGNALLED + libc::SIGABRT;
+        const PANICKED: i32 = 101;
+        /// A shell's status for a command that it cannot start.
+        const NOT_STARTED: i32 = 126;
+        let says = |words: &[&str]| words.iter().any(|it| self.log.contains(it));
+        if says(&BREAKDOWNS) {
+            return false;
+        }
+        let is_fatal_error = says(&["LLVM ERROR:", "error in backend:"]);
+        match self.end {
+            End::Signal(libc::SIGABRT) | End::Exit(ABORTED) => is_fatal_error,
+            End::Exit(status) if (NOT_STARTED..=SIGNALLED + libc::SIGRTMAX()).contains(&status) => {
+                false
+            }
+            End::Exit(PANICKED) if says(&["panicked"]) => is_fatal_error,
+            End::Exit(_) => {
+                is_fatal_error || !says(&["Stack dump", "due to signal", "Segmentation fault"])
+            }
+            _ => false,
+        }
     }
 
     /// Whether the IR never reached the compiler proper, because its reader or verifier rejected it.

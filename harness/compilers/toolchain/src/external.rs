@@ -1,7 +1,7 @@
 //! What is the same for every compiler that runs as a command: files, limits, probes and batches.
 
 use crate::{
-    Compiler, Complaint, End, Error, Flags, Interface, Output, Release, Scratch, Unit,
+    Compiler, Complaint, End, Error, Flags, Interface, Journal, Output, Release, Scratch, Unit,
     batch::{self, EMPTY_FUNCTION},
     program, ptx_text,
 };
@@ -79,6 +79,7 @@ pub(crate) trait FrontEnd {
         external: &External,
         units: &[Unit<'_>],
         flags: Flags,
+        journal: &Journal,
     ) -> Result<Vec<(usize, Output)>, Error>;
 }
 
@@ -105,7 +106,7 @@ impl External {
     }
 
     /// Compiles one module to text.
-    fn attempt(&self, ir: &str, triple: &str, flags: Flags) -> Result<batch::Attempt, Error> {
+    fn attempt(&self, ir: &str, triple: &str, flags: Flags) -> Result<batch::Answer, Error> {
         let text = ir::respelled_for(self.release.llvm_major.unwrap_or_default(), ir);
         let product = self.convert(&text, |files| self.kind.commands(files, triple, flags))?;
         // This is how a shell says that it cannot run a command, but a compiler may say it too.
@@ -176,14 +177,19 @@ impl External {
         })
     }
 
-    fn compile_ir(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
+    fn compile_ir(
+        &self,
+        units: &[Unit<'_>],
+        flags: Flags,
+        journal: &Journal,
+    ) -> Result<Vec<Output>, Error> {
         if flags.platform.nvptx().is_none() {
             let alone = |unit: &Unit<'_>| {
                 self.back_end(unit.source.map_or(&unit.ir.text, |it| &it.native.llvm), flags)
             };
             return units.par_iter().map(alone).collect();
         }
-        batch::compile(units, self.release.llvm_major, &|ir, triple| {
+        batch::compile(units, self.release.llvm_major, journal, &|ir, triple| {
             let triple = nvptx_triple(triple);
             match units.len() {
                 1 => self.attempt(ir, triple, flags),
@@ -198,13 +204,13 @@ impl External {
         ir: &str,
         triple: &str,
         flags: Flags,
-    ) -> Result<batch::Attempt, Error> {
+    ) -> Result<batch::Answer, Error> {
         if self.hangs_on_anything.get() == Some(&true) {
             let log = "It hangs on an empty function too, so it was not waited for again.".into();
             return Ok(Err(Complaint { end: End::OutOfTime, log }));
         }
         let hung =
-            |attempt: &batch::Attempt| attempt.as_ref().is_err_and(|it| it.end == End::OutOfTime);
+            |attempt: &batch::Answer| attempt.as_ref().is_err_and(|it| it.end == End::OutOfTime);
         let attempt = self.attempt(ir, triple, flags)?;
         if hung(&attempt) {
             let probe = || self.attempt(EMPTY_FUNCTION, TRIPLE, flags).is_ok_and(|it| hung(&it));
@@ -269,9 +275,14 @@ impl Compiler for External {
         Ok(answer)
     }
 
-    fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
+    fn compile(
+        &self,
+        units: &[Unit<'_>],
+        flags: Flags,
+        journal: &Journal,
+    ) -> Result<Vec<Output>, Error> {
         let mut outputs = match self.kind.front_end() {
-            Some(front_end) => front_end.compile(self, units, flags)?,
+            Some(front_end) => front_end.compile(self, units, flags, journal)?,
             None => Vec::new(),
         };
         let in_ir = units
@@ -279,7 +290,7 @@ impl Compiler for External {
             .enumerate()
             .filter(|(_, unit)| unit.source.is_none() || !self.reads_source());
         let (positions, in_ir): (Vec<_>, Vec<Unit<'_>>) = in_ir.unzip();
-        outputs.extend(positions.into_iter().zip(self.compile_ir(&in_ir, flags)?));
+        outputs.extend(positions.into_iter().zip(self.compile_ir(&in_ir, flags, journal)?));
         outputs.sort_by_key(|(position, _)| *position);
         Ok(outputs.into_iter().map(|(_, output)| output).collect())
     }

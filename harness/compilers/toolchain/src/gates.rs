@@ -1,12 +1,15 @@
 //! What the catalogue says a target or an LLVM version lacks. Only this excuses a refusal.
 
 use catalog::{
-    Feature, Target,
+    Feature, Gate, Target,
     intrinsics::{Call, Family},
 };
-use ir::{Atomic, Function, Module, Op, Ordering, Scope, Type};
+use ir::{Atomic, Function, Module, Op, Scope, Type, space};
 
 const FIRST_WITH_SPIRV_IDS: u32 = 21;
+/// `ld` and `st` have had `.b128` for longer than `atom`.
+const FIRST_WITH_WIDE_ACCESS: u16 = 70;
+const REFLECT: [&str; 2] = ["__nvvm_reflect", "llvm.nvvm.reflect"];
 
 /// Why LLVM of this major version cannot be expected to take the module.
 pub fn llvm_lacks(module: &Module, major: u32) -> Option<String> {
@@ -23,14 +26,22 @@ pub fn llvm_lacks(module: &Module, major: u32) -> Option<String> {
 
 /// What the module needs and the target does not have.
 pub fn target_lacks(module: &Module, target: Target) -> Option<String> {
+    let lack = first_lack(module, target)?;
+    // Code that `__nvvm_reflect` rules out needs nothing. The built-in lowering leaves it out, so its
+    // PTX is proof that the target has all the rest.
+    let reflects = REFLECT.iter().any(|name| calls_any(module, name));
+    (!reflects || lower::lower(module, target).is_err()).then_some(lack)
+}
+
+fn first_lack(module: &Module, target: Target) -> Option<String> {
     if let Some((name, call)) = intrinsics(module).find(|(_, it)| !it.requirement().admits(target))
     {
         return Some(format!("{target} has no {name}; {} has", call.requirement().least_target()));
     }
-    let aliases = (!module.aliases.is_empty()).then_some(Feature::Aliases);
-    let in_code = module.functions.iter().flat_map(|function| features(module, function));
-    let missing = in_code.chain(aliases).find(|&feature| !target.has(feature))?;
-    Some(format!("{target} has no {}; {} has", missing.name(), missing.gate().least_target()))
+    let aliases = (!module.aliases.is_empty()).then_some(need(Feature::Aliases));
+    let in_code = module.functions.iter().flat_map(|function| needs(module, function));
+    let (feature, gate) = in_code.chain(aliases).find(|(_, gate)| !gate.admits(target))?;
+    Some(format!("{target} has no {}; {} has", feature.name(), gate.least_target()))
 }
 
 /// An intrinsic that was imported after the family rules were written. Its gate and its legal
@@ -56,29 +67,56 @@ fn intrinsics(module: &Module) -> impl Iterator<Item = (&str, Call)> {
     })
 }
 
-fn features(module: &Module, function: &Function) -> Vec<Feature> {
-    let mut features = Vec::new();
+/// A feature, and the targets on which this use of it can be compiled.
+type Need = (Feature, Gate);
+
+fn need(feature: Feature) -> Need {
+    (feature, feature.gate())
+}
+
+fn needs(module: &Module, function: &Function) -> Vec<Need> {
+    let mut needs = Vec::new();
     for (block, index) in function.blocks.iter().zip(0..) {
         for instruction in &block.instructions {
             if let Op::Alloca { count, .. } = &instruction.op
                 && (index > 0 || count.as_constant().is_none())
             {
-                features.push(Feature::DynamicAlloca);
+                needs.push(need(Feature::DynamicAlloca));
             }
-            let Some((atomic, ty)) = atomic_access(function, instruction) else { continue };
-            let is_wide = *ty != Type::Void && module.layout.store_size(ty) == 16;
-            let is_ordered = !matches!(atomic.ordering, Ordering::Unordered | Ordering::Monotonic);
-            let needs = [
-                (atomic.scope == Scope::Cluster, Feature::Clusters),
-                (is_wide, Feature::Atomics128),
-                (is_wide && atomic.scope == Scope::System, Feature::SystemAtomics128),
-                (is_ordered, Feature::MemoryOrders),
-                (atomic.scope != Scope::Device, Feature::AtomicScopes),
-            ];
-            features.extend(needs.into_iter().filter(|need| need.0).map(|need| need.1));
+            if let Some((atomic, ty)) = atomic_access(function, instruction) {
+                let is_wide = *ty != Type::Void && module.layout.store_size(ty) == 16;
+                needs.extend(atomic_needs(function, &instruction.op, atomic.scope, is_wide));
+            }
         }
     }
-    features
+    needs
+}
+
+/// No ordering needs anything: before sm_70, `membar` and `.volatile` give them all. Nor does a
+/// scope up to the device's, for which the next wider one will do.
+fn atomic_needs(function: &Function, op: &Op, scope: Scope, is_wide: bool) -> Vec<Need> {
+    let (pointer, updates) = match op {
+        Op::AtomicRmw { ptr, .. } | Op::CmpXchg { ptr, .. } => (Some(ptr), true),
+        Op::Load { ptr, .. } | Op::Store { ptr, .. } => (Some(ptr), false),
+        _ => (None, false),
+    };
+    let is_in = |space| pointer.is_some_and(|it| *function.type_of(it) == Type::Ptr(space));
+    // No other thread sees local memory, and nothing outside the device sees shared memory.
+    let is_wide = is_wide && !is_in(space::LOCAL);
+    let spans_system = scope == Scope::System
+        && ![space::LOCAL, space::SHARED, space::SHARED_CLUSTER].into_iter().any(is_in);
+    let wide = |feature: Feature| {
+        let sm = if updates { feature.gate().sm } else { FIRST_WITH_WIDE_ACCESS };
+        (feature, Gate { sm, ..feature.gate() })
+    };
+    let needs = [
+        // The IR speaks of a group of threads that such a target does not have.
+        (scope == Scope::Cluster).then_some(need(Feature::Clusters)),
+        is_wide.then_some(wide(Feature::Atomics128)),
+        (is_wide && spans_system).then_some(wide(Feature::SystemAtomics128)),
+        (updates && spans_system).then_some(need(Feature::AtomicScopes)),
+    ];
+    needs.into_iter().flatten().collect()
 }
 
 /// An atomic instruction's ordering and scope, and the type that it accesses.

@@ -27,6 +27,7 @@ mod error;
 mod external;
 pub mod gates;
 mod installation;
+mod journal;
 mod kinds;
 pub mod panics;
 mod process;
@@ -39,12 +40,14 @@ pub use assemblers::{
     Abilities, Assemblers, Assembly, Ptxas, PtxasDepth, SpirvVal, Validation, default_ptxas,
     installed_ptxas,
 };
+pub use batch::join_ir;
 pub use compiler::{
     Compiler, Flags, Interface, Intermediate, Ir, Output, Release, Source, Stage, Unit,
 };
 pub use complaint::Complaint;
 pub use error::Error;
 pub use installation::Installation;
+pub use journal::{Attempt, Ending, Journal};
 pub use kinds::{Placeholders, Template, from_any_folder, installed_compilers, open};
 pub use process::{
     End, Finished, Limits, Scratch, abandon, cpu_time, disable_core_files, interrupt, interrupted,

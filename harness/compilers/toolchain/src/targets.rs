@@ -59,10 +59,22 @@ pub fn with_known_version(
     Ok(None)
 }
 
-/// The default target, or the newest before it that the compiler knows.
-pub fn default_for(compiler: &dyn Compiler) -> Result<Platform, Error> {
-    let older = |arch: &Arch| arch.suffix == Suffix::None && *arch <= Target::DEFAULT.arch;
-    for arch in Arch::all().rev().filter(older) {
+/// The default target, or the newest before it that a GPU of this compute capability can run.
+pub fn default_on(sm: u16) -> Platform {
+    let arch = plain_up_to(Target::DEFAULT.arch).find(|arch| arch.runs_on(sm));
+    arch.map_or(Platform::DEFAULT, |arch| Target { arch, ..Target::DEFAULT }.into())
+}
+
+/// The architectures without a suffix that the default PTX version has, from `newest` down.
+fn plain_up_to(newest: Arch) -> impl Iterator<Item = Arch> {
+    let is_plain =
+        |arch: &Arch| arch.suffix == Suffix::None && arch.least_ptx() <= Some(Target::DEFAULT.ptx);
+    Arch::all().rev().filter(is_plain).filter(move |arch| *arch <= newest)
+}
+
+/// `default`, or the newest target before it that the compiler knows.
+pub fn default_for(compiler: &dyn Compiler, default: Platform) -> Result<Platform, Error> {
+    for arch in plain_up_to(default.ptx_target().arch) {
         let target = Target { arch, ..Target::DEFAULT };
         if let Some(platform) = with_known_version(compiler, target.into())? {
             return Ok(platform);

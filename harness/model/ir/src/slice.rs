@@ -78,6 +78,18 @@ impl<'a> Slicer<'a> {
         item.tokens.clone().filter_map(move |at| self.resolve(item, at))
     }
 
+    /// The names of `root` and of the functions and globals that it uses, at any remove.
+    pub fn reach(&self, root: &str) -> Vec<Cow<'a, str>> {
+        let root = self.definitions.get(&(Kind::Global, Cow::Owned(root.into())));
+        let (mut pending, mut reached) = (Vec::from_iter(root.copied()), BTreeSet::new());
+        while let Some(item) = pending.pop() {
+            if self.is_symbol(item) && reached.insert(item) {
+                pending.extend(self.uses(item));
+            }
+        }
+        reached.into_iter().map(|item| self.tokens.name(self.tokens.items[item].name)).collect()
+    }
+
     /// The text of the named functions and globals, and of all that they need, without comments or
     /// `target` lines. `prefix` is put before the name of every symbol that the slice defines, and
     /// attribute groups are written out where they are used, so that slices can share a module.

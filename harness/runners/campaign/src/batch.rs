@@ -2,12 +2,12 @@
 
 use crate::{Error, lane::Lane};
 use arbitrary::Unstructured;
-use case::{Case, OptLevel};
+use case::{Case, Language, OptLevel};
 use judge::{Harness, Outcome};
 use launch::Random;
 use random::Generator;
 use schema::{CaseResult, Verdict};
-use std::ops::Range;
+use std::{ops::Range, path::Path};
 
 /// One batch in this many is not steered round wrong values.
 const EXPOSED_ODDS: usize = 8;
@@ -35,7 +35,7 @@ impl Batch<'_> {
             for outcome in harness.judge_with(&lane.profile.name, &cases)? {
                 let is_own =
                     |case: &&Case| !outcome.findings.is_empty() && case.id == outcome.result.id;
-                let case = cases.iter().find(is_own).cloned();
+                let case = cases.iter().find(is_own).cloned().or_else(|| joined(&outcome));
                 judged.outcomes.push((outcome, case));
             }
         }
@@ -75,4 +75,10 @@ impl Batch<'_> {
         }
         cases
     }
+}
+
+/// The case that the judge made of several kernels, which fail only together.
+fn joined(outcome: &Outcome) -> Option<Case> {
+    let text = &outcome.findings.first()?.reproducer_text;
+    Case::parse(&outcome.result.id, Language::Llvm, text, Path::new("")).ok()
 }

@@ -2,7 +2,7 @@
 
 use crate::Harness;
 use catalog::Platform;
-use toolchain::{Compiler, Error, Flags, Output, Release, Unit, panics};
+use toolchain::{Compiler, Error, Flags, Journal, Output, Release, Unit, panics};
 
 struct Altered<F> {
     compiler: Box<dyn Compiler>,
@@ -35,13 +35,18 @@ impl<F: Fn(&str) -> String + Send + Sync> Compiler for Altered<F> {
         self.compiler.knows(platform)
     }
 
-    fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
+    fn compile(
+        &self,
+        units: &[Unit<'_>],
+        flags: Flags,
+        journal: &Journal,
+    ) -> Result<Vec<Output>, Error> {
         let alter = |output| match output {
             Output::Ptx(ptx) => {
                 panics::contain(|| (self.alter)(&ptx)).map_or_else(Output::Panicked, Output::Ptx)
             }
             other => other,
         };
-        Ok(self.compiler.compile(units, flags)?.into_iter().map(alter).collect())
+        Ok(self.compiler.compile(units, flags, journal)?.into_iter().map(alter).collect())
     }
 }

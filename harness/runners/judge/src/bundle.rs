@@ -21,7 +21,7 @@ use std::{
     path::{Path, PathBuf},
     sync::{Arc, LazyLock, Mutex, PoisonError},
 };
-use toolchain::{Compiler, Flags, Output, Release, Unit};
+use toolchain::{Compiler, Flags, Journal, Output, Release, Unit};
 
 pub(crate) const FORMAT: Format = Format { name: "bundle", version: 2 };
 /// A part ends when its cases' buffers reach this size, far below what a reader refuses.
@@ -203,7 +203,12 @@ impl Compiler for Stored {
         self.reads_source
     }
 
-    fn compile(&self, units: &[Unit<'_>], _: Flags) -> Result<Vec<Output>, toolchain::Error> {
+    fn compile(
+        &self,
+        units: &[Unit<'_>],
+        _: Flags,
+        _: &Journal,
+    ) -> Result<Vec<Output>, toolchain::Error> {
         let stored = |unit: &Unit<'_>| self.ptx.get(&unit.case.id).cloned().unwrap_or_default();
         Ok(units.iter().map(stored).map(Output::Ptx).collect())
     }

@@ -23,7 +23,7 @@ use catalog::Platform;
 use rayon::prelude::*;
 use schema::{CaseResult, Device, Kind, Report, Tool, Verdict};
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
-use toolchain::{Assemblers, Compiler, Flags, Output, PtxasDepth, targets::TargetChoice};
+use toolchain::{Assemblers, Compiler, Flags, Journal, Output, PtxasDepth, targets::TargetChoice};
 
 /// The options of `run` that say how cases are judged.
 #[derive(Clone, Debug)]
@@ -31,6 +31,8 @@ pub struct Config {
     pub compilers: Vec<String>,
     /// If empty, each case's own.
     pub targets: Vec<TargetChoice>,
+    /// For a case that has none of its own.
+    pub default_target: Platform,
     /// If empty, each case's own.
     pub opts: Vec<OptLevel>,
     pub devices: Vec<DeviceName>,
@@ -50,6 +52,7 @@ impl Default for Config {
         Self {
             compilers: vec!["builtin".into()],
             targets: Vec::new(),
+            default_target: Platform::DEFAULT,
             opts: Vec::new(),
             devices: vec![DeviceName::Sim],
             ptxas: Vec::new(),
@@ -83,6 +86,15 @@ pub(crate) struct Lane {
     pub is_default: bool,
 }
 
+/// How far cases are taken.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// To the GPUs and into the bundle.
+    Devices,
+    /// They are only tried out, and leave no trace.
+    Host,
+}
+
 /// How a report names a compiler.
 pub(crate) fn tool(compiler: &dyn Compiler) -> Tool {
     Tool { name: compiler.name().into(), version: compiler.release().version.clone() }
@@ -99,7 +111,8 @@ impl Harness {
                 platforms.push((choice.platform, choice.resolve(&*compiler)?));
             }
             if platforms.is_empty() {
-                platforms.push((Platform::DEFAULT, targets::default_for(&*compiler)?));
+                let default = config.default_target;
+                platforms.push((default, targets::default_for(&*compiler, default)?));
             }
             for (wanted, platform) in platforms {
                 if wanted != platform {
@@ -254,19 +267,22 @@ impl Harness {
             }
         }
         for (flags, batch) in batches {
-            outcomes.extend(self.judge_batch(compiler, flags, &batch)?);
+            outcomes.extend(self.judge_together(compiler, flags, &batch)?);
         }
         Ok(outcomes)
     }
 
-    fn judge_batch(
+    /// An outcome for each subject, in their order.
+    pub(crate) fn judge_batch(
         &self,
         compiler: &dyn Compiler,
         flags: Flags,
         subjects: &[&Subject<'_>],
+        journal: &Journal,
+        reach: Reach,
     ) -> Result<Vec<Outcome>, Error> {
         let units: Vec<_> = subjects.iter().filter_map(|subject| subject.unit()).collect();
-        let mut compiled = compiler.compile(&units, flags)?.into_iter();
+        let mut compiled = compiler.compile(&units, flags, journal)?.into_iter();
         let mut judgements: Vec<_> =
             subjects.iter().map(|subject| Judgement::new(subject, compiler, flags.opt)).collect();
         let mut with_ptx = Vec::new();
@@ -295,7 +311,7 @@ impl Harness {
         }
         with_ptx.retain(|judgement| {
             let is_sound = judgement.panic.is_none() && !judgement.has_failed(Kind::InvalidPtx);
-            is_sound && !judgement.subject.case.trials().is_empty()
+            reach == Reach::Devices && is_sound && !judgement.subject.case.trials().is_empty()
         });
         self.judge_on_gpus(&mut with_ptx)?;
         if self.config.packs_bundle {
@@ -345,6 +361,6 @@ impl Harness {
                 },
             );
         }
-        self.judge_batch(&compiler, flags, &subjects.iter().collect::<Vec<_>>())
+        self.judge_together(&compiler, flags, &subjects.iter().collect::<Vec<_>>())
     }
 }

@@ -12,6 +12,7 @@ mod harness;
 mod input;
 mod judgement;
 mod known;
+mod modules;
 mod oracles;
 mod profile;
 mod recording;

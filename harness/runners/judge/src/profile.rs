@@ -70,10 +70,15 @@ impl Harness {
         let subject = Subject::new(case, platform, self.config.seed, None).ok();
         let units = Vec::from_iter(subject.as_ref().and_then(Subject::unit));
         let flags = Flags { platform, opt: case.opt.unwrap_or_default() };
-        Ok(match self.compilers[lane.compiler].compile(&units, flags)?.pop() {
-            Some(toolchain::Output::Ptx(ptx)) => Some(ptx),
-            _ => None,
-        })
+        Ok(
+            match self.compilers[lane.compiler]
+                .compile(&units, flags, &toolchain::Journal::default())?
+                .pop()
+            {
+                Some(toolchain::Output::Ptx(ptx)) => Some(ptx),
+                _ => None,
+            },
+        )
     }
 
     fn lane_of(&self, compiler: &str) -> Result<Lane, Error> {

@@ -25,8 +25,11 @@ impl Reproducer {
         let path = format!("findings/{id}.{}", case.language.extension());
         let (target, opt) = (Some(judgement.subject.platform), Some(judgement.opt));
         let mut pinned = Case { target, opt, ..case.clone() };
-        // This case was only compiled. Without a LAUNCH line the file would become other cases.
-        if pinned.execution == Execution::Drivers {
+        // This case was only compiled. Without a LAUNCH line the file would become other cases,
+        // which only IR for NVPTX can afford: it is compiled whole too, and they show it right.
+        let stays_whole =
+            case.language == Language::Llvm && judgement.subject.platform.nvptx().is_some();
+        if pinned.execution == Execution::Drivers && !stays_whole {
             pinned.execution = Execution::None;
         }
         // The lines for lit had no part in the finding, and may use a header's name as a prefix.

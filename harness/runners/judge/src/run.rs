@@ -21,7 +21,7 @@ use toolchain::Compiler;
 
 /// Cases that are built, compiled and judged together. It does not depend on the number of cores,
 /// so neither do the results.
-const BATCH: usize = 240;
+pub(crate) const BATCH: usize = 240;
 
 /// The outcomes so far, with their failures grouped by cause.
 #[derive(Debug, Default)]
@@ -121,6 +121,12 @@ impl Harness {
                 (_, Ok(Ok(case))) => cases.extend(case),
             }
         }
+        let judge_whole = |item: &Item| match item {
+            Item::Whole(file) => self.judge_whole(lane, file),
+            _ => Ok(Vec::new()),
+        };
+        let wholes: Result<Vec<_>, _> = items.par_iter().map(judge_whole).collect();
+        outcomes.extend(wholes?.into_iter().flatten());
         let cases: Vec<&Case> = cases.iter().map(|case| &**case).collect();
         for mut outcome in self.judge_in(lane, &cases)? {
             let result = &mut outcome.result;

@@ -49,6 +49,8 @@ pub struct Selection {
 pub(crate) enum Item {
     Recipe(Recipe),
     Case(Case),
+    /// A file whose functions are cases of their own. It is a case only if it fails as none of them does.
+    Whole(Case),
     /// A file whose buffers are too large to hold until its turn, so it is read again then.
     Large {
         id: String,
@@ -76,6 +78,7 @@ impl Item {
             Self::Recipe(recipe) => recipe.id(),
             Self::Packed(part, position) => &part.ids()[*position],
             Self::Case(Case { id, .. })
+            | Self::Whole(Case { id, .. })
             | Self::Large { id, .. }
             | Self::Excused { id, .. }
             | Self::Panicked { case: Case { id, .. }, .. } => id,
@@ -91,7 +94,7 @@ impl Item {
                 Some(Cow::Owned(source::complete_source(input::read_case(path)?)?))
             }
             Self::Excused { case, .. } => case.as_ref().map(Cow::Borrowed),
-            Self::Packed(..) | Self::Panicked { .. } => None,
+            Self::Whole(_) | Self::Packed(..) | Self::Panicked { .. } => None,
         })
     }
 }
@@ -239,7 +242,13 @@ fn expand(case: &Case, seed: u64) -> Result<Vec<Item>, Error> {
     // Those drivers are IR, which no compiler's front end sees.
     let in_source =
         subject.source.iter().flat_map(|it| source_drivers::cases(case, &it.native, seed));
-    Ok(driven.into_iter().map(item).chain(in_source.map(Item::Case)).collect())
+    let mut items: Vec<_> = driven.into_iter().map(item).chain(in_source.map(Item::Case)).collect();
+    match items.iter().find(|item| item.id() == case.id) {
+        Some(Item::Case(own)) if own.source == as_ir.source => {}
+        Some(_) => items.push(Item::Whole(Case { id: format!("{}/(whole)", case.id), ..as_ir })),
+        None => items.push(Item::Whole(as_ir)),
+    }
+    Ok(items)
 }
 
 /// A header that does not fit its kernel is a mistake in the file, and not a verdict.

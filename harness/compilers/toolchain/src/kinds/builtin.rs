@@ -1,7 +1,7 @@
 //! The built-in lowering as a compiler.
 
 use super::{Opened, Request};
-use crate::{Compiler, Error, Flags, Interface, Output, Release, Unit, panics};
+use crate::{Compiler, Error, Flags, Interface, Journal, Output, Release, Unit, panics};
 use catalog::Platform;
 
 const NAME: &str = "builtin";
@@ -35,7 +35,7 @@ impl Compiler for Builtin {
         Some(Interface::Builtin)
     }
 
-    fn compile(&self, units: &[Unit<'_>], flags: Flags) -> Result<Vec<Output>, Error> {
+    fn compile(&self, units: &[Unit<'_>], flags: Flags, _: &Journal) -> Result<Vec<Output>, Error> {
         let target = flags.platform.ptx_target();
         let options =
             lower::Options { warp_size: flags.platform.warp_size(), ..Default::default() };

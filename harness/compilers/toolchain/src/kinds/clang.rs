@@ -2,7 +2,8 @@
 
 use super::{Opened, Request};
 use crate::{
-    Complaint, End, Error, Flags, Interface, Intermediate, Output, Program, Source, Stage, Unit,
+    Complaint, End, Ending, Error, Flags, Interface, Intermediate, Journal, Output, Program,
+    Source, Stage, Unit,
     external::{CommandLine, External, Files, FrontEnd, Product},
     program,
     ptx_text::Items,
@@ -12,7 +13,7 @@ use catalog::Platform;
 use frontend::Language;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use std::{path::Path, process::Command};
+use std::{path::Path, process::Command, time::Instant};
 
 /// A batch that fails without naming a culprit is cut into this many.
 const PARTS: usize = 4;
@@ -101,6 +102,7 @@ impl FrontEnd for Clang {
         external: &External,
         units: &[Unit<'_>],
         flags: Flags,
+        journal: &Journal,
     ) -> Result<Vec<(usize, Output)>, Error> {
         let (mut shared, mut groups) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
         for (at, unit) in units.iter().enumerate() {
@@ -119,7 +121,7 @@ impl FrontEnd for Clang {
             }
         }
         groups.extend(shared.into_values());
-        Stages { external, clang: &self.0.path, flags }.groups(groups)
+        Stages { external, clang: &self.0.path, flags, journal }.groups(groups)
     }
 }
 
@@ -127,6 +129,7 @@ struct Stages<'a> {
     external: &'a External,
     clang: &'a Path,
     flags: Flags,
+    journal: &'a Journal,
 }
 
 impl Stages<'_> {
@@ -137,20 +140,25 @@ impl Stages<'_> {
 
     /// A failure is only ever reported for a case that was compiled alone.
     fn group(&self, members: &[Member<'_>]) -> Result<Vec<(usize, Output)>, Error> {
-        let mut stages = Vec::new();
+        let (mut stages, started) = (Vec::new(), Instant::now());
         let output = self.through_stages(members, &mut stages)?;
+        let note = |ending| self.journal.note(members.iter().map(|it| it.unit), started, ending);
+        let complaint = match &output {
+            Output::Failed(complaint) | Output::Rejected(complaint) => Some(complaint.clone()),
+            _ => None,
+        };
         if let [only] = members {
+            note(complaint.map_or(Ending::Compiled, Ending::Failed));
             return Ok(vec![(only.at, Output::Staged(stages, Box::new(output)))]);
         }
-        let log = match &output {
-            Output::Ptx(ptx) if let Some(outputs) = share_out(members, &stages, ptx) => {
-                return Ok(outputs);
-            }
-            Output::Failed(Complaint { log, .. }) | Output::Rejected(Complaint { log, .. }) => {
-                log.as_str()
-            }
-            _ => "",
-        };
+        if let Output::Ptx(ptx) = &output
+            && let Some(outputs) = share_out(members, &stages, ptx)
+        {
+            note(Ending::Compiled);
+            return Ok(outputs);
+        }
+        let log = complaint.as_ref().map_or(String::new(), |it| it.log.clone());
+        note(complaint.map_or(Ending::Incomplete, Ending::Failed));
         let (suspects, rest): (Vec<_>, Vec<_>) =
             members.iter().partition(|it| log.contains(it.unit.symbol));
         let size = if suspects.is_empty() { rest.len().div_ceil(PARTS) } else { members.len() };

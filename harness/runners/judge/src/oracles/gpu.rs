@@ -1,6 +1,9 @@
 //! The `gpu` oracle: executes the PTX through the CUDA driver, and says who is wrong.
 
-use super::values::{self, Finding};
+use super::{
+    limits,
+    values::{self, Finding},
+};
 use crate::{
     Error,
     devices::SharedGpu,
@@ -22,6 +25,14 @@ struct Job<'a> {
     ptx: String,
     /// Each trial's position, and what the interpreter allows if it could tell.
     trials: Vec<(usize, Option<&'a Allowed>)>,
+}
+
+impl Job<'_> {
+    /// Whether right code is known to end each launch soon.
+    fn is_short(&self) -> bool {
+        let launch = |index: usize| &self.subject.case.trials()[index].launch;
+        self.trials.iter().all(|&(index, _)| limits::suffice_for(self.subject, launch(index)))
+    }
 }
 
 /// The outputs of each launch of a job, or its first trouble.
@@ -49,7 +60,10 @@ impl GpuOracle<'_> {
         let target = ptx_text::declared_target(&ptx).unwrap_or(subject.platform.ptx_target());
         let (card, arch) = (&self.device.card, target.arch);
         if !arch.runs_on(card.sm) {
-            judgement.unchecked(format!("{} is sm_{} and cannot run {arch}", card.name, card.sm));
+            judgement.unchecked(format!(
+                "{} is sm_{} and cannot run {arch}: it needs a --target that it has",
+                card.name, card.sm
+            ));
             return None;
         }
         let mut trials = Vec::new();
@@ -141,6 +155,9 @@ impl GpuOracle<'_> {
             Trouble::Overran { .. } => {
                 fault(Kind::Fault, format!("{topic} writes outside its buffers"))
             }
+            Trouble::Hung if !job.is_short() => Finding::Undecided(format!(
+                "{label} ran out of --timeout, which right code might do too"
+            )),
             Trouble::Hung => fault(Kind::Timeout, format!("{topic} does not end")),
             Trouble::Rejected { error, .. } if error.is_invalid_ptx() && self.is_native(job) => {
                 fault(Kind::InvalidPtx, format!("{topic} is rejected by the driver"))

@@ -3,6 +3,7 @@
 pub(crate) mod directives;
 pub(crate) mod foreign;
 pub(crate) mod gpu;
+mod limits;
 pub(crate) mod ordering;
 pub(crate) mod output;
 pub(crate) mod ptxas;

@@ -63,7 +63,9 @@ fn judge_failure(judgement: &mut Judgement<'_>, complaint: &Complaint) {
     match complaint.end {
         End::OutOfTime => judgement.fail(fault(Kind::Timeout)),
         End::TooMuchToRead => judgement.unchecked(format!("the compiler {}", complaint.end)),
-        End::Exit(_) | End::Signal(_) if let Some(reason) = excuse() => {
+        _ if complaint.is_refusal()
+            && let Some(reason) = excuse() =>
+        {
             judgement.reserve(Verdict::Unsupported, reason);
         }
         // Two readers disagree on whether this is IR, and warpcheck's may be the wrong one.

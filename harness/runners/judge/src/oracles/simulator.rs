@@ -1,6 +1,6 @@
 //! The `sim` oracle: executes the PTX on the simulator.
 
-use super::{ordering, values};
+use super::{limits, ordering, values};
 use crate::judgement::{Fault, Judgement};
 use interp::Stop;
 use launch::Random;
@@ -52,6 +52,15 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
             crate::ptx_text::respell(&trial.launch, judgement.ptx.as_deref().unwrap_or_default());
         let run = match program.run(&launch, &options) {
             Ok(run) => run,
+            Err(error)
+                if let Some(limit) = limit_in(&error)
+                    && !limits::suffice_for(subject, &trial.launch) =>
+            {
+                judgement.unchecked(format!(
+                    "the simulator ran out of {limit}, which right code might do too"
+                ));
+                continue;
+            }
             Err(error) => {
                 judge_error(judgement, &error, purpose);
                 continue;
@@ -85,6 +94,15 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
         }
     }
     ordering::note_unreached(judgement);
+}
+
+/// What the simulator ran out of, if that is why it stopped.
+fn limit_in(error: &sim::Error) -> Option<&'static str> {
+    match error {
+        sim::Error::OutOfFuel(_) => Some("fuel"),
+        sim::Error::Fault(fault) if fault.kind == sim::FaultKind::StackOverflow => Some("stack"),
+        _ => None,
+    }
 }
 
 fn load(judgement: &mut Judgement<'_>, purpose: Purpose) -> Option<sim::Program> {

@@ -97,7 +97,8 @@ pub(super) fn mbarrier(name: &Name) -> Option<Rule> {
     let needs = Requirement::since(80, 70)
         .raised_if(name.has("parity"), 80, 71)
         .raised_if(op == "try_wait", 90, 78)
-        .raised_if(arrives && !scope.is_empty(), 90, 80)
+        // These forms take a count, which only `.noComplete` did before.
+        .raised_if(arrives && !scope.is_empty(), 90, 78)
         .raised_if(explicit || transaction || space == "shared::cluster", 90, 80)
         .raised_if(relaxed, 90, 86);
     needs.instruction(&[
