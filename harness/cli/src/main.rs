@@ -1,5 +1,6 @@
 //! The `warpcheck` command: arguments and terminal output.
 
+mod baseline;
 mod commands;
 mod config;
 mod options;
@@ -31,7 +32,8 @@ Examples:
   warpcheck run bug.ll --compiler llc-22     one file
   warpcheck doctor                           the tools and devices that were found
 
-Exit status: 0 nothing new failed; 1 findings; 2 bad usage, bad input, or warpcheck could not go on.";
+Exit status: 0 nothing new failed; 1 something did; 2 bad usage or input, nothing was judged, or
+warpcheck could not go on.";
 
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

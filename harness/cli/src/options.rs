@@ -2,14 +2,13 @@
 
 use crate::config::{ConfigFile, is_none};
 use anyhow::Result;
-use case::OptLevel;
+use case::{OptLevel, Suite};
 use clap::Args;
 use judge::{Config, DeviceName, Wanted};
 use regex::Regex;
 use schema::Shard;
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 use strum::VariantArray;
-use suites::Suite;
 use toolchain::targets::TargetChoice;
 
 /// Which cases.

@@ -2,20 +2,21 @@
 
 use crate::{
     Status,
+    baseline::Baseline,
     config::{ConfigFile, is_none},
     options::JudgeOptions,
     summary, terminal,
 };
 use anyhow::{Context, Result};
 use case::Case;
-use judge::KnownIssues;
 use render::Folder;
-use schema::{Report, Timings};
+use schema::{Report, Standing, Timings};
 use std::{
     num::NonZeroUsize,
     path::{Path, PathBuf},
     time::{Instant, SystemTime},
 };
+use triage::{KnownIssues, Triage};
 
 const DEFAULT_OUT: &str = "reports/latest";
 /// The parsers recurse on nested input, up to their limits.
@@ -23,9 +24,9 @@ const STACK_BYTES: usize = 16 << 20;
 
 pub(crate) struct Session {
     pub known: KnownIssues,
+    known_file: Option<PathBuf>,
     out: PathBuf,
-    baseline: Option<Report>,
-    notes: Vec<String>,
+    baseline: Baseline,
     started: (SystemTime, Instant),
 }
 
@@ -36,18 +37,20 @@ impl Session {
         let choose = |given: &Option<PathBuf>, default: &Option<PathBuf>| {
             given.clone().or(default.clone()).filter(|path| !is_none(path))
         };
-        let known = choose(&options.known, &file.known).map(|path| KnownIssues::read(&path));
         let mut session = Self::plain(options.out.as_deref().or(file.out.as_deref()));
-        session.known = known.transpose()?.unwrap_or_default();
-        match choose(&options.baseline, &file.baseline) {
-            // A nightly job's first run has nothing to compare with.
-            Some(path) if options.baseline.is_none() && !has_report(&path) => {
-                session.notes.push(format!("there is no baseline at {} yet", path.display()));
-            }
-            Some(path) => session.baseline = Some(render::read(&path)?),
-            None => {}
+        session.known_file = choose(&options.known, &file.known);
+        if let Some(path) = &session.known_file {
+            session.known = judge::read_toml(path)?;
+        }
+        if let Some(path) = choose(&options.baseline, &file.baseline) {
+            session.baseline = Baseline::read(&path, &session.out, options.baseline.is_none())?;
         }
         Ok(session)
+    }
+
+    /// What is known of the cases of a run with this heading.
+    pub(crate) fn triage(&self, heading: &Report) -> Triage<'_> {
+        Triage::new(&self.known, self.baseline.report.as_ref(), heading)
     }
 
     /// A session with no known issues and no baseline.
@@ -55,8 +58,8 @@ impl Session {
         Self {
             known: KnownIssues::default(),
             out: out.unwrap_or(Path::new(DEFAULT_OUT)).into(),
-            baseline: None,
-            notes: Vec::new(),
+            known_file: None,
+            baseline: Baseline::default(),
             started: (SystemTime::now(), Instant::now()),
         }
     }
@@ -82,9 +85,28 @@ impl Session {
             wall_seconds: self.started.1.elapsed().as_secs_f64(),
             cpu_seconds: toolchain::cpu_time().as_secs_f64(),
         };
-        report.notes.extend(self.notes.iter().cloned());
-        report.changes = self.baseline.as_ref().map(|baseline| render::diff(baseline, report));
-        write_report(folder, report)
+        self.baseline.compare(report);
+        report.notes.extend(self.advice(report));
+        self.baseline.write(folder, report, !self.known.is_empty())
+    }
+
+    /// How to make a run's new failures known.
+    fn advice(&self, report: &Report) -> Option<String> {
+        let file = self.known_file.as_ref()?;
+        let is_unknown =
+            |case: &&schema::CaseResult| case.failures.iter().any(|it| it.is_new() && !it.known);
+        report.new_findings().next().and(report.cases.iter().find(is_unknown))?;
+        let mut command = Vec::from(["warpcheck", "known", "update"].map(String::from));
+        let as_operand = |path: &PathBuf| match path.display().to_string() {
+            path if path.starts_with('-') => format!("./{path}"),
+            path => path,
+        };
+        command.extend([file, &self.out].map(as_operand));
+        Some(format!(
+            "a known issue covers only the cases that were recorded for it, failing as they did then. \
+             If these failures are no regression, record them with: {}",
+            render::escape::shell_command(&command)
+        ))
     }
 
     /// Writes the report and prints its summary.
@@ -101,25 +123,12 @@ impl Session {
     }
 }
 
-/// Writes a report, and says where the work went that was in its way.
-pub(crate) fn write_report(folder: &Folder, report: &Report) -> Result<()> {
-    let written = folder.write(report);
-    for note in folder.notes() {
-        terminal::remark(&format!("note: {}", terminal::plain(&note)));
-    }
-    Ok(written?)
-}
-
 pub(crate) fn status_of(report: &Report) -> Status {
-    match report.new_findings().next() {
-        _ if report.partial => Status::Trouble,
-        Some(_) => Status::Findings,
-        None => Status::Clean,
+    match report.standing() {
+        Standing::Green => Status::Clean,
+        Standing::Red => Status::Findings,
+        Standing::Partial | Standing::Empty(_) => Status::Trouble,
     }
-}
-
-fn has_report(path: &Path) -> bool {
-    path.is_file() || path.join("report.json").exists()
 }
 
 /// Sets up the threads, and makes a first Ctrl-C stop the work and not the process.

@@ -2,7 +2,7 @@
 
 use crate::terminal::{BAD, BOLD, GOOD, plain};
 use render::{change_counts, plural};
-use schema::{Finding, Report, Verdict};
+use schema::{Finding, Loss, Report, Standing, Verdict};
 use std::{collections::BTreeMap, path::Path};
 
 const MAX_FINDINGS: usize = 25;
@@ -18,10 +18,14 @@ pub(crate) fn of(report: &Report, folder: &Path) -> String {
         text +=
             &format!("… and {} in the report\n", plural(new.len() - MAX_FINDINGS, "more finding"));
     }
+    text.extend(report.lost().iter().take(MAX_FINDINGS).map(describe_loss));
     text += &reasons(report);
     for issue in &report.fixed_known_issues {
-        text +=
-            &format!("fixed: {} no longer has the known issue: {}\n", issue.compiler, issue.reason);
+        text += &format!(
+            "fixed: {} no longer has the known issue: {}\n",
+            plain(&issue.compiler),
+            plain(&issue.reason)
+        );
     }
     if let Some(changes) = &report.changes {
         text += &format!("since the baseline: {}\n", change_counts(changes));
@@ -29,7 +33,8 @@ pub(crate) fn of(report: &Report, folder: &Path) -> String {
     for note in &report.notes {
         text += &format!("note: {}\n", plain(note));
     }
-    let style = if new.is_empty() && !report.partial { GOOD } else { BAD };
+    text.extend(render::depth_of_passes(report).map(|depths| format!("passes: {depths}\n")));
+    let style = if report.standing() == Standing::Green { GOOD } else { BAD };
     text + &format!(
         "{style}{}{style:#}. {}, in {:.1} s.\nReport: {}\n",
         render::headline(report),
@@ -37,6 +42,11 @@ pub(crate) fn of(report: &Report, folder: &Path) -> String {
         report.timings.wall_seconds,
         folder.join("index.html").display(),
     )
+}
+
+pub(crate) fn describe_loss(Loss { compiler, reason, cases, example }: &Loss) -> String {
+    let what = format!("{reason} ({compiler}, {}, such as {example})", plural(*cases, "case"));
+    format!("{BAD}no longer judged{BAD:#}: {}\n", plain(&what))
 }
 
 fn describe(finding: &Finding, folder: &Path, in_detail: bool) -> String {
@@ -49,6 +59,9 @@ fn describe(finding: &Finding, folder: &Path, in_detail: bool) -> String {
         plain(&evidence.case),
         folder.join(&finding.reproducer).display(),
     );
+    if let Some(issue) = &finding.resembles {
+        text += &format!("    not covered by the known issue: {}\n", plain(&issue.reason));
+    }
     if !in_detail {
         return text;
     }

@@ -6,45 +6,29 @@ mod intrinsics;
 mod operations;
 mod registers;
 
-use case::Case;
+use case::{Case, Origin, Suite, Topic};
 use catalog::Platform;
+use std::{collections::HashMap, sync::LazyLock};
+use strum::VariantArray;
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantArray,
-)]
-#[strum(serialize_all = "lowercase", parse_err_ty = String, parse_err_fn = unknown_suite)]
-pub enum Suite {
-    Atomics,
-    Registers,
-    Builtins,
-    Operations,
-    Intrinsics,
-}
-
-fn unknown_suite(name: &str) -> String {
-    let all = <Suite as strum::VariantArray>::VARIANTS.iter().map(Suite::to_string);
-    format!("unknown suite `{name}`: the suites are {}", all.collect::<Vec<_>>().join(", "))
-}
-
-impl Suite {
-    pub fn recipes(self) -> Vec<Recipe> {
-        match self {
-            Self::Atomics => atomics::recipes(),
-            Self::Registers => registers::recipes(),
-            Self::Builtins => builtins::recipes(),
-            Self::Operations => operations::recipes(),
-            Self::Intrinsics => intrinsics::recipes(),
-        }
+/// The cases of a suite, in order.
+pub fn recipes(suite: Suite) -> Vec<Recipe> {
+    match suite {
+        Suite::Atomics => atomics::recipes(),
+        Suite::Registers => registers::recipes(),
+        Suite::Builtins => builtins::recipes(),
+        Suite::Operations => operations::recipes(),
+        Suite::Intrinsics => intrinsics::recipes(),
     }
+}
+
+/// The case that a stored file names by its id.
+pub fn find(id: &str) -> Option<&'static Recipe> {
+    static ALL: LazyLock<HashMap<String, Recipe>> = LazyLock::new(|| {
+        let all = Suite::VARIANTS.iter().copied().flat_map(recipes);
+        all.map(|recipe| (recipe.id.clone(), recipe)).collect()
+    });
+    ALL.get(id)
 }
 
 /// What a run fixes for all its generated cases.
@@ -58,41 +42,41 @@ pub struct Setting {
 /// A case that is not built yet, so that a run pays only for those that it selects.
 pub struct Recipe {
     id: String,
+    topic: Topic,
     build: Box<Build>,
 }
 
 type Build = dyn Fn(&str, Setting) -> Case + Send + Sync;
 
 impl Recipe {
-    /// `build` is given the id.
-    pub fn new(id: String, build: impl Fn(&str, Setting) -> Case + Send + Sync + 'static) -> Self {
-        Self { id, build: Box::new(build) }
+    /// The case at `path` in a suite. Its topic is the first folder of that, unless
+    /// [`Self::about`] names another. `build` is given the id.
+    fn new(
+        suite: Suite,
+        path: &str,
+        build: impl Fn(&str, Setting) -> Case + Send + Sync + 'static,
+    ) -> Self {
+        let name = path.split('/').next().unwrap_or(path).into();
+        let topic = Topic { suite, name, family: None };
+        Self { id: format!("{suite}/{path}"), topic, build: Box::new(build) }
     }
 
+    fn about(self, name: impl Into<String>) -> Self {
+        Self { topic: Topic { name: name.into(), ..self.topic }, ..self }
+    }
+
+    /// That of its case.
     pub fn id(&self) -> &str {
         &self.id
     }
 
-    pub fn build(&self, setting: Setting) -> Case {
-        (self.build)(&self.id, setting)
+    /// That of its case.
+    pub fn origin(&self) -> Origin {
+        Origin::Suite(self.topic.clone())
     }
-}
 
-/// The start of a generated case's id that names what is tested, and not on which type or in which
-/// setting. Cases that share it and go wrong in one way most likely do so for one reason. Any
-/// other id is its own topic.
-pub fn topic(id: &str) -> &str {
-    let mut segments = id.split('/');
-    let (suite, name) = (segments.next().unwrap_or(id), segments.next().unwrap_or_default());
-    let len = match (suite.parse(), name, segments.next()) {
-        (Err(_), ..) => return id,
-        _ if case::Language::of(name.as_ref()).is_some() => return id,
-        (Ok(Suite::Atomics), "rmw", Some(op)) => name.len() + 1 + op.len(),
-        (Ok(Suite::Registers), ..) => {
-            let vector = [".x", ".y", ".z", ".w"].iter().find_map(|axis| name.strip_suffix(axis));
-            vector.unwrap_or(name).trim_end_matches(|c: char| c.is_ascii_digit()).len()
-        }
-        _ => name.len(),
-    };
-    id.get(..suite.len() + 1 + len).unwrap_or(id)
+    /// Makes the case.
+    pub fn build(&self, setting: Setting) -> Case {
+        Case { origin: self.origin(), ..(self.build)(&self.id, setting) }
+    }
 }

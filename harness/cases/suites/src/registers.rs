@@ -77,7 +77,10 @@ pub(super) fn recipes() -> Vec<Recipe> {
 
 fn recipe(name: &str, registers: Vec<Register>) -> Recipe {
     let of_clusters = name.contains("cluster");
-    Recipe::new(format!("registers/{name}"), move |id, setting| {
+    // The axes of a vector are one topic, and so are registers that differ in a number.
+    let vector = [".x", ".y", ".z", ".w"].iter().find_map(|axis| name.strip_suffix(axis));
+    let topic = vector.unwrap_or(name).trim_end_matches(|c: char| c.is_ascii_digit());
+    Recipe::new(case::Suite::Registers, name, move |id, setting| {
         let kernel = case::symbol(id);
         let target = setting.target.unwrap_or(Platform::DEFAULT).ptx_target();
         let bytes_per_thread = registers.len() * registers[0].bits as usize / 8;
@@ -94,6 +97,7 @@ fn recipe(name: &str, registers: Vec<Register>) -> Recipe {
         });
         Case::llvm(id, source(&kernel, &registers), launches)
     })
+    .about(topic)
 }
 
 /// The extents come as parameters, so that a thread finds its slot with as few registers as it can.

@@ -63,7 +63,7 @@ impl Fuzz {
         }
         let line = ProgressBar::new_spinner();
         line.enable_steady_tick(Duration::from_millis(250));
-        let finished = campaign.run(&session.known, &mut |status| {
+        let finished = campaign.run(&mut |status| {
             line.set_message(describe(status));
             if let Some(finding) = status.new_finding {
                 let (kind, title) = (finding.kind, plain(&finding.title));

@@ -7,6 +7,7 @@ use crate::{
     terminal,
 };
 use anyhow::{Context, Result};
+use case::Suite;
 use clap::Args;
 use flate2::{Compression, write::GzEncoder};
 use judge::DeviceName;
@@ -16,7 +17,6 @@ use std::{
     time::Duration,
 };
 use strum::VariantArray;
-use suites::Suite;
 
 const DEFAULT_OUT: &str = "reports/hardware";
 

@@ -75,7 +75,13 @@ impl Lit {
             summary(&outcomes, tests.len()),
             page.display()
         ))?;
-        Ok(session::status_of(&report))
+        // As with LLVM's lit, tests that are all unsupported are no error.
+        let is_all_unsupported = report.count(schema::Verdict::Unsupported) == report.cases.len();
+        Ok(if is_all_unsupported && !report.partial {
+            Status::Clean
+        } else {
+            session::status_of(&report)
+        })
     }
 
     fn runner(&self) -> Result<Runner> {

@@ -8,6 +8,7 @@ pub(crate) mod filecheck;
 mod fuzz;
 mod generate;
 mod hardware;
+mod known;
 mod lit;
 mod litmus;
 mod lower;
@@ -49,6 +50,9 @@ pub(crate) enum Command {
     /// Merge, compare and render stored reports
     #[command(subcommand)]
     Report(report::Report),
+    /// Write or refresh a known-issues file
+    #[command(subcommand)]
+    Known(known::Known),
     /// List the NVVM intrinsics, or import those of an LLVM release
     #[command(subcommand)]
     Catalog(catalog::Catalog),
@@ -81,6 +85,7 @@ impl Command {
             Self::Filecheck(command) => Ok(command.run()),
             Self::Lit(command) => command.run(),
             Self::Report(command) => command.run(),
+            Self::Known(command) => command.run(),
             Self::Catalog(command) => command.run(),
             Self::HardwareCheck(command) => command.run(),
             Self::GpuWorker { ordinal } => Ok(gpu::serve(ordinal).map(|()| Status::Clean)?),

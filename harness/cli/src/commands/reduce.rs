@@ -12,7 +12,7 @@ use campaign::Reduction;
 use case::{Case, Language};
 use clap::Args;
 use judge::{Config, Harness, Selection, Tally, Wanted};
-use schema::{Failure, Finding, Kind};
+use schema::{Finding, Kind};
 use std::{
     path::PathBuf,
     time::{Duration, Instant},
@@ -45,7 +45,7 @@ impl Reduce {
         let file = ConfigFile::load(&self.judge)?;
         let session = Session::start(&self.judge, &file)?;
         let config = self.judge.engine_config(&file);
-        let (mut tally, finding) = self.first_failure(&config)?;
+        let (mut tally, finding) = self.first_failure(&config, &session)?;
         let mut folder = session.open_folder(std::slice::from_ref(&self.file))?;
         folder.protect(self.output.as_slice());
         let (id, text) = (finding.evidence.case.clone(), &finding.reproducer_text);
@@ -68,15 +68,16 @@ impl Reduce {
             );
         }
         let Reduction { finding: reduced, instructions, is_complete, .. } = reduction?;
+        let reduced = Finding { known: finding.known.clone(), ..reduced };
         save(&reduced)?;
 
         tally.cases.retain(|case| case.failures.iter().any(|it| it.finding == finding.id));
         tally.cases.truncate(1);
         for case in &mut tally.cases {
-            case.failures = vec![Failure { kind: reduced.kind, finding: reduced.id.clone() }];
+            case.failures = vec![reduced.failure()];
         }
         tally.findings = [(reduced.id.clone(), reduced.clone())].into();
-        let mut report = harness.report(tally, None, &session.known);
+        let mut report = harness.report(tally, None);
         campaign::write_bug_report(folder.path(), &reduced, &report.compilers)?;
         campaign::write_lit_test(folder.path(), &reduced, &harness)?;
         session.write(&folder, &mut report)?;
@@ -93,7 +94,7 @@ impl Reduce {
         Ok(Status::Clean)
     }
 
-    fn first_failure(&self, config: &Config) -> Result<(Tally, Finding)> {
+    fn first_failure(&self, config: &Config, session: &Session) -> Result<(Tally, Finding)> {
         let path = self.file.display();
         if judge::read_case(&self.file)?.language != Language::Llvm {
             bail!(
@@ -104,11 +105,14 @@ impl Reduce {
         let wanted = Wanted { suites, paths, filter: None, shard: None, seed: config.seed };
         let mut selection = Selection::new(&wanted)?;
         selection.bad_files.pop().map_or(Ok(()), Err)?;
-        let tally = Harness::new(config.clone())?.run(&selection, &|_, _| {})?;
+        let harness = Harness::new(config.clone())?;
+        let triage = session.triage(&harness.heading(&selection));
+        let tally = harness.run(&selection, &triage, &|_, _| {})?;
         if tally.was_interrupted {
             bail!(judge::Error::Interrupted);
         }
-        let finding = tally.findings.values().min_by_key(|finding| finding.kind).cloned();
+        let finding =
+            tally.findings.values().min_by_key(|it| (it.kind, it.known.is_some())).cloned();
         let compilers = config.compilers.join(" or ");
         let finding = finding.with_context(|| {
             format!("{path} does not fail with {compilers}: there is nothing to reduce")

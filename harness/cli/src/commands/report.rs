@@ -1,9 +1,10 @@
 //! `warpcheck report`.
 
-use crate::{Status, session::status_of, summary, terminal};
+use crate::{Status, baseline::Baseline, session::status_of, summary, terminal};
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use render::{Folder, plural};
+use schema::Standing;
 use std::path::{Path, PathBuf};
 
 #[derive(Subcommand)]
@@ -26,8 +27,14 @@ pub(crate) enum Report {
         #[arg(required = true)]
         shards: Vec<PathBuf>,
     },
-    /// Sort failures into new, fixed and still failing; exits with 1 if any is new
-    Diff { old: PathBuf, new: PathBuf },
+    /// Show what changed between two reports; exits with 1 if something got worse
+    Diff {
+        old: PathBuf,
+        new: PathBuf,
+        /// Also list what is still failing, and the failures of OLD whose cases NEW did not judge
+        #[arg(long)]
+        all: bool,
+    },
     /// Render the latest of the reports, with the trend over all of them
     Html {
         /// A file ending in .html, or a folder for index.html [default: standard output]
@@ -44,7 +51,7 @@ impl Report {
     pub(super) fn run(self) -> Result<Status> {
         match self {
             Self::Merge { out, baseline, shards } => merge(&out, baseline.as_deref(), &shards),
-            Self::Diff { old, new } => diff(&old, &new),
+            Self::Diff { old, new, all } => diff(&old, &new, all),
             Self::Html { out, reports } => html(out, &reports).map(|()| Status::Clean),
             Self::Schema => terminal::print_verbatim(&render::schema()).map(|()| Status::Clean),
         }
@@ -53,34 +60,49 @@ impl Report {
 
 fn merge(out: &Path, baseline: Option<&Path>, shards: &[PathBuf]) -> Result<Status> {
     let mut whole = render::merge(shards)?;
-    if let Some(baseline) = baseline {
-        whole.changes = Some(render::diff(&render::read(baseline)?, &whole));
-    }
-    crate::session::write_report(&Folder::open(out)?, &whole)?;
+    let baseline = baseline.map(|path| Baseline::read(path, out, false)).transpose()?;
+    let baseline = baseline.unwrap_or_default();
+    baseline.compare(&mut whole);
+    baseline.write(&Folder::open(out)?, &mut whole, false)?;
     terminal::print(&summary::of(&whole, out))?;
     Ok(status_of(&whole))
 }
 
-fn diff(old: &Path, new: &Path) -> Result<Status> {
+fn diff(old: &Path, new: &Path, lists_all: bool) -> Result<Status> {
     let mut current = render::read(new)?;
-    let changes = render::diff(&render::read(old)?, &current);
+    let earlier_notes = current.notes.len();
+    triage::compare(&render::read(old)?, &mut current);
+    let changes = current.changes.clone().unwrap_or_default();
+    let mut groups = vec![("new", &changes.new), ("fixed", &changes.fixed)];
+    if lists_all {
+        groups.extend([
+            ("still failing", &changes.still_failing),
+            ("not judged", &changes.not_judged),
+        ]);
+    }
     let mut text = String::new();
-    for (label, list) in [
-        ("new", &changes.new),
-        ("fixed", &changes.fixed),
-        ("still failing", &changes.still_failing),
-        ("not judged", &changes.not_judged),
-    ] {
+    for (label, list) in groups {
         for change in list {
+            let label = if change.failed_otherwise { "fails in another way" } else { label };
+            let known = if change.known { ", known" } else { "" };
             let (kind, cases) = (change.kind, plural(change.cases, "case"));
             let schema::Change { title, compiler, example, .. } = change;
-            let line = format!("{label}: {kind}: {title} ({compiler}, {cases}, such as {example})");
+            let line =
+                format!("{label}: {kind}: {title} ({compiler}{known}, {cases}, such as {example})");
             text += &(terminal::plain(&line) + "\n");
         }
     }
+    text.extend(changes.lost.iter().map(summary::describe_loss));
+    text.extend(current.notes[earlier_notes..].iter().map(|note| format!("note: {note}\n")));
+    if let Standing::Partial | Standing::Empty(_) = current.standing() {
+        text += &format!(
+            "note: {}: {}\n",
+            terminal::plain(&new.display().to_string()),
+            render::headline(&current)
+        );
+    }
     terminal::print(&format!("{text}{}\n", render::change_counts(&changes)))?;
-    current.changes = Some(changes);
-    Ok(if current.new_findings().next().is_some() { Status::Findings } else { Status::Clean })
+    Ok(status_of(&current))
 }
 
 fn html(out: Option<PathBuf>, paths: &[PathBuf]) -> Result<()> {
@@ -90,7 +112,7 @@ fn html(out: Option<PathBuf>, paths: &[PathBuf]) -> Result<()> {
     let (mut latest, stored_at) = nights.pop().context("no report was given")?;
     let earlier: Vec<_> = nights.into_iter().map(|(report, _)| report).collect();
     if let Some(previous) = earlier.last() {
-        latest.changes = Some(render::diff(previous, &latest));
+        triage::compare(previous, &mut latest);
     }
     let Some(out) = out else { return terminal::print_verbatim(&render::html(&latest, &earlier)) };
     let is_page = |path: &Path| path.extension().is_some_and(|it| it == "html" || it == "htm");

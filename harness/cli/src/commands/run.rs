@@ -70,14 +70,16 @@ impl Run {
         }
         let folder = session.open_folder(&wanted.paths)?;
         let bar = terminal::progress_bar(harness.work_in(&selection));
-        let tally = harness.run(&selection, &|done, tally| {
+        let triage = session.triage(&harness.heading(&selection));
+        let tally = harness.run(&selection, &triage, &|done, tally| {
             bar.set_message(render::plural(tally.findings.len(), "finding"));
             bar.inc(done);
         });
         bar.finish_and_clear();
         let mut tally = tally?;
         let panicked_on = std::mem::take(&mut tally.panicked_on);
-        let report = harness.report(tally, Some(&selection), &session.known);
+        let mut report = harness.report(tally, Some(&selection));
+        triage.conclude(&mut report);
         let is_whole = !report.partial;
         let status = session.finish(&folder, report, &panicked_on)?;
         if let Some(path) = self.bundle.filter(|_| is_whole) {

@@ -3,13 +3,13 @@
 use crate::{Status, session, terminal};
 use anyhow::{Result, bail};
 use campaign::{Fate, FaultKind, SelfTest};
+use case::Suite;
 use clap::Args;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use regex::Regex;
 use std::num::NonZeroUsize;
 use strum::VariantArray;
-use suites::Suite;
 
 const WANTED_PERCENT: f64 = 98.0;
 

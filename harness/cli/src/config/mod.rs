@@ -4,7 +4,7 @@ mod found;
 
 use crate::options::JudgeOptions;
 use anyhow::{Result, ensure};
-use case::OptLevel;
+use case::{OptLevel, Suite};
 use judge::DeviceName;
 use serde::{Deserialize, Deserializer, de};
 use std::{
@@ -12,7 +12,6 @@ use std::{
     path::{Path, PathBuf},
     str::FromStr,
 };
-use suites::Suite;
 use toolchain::targets::TargetChoice;
 
 const VERSION: u32 = 1;

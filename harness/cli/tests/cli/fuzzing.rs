@@ -117,6 +117,8 @@ fn a_reduced_case_is_small_and_a_known_issue_until_it_is_fixed() {
     sandbox.write("known.toml", issue);
     let replay =
         || sandbox.warpcheck("replay --ptxas none --known known.toml --compiler", &[&compiler]);
+    replay().ended(1).said("warpcheck known update known.toml reports/latest");
+    sandbox.warpcheck("known update known.toml reports/latest", &[]).ended(0).said("0 new issues");
     replay().ended(0).said("1 known finding");
     sandbox.write("corpus/other.ll", NOISY);
     replay().ended(1).said("1 new finding; 1 known");

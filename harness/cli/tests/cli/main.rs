@@ -1,6 +1,7 @@
 //! The `warpcheck` binary, as its users run it.
 
 mod bad_input;
+mod baselines;
 mod browser;
 mod catalog;
 mod commands;
@@ -11,6 +12,7 @@ mod found_config;
 mod fuzzing;
 mod gpu;
 mod kept_work;
+mod known_issues;
 mod layout;
 mod llvm;
 mod memory_cap;

@@ -1,4 +1,4 @@
-//! Baselines, known issues, configuration and shards.
+//! Configuration and shards.
 
 use crate::sandbox::{Sandbox, edited, list, repository};
 
@@ -10,63 +10,19 @@ fn run(sandbox: &Sandbox, sed: &str, options: &str) -> crate::sandbox::Ran {
 }
 
 #[test]
-fn only_new_failures_fail_a_run_with_a_baseline() {
+fn a_first_night_that_is_red_with_known_issues_is_not_the_baseline() {
     let sandbox = Sandbox::new();
-    let (max, min) = (r"s/max\.u32/max.s32/", r"s/min\.u32/min.s32/");
-    run(&sandbox, max, "--out monday").ended(1);
-    run(&sandbox, max, "--out monday --baseline monday")
-        .ended(0)
-        .said("0 new failures, 0 fixed, 3 still failing");
-    run(&sandbox, min, "--out tuesday --baseline monday").ended(1).said("3 new failures, 3 fixed");
-    let diff = sandbox.warpcheck("report diff monday tuesday/report.json", &[]).ended(1);
-    diff.said("new: wrong-value: atomics/rmw/umin").said("fixed: wrong-value: atomics/rmw/umax");
-    sandbox
-        .warpcheck("report diff tuesday tuesday", &[])
-        .ended(0)
-        .said("still failing: wrong-value");
-    sandbox.warpcheck("report html -o trend.html monday tuesday", &[]).ended(0);
-    assert!(sandbox.read("trend.html").contains("<polyline"));
-    assert!(sandbox.read("trend.html").contains("warpcheck run tuesday/findings/"));
-}
-
-#[test]
-fn a_failure_hidden_by_a_crash_is_not_fixed() {
-    let sandbox = Sandbox::new();
-    run(&sandbox, r"s/max\.u32/max.s32/", "--out monday").ended(1);
-    run(&sandbox, "q1", "--out tuesday").ended(1);
-    sandbox
-        .warpcheck("report diff monday tuesday", &[])
-        .ended(1)
-        .said("not judged: wrong-value")
-        .said("0 fixed");
-}
-
-#[test]
-fn a_known_issue_is_reported_until_it_is_fixed_and_hides_nothing_else() {
-    let sandbox = Sandbox::new();
-    let compiler = edited("").replace("-E ''", "-E -f edits");
-    let issue = format!(
-        "[[issue]]\nkind = 'wrong-value'\nsignature = 'atomics/*/umax'\ncompilers = [{compiler:?}]\n\
-         reason = 'signed'\nexample = 'atomics/rmw/umax/i32/monotonic/device/global'\n"
-    );
+    let compiler = edited(r"s/max\.u32/max.s32/");
     let config = format!(
-        "compilers = [{compiler:?}]\nptxas = ['none']\nknown = 'known.toml'\nout = 'out'\nbaseline = 'old'"
+        "compilers = [{compiler:?}]\nptxas = ['none']\nknown = 'known.toml'\nout = 'out'\nbaseline = 'out'"
     );
-    sandbox.write("known.toml", issue).write("warpcheck.toml", config);
-    let night = |edits: &str, options: &str| {
-        sandbox
-            .write("edits", edits)
-            .warpcheck(&format!("run --config warpcheck.toml {MAX_AND_MIN} {options}"), &[])
-    };
-    night(r"s/max\.u32/max.s32/", "")
-        .ended(0)
-        .said("1 known finding")
-        .said("3 fail")
-        .said("no baseline at old yet");
-    assert_eq!(sandbox.report("out")["findings"][0]["known"]["reason"], "signed");
-    night(r"s/max\.u32/max.s32/", "--known none").ended(1);
-    night(r"s/(max|min)\.u32/\1.s32/", "").ended(1).said("1 new finding; 1 known");
-    night("", "").ended(0).said("no longer has the known issue: signed");
+    let issue = "[[issue]]\nkind = 'crash'\nsignature = 'x'\ncompilers = []\nreason = 'y'";
+    sandbox.write("known.toml", issue).write("nightly.toml", config);
+    let night = || sandbox.warpcheck(&format!("run {MAX_AND_MIN} --config nightly.toml"), &[]);
+    night().ended(1).said("no baseline at out yet");
+    night().ended(1);
+    sandbox.warpcheck("known update known.toml out", &[]).ended(0);
+    night().ended(0).said("1 known finding");
 }
 
 #[test]
@@ -77,7 +33,7 @@ fn a_mistake_in_a_settings_file_is_refused_with_its_place() {
         ("--config", "targets = ['sm_1']", "unknown target `sm_1`"),
         ("--config", "version = 2", "version 2 is newer"),
         ("--known", "[[issue]]\nkind = 'miscompile'", "file.toml:2:8: unknown variant"),
-        ("--known", "version = 2", "version 2 is newer"),
+        ("--known", "version = 3", "version 3 is newer"),
     ] {
         sandbox.write("file.toml", text).run(option, &["file.toml"]).ended(2).said(message);
     }

@@ -2,7 +2,7 @@ use crate::sandbox::{Sandbox, edited, list, text};
 
 #[test]
 fn the_matrix_is_the_full_product() {
-    let recipes = suites::Suite::Atomics.recipes();
+    let recipes = suites::recipes(case::Suite::Atomics);
     let is_cell = |id: &&str| !id.ends_with("/weak") && !id.ends_with("/after-store");
     assert_eq!(recipes.iter().map(|recipe| recipe.id()).filter(is_cell).count(), 10_970);
 }

@@ -54,9 +54,7 @@ impl Complaint {
         if !matches!(self.end, End::Exit(_) | End::Signal(_)) {
             return self.end.to_string();
         }
-        let markers = ["LLVM ERROR", "rror: ", "Assertion", "UNREACHABLE", "panicked"];
-        let Some(line) = self.log.lines().find(|line| markers.iter().any(|m| line.contains(m)))
-        else {
+        let Some(line) = self.message() else {
             let pass = self
                 .log
                 .rsplit_once("Running pass ")
@@ -97,6 +95,13 @@ impl Complaint {
             }
             _ => false,
         }
+    }
+
+    /// The line in which the compiler says what is wrong, if it does.
+    pub fn message(&self) -> Option<&str> {
+        let markers = ["LLVM ERROR", "rror: ", "Assertion", "UNREACHABLE", "panicked"];
+        let lines = self.log.lines().filter(|_| matches!(self.end, End::Exit(_) | End::Signal(_)));
+        lines.into_iter().find(|line| markers.iter().any(|marker| line.contains(marker)))
     }
 
     /// Whether the IR never reached the compiler proper, because its reader or verifier rejected it.

@@ -47,6 +47,7 @@ impl Case {
         let keys = keys_in_force(text);
         let mut case = Self {
             id: id.into(),
+            origin: crate::Origin::File,
             language,
             source: String::with_capacity(text.len()),
             target: None,

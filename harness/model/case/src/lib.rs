@@ -6,10 +6,12 @@
 mod comment;
 mod header;
 mod opt;
+mod origin;
 mod spelling;
 
 pub use files::ParseError;
 pub use opt::{OptLevel, OptLevelError};
+pub use origin::{Origin, Suite, Topic, UnknownSuite};
 
 use catalog::Platform;
 use launch::{Launch, Random};
@@ -18,6 +20,8 @@ use std::path::Path;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Case {
     pub id: String,
+    /// Where it comes from.
+    pub origin: Origin,
     pub language: Language,
     /// The program with its CHECK directives.
     pub source: String,
@@ -94,7 +98,16 @@ impl Case {
     ) -> Self {
         let trials: Vec<Trial> = launches.into_iter().map(Trial::from).collect();
         let execution = if trials.is_empty() { Execution::None } else { Execution::Trials(trials) };
-        Self { id: id.into(), language: Language::Llvm, source, target: None, opt: None, execution }
+        let (id, origin) = (id.into(), Origin::File);
+        Self { id, origin, language: Language::Llvm, source, target: None, opt: None, execution }
+    }
+
+    /// What its failures are grouped by when nothing else names their cause.
+    pub fn topic(&self) -> String {
+        match &self.origin {
+            Origin::Suite(topic) => topic.to_string(),
+            Origin::File | Origin::Random => self.id.clone(),
+        }
     }
 
     pub fn trials(&self) -> &[Trial] {

@@ -11,7 +11,7 @@ mod ops;
 mod stop;
 mod value;
 
-pub use allowed::{Allowed, Comparison, Mismatch};
+pub use allowed::{Allowed, Comparison, Mismatch, WrongBytes};
 pub use stop::{Reason, Stop};
 
 use launch::{Environment, Launch, trace::ThreadTrace};

@@ -21,6 +21,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// The report that the next run into a folder is compared with, if that is not `report.json`.
+pub const BASELINE_FILE: &str = "baseline.json";
+const REPORT_MARK: &str = "\"warpcheck\":";
 const FINDINGS: &str = "findings";
 const EXPORTS: &str = "exports";
 /// The folders inside it that warpcheck writes to.
@@ -35,7 +38,7 @@ pub(crate) const FILES: [(&str, &str, Writer); 4] = [
     ("index.html", PAGE_MARK, |report, out| out.write_all(html(report, &[]).as_bytes())),
     ("junit.xml", "<testsuites name=\"warpcheck\"", junit::write),
     ("summary.md", "## warpcheck: ", markdown::write),
-    (json::FILE_NAME, "\"warpcheck\":", json::write),
+    (json::FILE_NAME, REPORT_MARK, json::write),
 ];
 
 /// A report's folder, which no other run can take while this lasts.
@@ -106,7 +109,14 @@ impl Folder {
         campaign.chain(edited).collect()
     }
 
-    pub fn write(&self, report: &Report) -> Result<(), Error> {
+    /// Writes the report. `baseline` is kept beside it, and without one the report is the folder's
+    /// baseline from now on.
+    pub fn write(&self, report: &Report, baseline: Option<&Report>) -> Result<(), Error> {
+        let kept = self.path.join(BASELINE_FILE);
+        if let Some(baseline) = baseline {
+            check_replaceable(&kept, REPORT_MARK)?;
+            publish(draft(&kept, |out| json::write(baseline, out))?, &kept)?;
+        }
         let mut reproducers = Vec::new();
         for finding in report.findings.iter().filter(|it| !it.reproducer_text.is_empty()) {
             reproducer_path(&self.path, &finding.reproducer)?;
@@ -120,6 +130,9 @@ impl Folder {
         let mut ledger = Ledger::read(&self.path);
         ledger.write(&reproducers)?;
         drafts.into_iter().try_for_each(|(draft, path)| publish(draft, &path))?;
+        if baseline.is_none() && json::read(&kept).is_ok_and(|it| it.is_kept_baseline) {
+            fs::remove_file(&kept).map_err(Error::io("remove", kept))?;
+        }
         let current: FxHashSet<_> = report.findings.iter().map(|it| stem(&it.reproducer)).collect();
         let is_campaigns =
             |name: &str| self.campaign_copy.as_ref().is_some_and(|copy| copy.join(name).exists());

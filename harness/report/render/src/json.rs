@@ -20,7 +20,7 @@ pub fn schema() -> String {
 }
 
 /// The report file that a path means: itself, or the one in that folder.
-pub(crate) fn locate(path: &Path) -> PathBuf {
+pub fn report_file(path: &Path) -> PathBuf {
     if path.is_dir() { path.join(FILE_NAME) } else { path.into() }
 }
 
@@ -30,7 +30,7 @@ pub fn read(path: &Path) -> Result<Report, Error> {
     struct Version {
         schema: u64,
     }
-    let path = locate(path);
+    let path = report_file(path);
     let refuse = |why| Error::Refused { path: path.clone(), why };
     let text = files::read_text(&path, LIMIT).map_err(Error::io("read", &path))?;
     let malformed = |error| refuse(format!("not a warpcheck report: {error}"));

@@ -2,7 +2,7 @@
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use rustc_hash::{FxHashMap, FxHashSet};
-use schema::{CaseResult, Finding, Report, Verdict};
+use schema::{CaseResult, Failure, Finding, Report, Standing, Verdict};
 use std::{
     collections::BTreeMap,
     io::{self, Write},
@@ -17,6 +17,22 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let mut test = TestCase::new(legal(&case.id), status(case, &findings, &new));
         test.set_classname(legal(&suite));
         suites.entry(suite).or_default().push(test);
+    }
+    // CI must not show green where the run is not.
+    let mut whole = |name: &str, message: String| {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        status.set_message(legal(&message));
+        suites.entry("the run".into()).or_default().push(TestCase::new(legal(name), status));
+    };
+    for loss in report.lost() {
+        let cases = crate::plural(loss.cases, "case");
+        whole(
+            &loss.example,
+            format!("{cases} of {} no longer judged: {}", loss.compiler, loss.reason),
+        );
+    }
+    if let Standing::Empty(gap) = report.standing() {
+        whole("judges something", gap.to_string());
     }
     let mut junit = quick_junit::Report::new("warpcheck");
     for (name, tests) in suites {
@@ -40,7 +56,9 @@ fn status(
     let own = || case.failures.iter().filter_map(|failure| findings.get(failure.finding.as_str()));
     let describe = |it: &&Finding| format!("{}: {} ({})", it.kind, it.title, it.reproducer);
     let described = own().map(describe).collect::<Vec<_>>().join("; ");
-    let (mut status, message) = match own().find(|finding| new.contains(finding.id.as_str())) {
+    let is_new = |it: &&Failure| it.is_new() && new.contains(it.finding.as_str());
+    let fails_the_run = case.failures.iter().find(is_new).and_then(|it| findings.get(&*it.finding));
+    let (mut status, message) = match fails_the_run {
         Some(finding) => {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
             status.set_type(finding.kind.to_string());

@@ -1,7 +1,6 @@
-//! Reports: JSON, HTML, JUnit XML and Markdown; their folder; merge and diff.
+//! Reports: JSON, HTML, JUnit XML and Markdown; their folder, and the merging of shards.
 
 mod campaigns;
-mod diff;
 pub mod escape;
 mod folder;
 mod html;
@@ -13,13 +12,14 @@ mod merge;
 mod wording;
 
 pub use campaigns::{CAMPAIGN_FILE, keep_campaign, kept_campaigns};
-pub use diff::diff;
-pub use folder::{Folder, check_replaceable, write_atomically, write_in_folder, write_page};
+pub use folder::{
+    BASELINE_FILE, Folder, check_replaceable, write_atomically, write_in_folder, write_page,
+};
 pub use html::html;
-pub use json::{read, schema};
+pub use json::{read, report_file, schema};
 pub use ledger::{Ledger, Written, write_own};
-pub use merge::merge;
-pub use wording::{change_counts, headline, plural, verdict_counts};
+pub use merge::{merge, read_with_reproducers};
+pub use wording::{change_counts, depth_of_passes, headline, plural, verdict_counts};
 
 use std::{io, path::PathBuf};
 

@@ -2,7 +2,7 @@
 
 use crate::{
     escape::{markdown_code as code, shell_command},
-    wording::{change_counts, headline, plural, verdict_counts},
+    wording::{change_counts, depth_of_passes, headline, plural, verdict_counts},
 };
 use schema::{Finding, Report};
 use std::io::{self, Write};
@@ -12,6 +12,9 @@ const MAX_ROWS: usize = 100;
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "## warpcheck: {}\n\n{}.", headline(report), verdict_counts(report))?;
+    if let Some(depths) = depth_of_passes(report) {
+        writeln!(out, "\nPasses: {depths}.")?;
+    }
     let compilers =
         report.compilers.iter().map(|it| code(&format!("{} ({})", it.name, it.version)));
     let (compilers, command) =
@@ -41,6 +44,10 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             },
         )?;
     }
+    table(out, "No longer judged", "cases | compiler | why | example", report.lost(), |it| {
+        let cells = [&it.compiler, &it.reason, &it.example].map(|text| code(text));
+        format!("{} | {}", it.cases, cells.join(" | "))
+    })?;
     let fixed = &report.fixed_known_issues;
     table(out, "Known issues that no longer fail", "compiler | signature", fixed, |it| {
         format!("{} | {}", code(&it.compiler), code(&it.signature))

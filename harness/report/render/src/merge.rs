@@ -10,7 +10,7 @@ use std::{
 /// Reads the shards, each given by its folder or its `report.json`, with their reproducers.
 pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
     let shards: Result<Vec<_>, Error> =
-        paths.iter().map(|path| Ok((&**path, load(path)?))).collect();
+        paths.iter().map(|path| Ok((&**path, read_with_reproducers(path)?))).collect();
     let mut shards = shards?;
     shards.sort_by_key(|(_, report)| shard_of(report).index);
     check_fit(&shards)?;
@@ -35,16 +35,17 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
     // One shard's example may pass while another shard still has the issue.
     whole.fixed_known_issues.retain(|fixed| {
         let mut own = whole.findings.iter().filter(|finding| finding.compiler == fixed.compiler);
-        !own.any(|finding| finding.known.as_ref().is_some_and(|known| known.reason == fixed.reason))
+        !own.any(|it| it.known.iter().chain(&it.resembles).any(|it| it.reason == fixed.reason))
     });
     (whole.shard, whole.changes) = (None, None);
     whole.sort();
     Ok(whole)
 }
 
-fn load(path: &Path) -> Result<Report, Error> {
+/// Reads a report, given its file or its folder, and the text of its reproducers.
+pub fn read_with_reproducers(path: &Path) -> Result<Report, Error> {
     let mut report = json::read(path)?;
-    let file = json::locate(path);
+    let file = json::report_file(path);
     for finding in &mut report.findings {
         let path = reproducer_path(file.parent().unwrap_or(path), &finding.reproducer)?;
         finding.reproducer_text =

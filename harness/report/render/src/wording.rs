@@ -1,6 +1,6 @@
 //! Phrases that every form of a report shares.
 
-use schema::{Changes, Report, Verdict};
+use schema::{Change, Changes, Depth, Report, Standing, Verdict};
 use strum::VariantArray;
 
 /// `1 case`, `2 cases`.
@@ -15,15 +15,22 @@ pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
 pub fn headline(report: &Report) -> String {
     let new = report.new_findings().count();
     let old = report.findings.len() - new;
-    let outcome = match (new, old) {
-        (0, 0) if report.count(Verdict::Pass) == 0 => "No findings, but no case passed".into(),
-        (0, 0) => "No findings".into(),
-        (0, old) => format!("Nothing new; {}", plural(old, "known finding")),
-        (new, 0) if report.changes.is_none() => plural(new, "finding"),
-        (new, 0) => plural(new, "new finding"),
-        (new, old) => format!("{}; {old} known", plural(new, "new finding")),
+    let lost: u64 = report.lost().iter().map(|loss| loss.cases).sum();
+    let lost = (lost > 0).then(|| format!("{} no longer judged", plural(lost, "case")));
+    let findings = match (new, old) {
+        (0, _) if lost.is_some() => None,
+        (0, 0) => Some("No findings".into()),
+        (0, old) => Some(format!("Nothing new; {}", plural(old, "known finding"))),
+        (new, 0) if report.changes.is_none() => Some(plural(new, "finding")),
+        (new, 0) => Some(plural(new, "new finding")),
+        (new, old) => Some(format!("{}; {old} known", plural(new, "new finding"))),
     };
-    if report.partial { format!("{outcome} (partial run)") } else { outcome }
+    let outcome = Vec::from_iter(findings.into_iter().chain(lost)).join("; ");
+    match report.standing() {
+        Standing::Partial => format!("{outcome} (partial run)"),
+        Standing::Empty(gap) => gap.to_string(),
+        Standing::Green | Standing::Red => outcome,
+    }
 }
 
 /// `12 cases: 10 pass, 2 fail`.
@@ -37,9 +44,34 @@ pub fn verdict_counts(report: &Report) -> String {
     }
 }
 
+/// What the passes of a run rest on: `10 by their values on the simulator, 2 only by CHECK lines`.
+/// `None` if no case passed.
+pub fn depth_of_passes(report: &Report) -> Option<String> {
+    let count = |&depth: &Depth| {
+        let passes = report.cases.iter().filter(|it| it.verdict == Verdict::Pass);
+        let count = passes.filter(|case| case.depth == depth).count();
+        let how = match depth {
+            Depth::Hardware => "by their values on a GPU",
+            Depth::Simulated => "by their values on the simulator",
+            Depth::Assembled => "only assembled, with no value compared",
+            Depth::Text => "only matched CHECK lines",
+            Depth::None => "only by their orderings or the compiler's IR",
+        };
+        (count > 0).then(|| format!("{count} {how}"))
+    };
+    let counts = Vec::from_iter(Depth::VARIANTS.iter().rev().filter_map(count));
+    (!counts.is_empty()).then(|| counts.join("; "))
+}
+
 /// `1 new failure, 0 fixed, 3 still failing`.
 pub fn change_counts(changes: &Changes) -> String {
-    let [new, fixed, still] = [&changes.new, &changes.fixed, &changes.still_failing]
-        .map(|list| list.iter().map(|change| change.cases).sum::<u64>());
-    format!("{}, {fixed} fixed, {still} still failing", plural(new, "new failure"))
+    let sum = |list: &[Change]| list.iter().map(|change| change.cases).sum::<u64>();
+    let changed: u64 = changes.new.iter().filter(|it| it.failed_otherwise).map(|it| it.cases).sum();
+    let lost: u64 = changes.lost.iter().map(|loss| loss.cases).sum();
+    let (new, fixed) = (plural(sum(&changes.new) - changed, "new failure"), sum(&changes.fixed));
+    let mut text = format!("{new}, {fixed} fixed, {} still failing", sum(&changes.still_failing));
+    for (count, what) in [(changed, "failing in another way"), (lost, "no longer judged")] {
+        text.extend((count > 0).then(|| format!(", {count} {what}")));
+    }
+    text
 }

@@ -9,6 +9,7 @@
  * @property {string[]} oracles
  * @property {string[]} findings
  * @property {string} family
+ * @property {string} origin a suite, `file` or `fuzz`
  * @property {string} remark
  *
  * @typedef {object} Packed
@@ -22,7 +23,6 @@
 
 const MARKS = new Map([["fail", "✗"], ["invalid", "!"], ["unchecked", "?"], ["pass", "✓"], ["unsupported", "–"]]);
 const DEPTHS = ["none", "text", "assembled", "simulated", "hardware"];
-const SUITES = ["atomics", "registers", "builtins", "operations", "intrinsics", "fuzz"];
 const AXIS_ORDER = `i8 i16 i32 i64 i128 f16 bf16 f32 f64 v2f16 v2bf16 ptr untyped monotonic acquire release acq_rel
   seq_cst singlethread block cluster device system generic global shared`.split(/\s+/);
 const PAGE = 200;
@@ -144,7 +144,7 @@ function pivot(members, rowOf, columnOf, hrefOf) {
 
 function drawLanes() {
   /** @param {Case} member */
-  const suiteOf = ({ id }) => SUITES.find((suite) => id.startsWith(`${suite}/`)) ?? "files";
+  const suiteOf = ({ outcome }) => (outcome.origin === "file" ? "files" : outcome.origin);
   // Intrinsics name dozens of targets of their own, each for a few cases.
   const main = new Set(cases.filter(({ outcome }) => !outcome.family).map(({ lane }) => lane));
   /** @param {Case} member */
@@ -163,7 +163,7 @@ function cellOf({ id }) {
   return { operation, type, ordering, place: family === "fence" ? scope : `${scope} ${space}` };
 }
 
-const atomics = groupBy(cases.filter(({ id }) => id.startsWith("atomics/")), (member) => member.lane);
+const atomics = groupBy(cases.filter(({ outcome }) => outcome.origin === "atomics"), (member) => member.lane);
 const matrixLane = find("matrix-lane", HTMLSelectElement);
 
 /** @param {string} [chosen] an operation and a type, with a slash between */

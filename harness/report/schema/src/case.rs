@@ -1,8 +1,9 @@
 //! What became of one case.
 
+use crate::Symptom;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::{Display, VariantArray};
+use strum::{Display, EnumString, VariantArray};
 
 /// One case, with one compiler, target and optimisation level.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +33,32 @@ pub struct CaseResult {
     /// The family of an intrinsic.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub family: Option<String>,
+    /// Absent in reports of the first release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// It is a module of other cases, which is listed only while it fails and none of them does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub joined: bool,
+    /// In a `baseline.json`, for a result that is left from a run with another scope: a digest of
+    /// that scope.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
+}
+
+/// Where a case comes from: one of the suites, a file, or the random generator.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, EnumString,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Origin {
+    Atomics,
+    Registers,
+    Builtins,
+    Operations,
+    Intrinsics,
+    File,
+    Fuzz,
 }
 
 impl CaseResult {
@@ -49,12 +76,31 @@ impl CaseResult {
             reason: None,
             notes: Vec::new(),
             family: None,
+            origin: None,
+            joined: false,
+            scope: None,
         }
     }
 
     /// What identifies the result in a report.
     pub fn key(&self) -> [&str; 4] {
         [&self.id, &self.compiler, &self.target, &self.opt]
+    }
+
+    /// A report of the first release has only the id to tell it by.
+    pub fn origin(&self) -> Origin {
+        let by_id = || self.id.split('/').next()?.parse().ok();
+        self.origin.or_else(by_id).unwrap_or(Origin::File)
+    }
+
+    /// The target without its PTX version, which differs between releases of a compiler.
+    pub fn arch(&self) -> &str {
+        self.target.split(':').next().unwrap_or_default()
+    }
+
+    /// Whether it passed or failed.
+    pub fn is_judged(&self) -> bool {
+        matches!(self.verdict, Verdict::Pass | Verdict::Fail)
     }
 }
 
@@ -63,6 +109,40 @@ pub struct Failure {
     pub kind: Kind,
     /// The id of a finding in the same report.
     pub finding: String,
+    /// Absent in reports of the first release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symptom: Option<Symptom>,
+    /// A known issue was recorded for this case, failing in this way.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub known: bool,
+    /// What the case did in the baseline, if that judged it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<Before>,
+}
+
+impl Failure {
+    /// Whether it fails the run.
+    pub fn is_new(&self) -> bool {
+        match self.before {
+            Some(Before::Passed) => true,
+            Some(Before::FailedAlike) => false,
+            Some(Before::FailedOtherwise) | None => !self.known,
+        }
+    }
+}
+
+/// What a baseline says of a failure.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Before {
+    /// The case passed, or the oracle that fails it now passed it.
+    Passed,
+    /// The case had this failure, with the same symptom.
+    FailedAlike,
+    /// The case had a failure of this kind, with another symptom.
+    FailedOtherwise,
 }
 
 #[derive(
@@ -120,6 +200,18 @@ pub enum Kind {
     Crash,
     Timeout,
     Directive,
+}
+
+impl Kind {
+    /// Whether it takes running the code to find it.
+    pub fn is_of_execution(self) -> bool {
+        matches!(self, Self::WrongValue | Self::Fault)
+    }
+
+    /// Whether one oracle finds both kinds, so that one fault may show as either.
+    pub fn shares_an_oracle_with(self, other: Self) -> bool {
+        self == other || (self.is_of_execution() && other.is_of_execution())
+    }
 }
 
 #[derive(

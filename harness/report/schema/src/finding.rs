@@ -1,9 +1,9 @@
 //! One cause of failures, with the evidence of one case that has it.
 
-use crate::Kind;
+use crate::{Failure, Kind, Symptom};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -15,22 +15,58 @@ pub struct Finding {
     pub reproducer: String,
     #[serde(default)]
     pub compiler: String,
-    /// What the failures with this cause have in common. Known issues are matched against it.
+    /// What the failures with this cause have in common.
     #[serde(default)]
     pub signature: String,
+    #[serde(default, skip_serializing_if = "Basis::is_message")]
+    pub basis: Basis,
+    /// In a campaign, the other operations that were seen to have this cause.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub operations: Vec<String>,
+    /// That of the reproducer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symptom: Option<Symptom>,
     /// How many cases have it.
     #[serde(default)]
     pub cases: u64,
     /// Runs the reproducer, from the report's folder.
     #[serde(default)]
     pub command: String,
+    /// The known issue that covers every one of its cases.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<Known>,
+    /// A known issue that looks like it, but does not cover all its cases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resembles: Option<Known>,
     #[serde(default)]
     pub evidence: Evidence,
     /// The contents of `reproducer`.
     #[serde(skip)]
     pub reproducer_text: String,
+    /// The baseline has the failure that the evidence shows.
+    #[serde(skip)]
+    pub is_in_baseline: bool,
+}
+
+/// What a finding's signature rests on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    /// A tool or an oracle names the cause.
+    #[default]
+    Message,
+    /// Something that unrelated faults share, such as a signal or an access out of bounds.
+    Effect,
+    /// Only what the case is about, as with a wrong value.
+    Topic,
+    /// What is left of the case when it is reduced.
+    Reduction,
+}
+
+impl Basis {
+    fn is_message(&self) -> bool {
+        *self == Self::Message
+    }
 }
 
 impl Finding {
@@ -38,18 +74,38 @@ impl Finding {
         (self.known.is_some(), self.kind, std::cmp::Reverse(self.cases), &self.id)
     }
 
-    /// Adds this to findings that are kept by id. Of two sightings of one cause, the evidence that
-    /// stays does not depend on their order.
-    pub fn join(self, findings: &mut BTreeMap<String, Self>) {
-        let Some(earlier) = findings.get_mut(&self.id) else {
+    /// The failure that its evidence shows.
+    pub fn failure(&self) -> Failure {
+        let (kind, finding, symptom) = (self.kind, self.id.clone(), self.symptom);
+        Failure { kind, finding, symptom, known: self.known.is_some(), before: None }
+    }
+
+    /// Takes back that it is known, and keeps the issue as a hint.
+    pub fn mark_as_new(&mut self) {
+        self.resembles = self.known.take().or(self.resembles.take());
+    }
+
+    /// Adds this to findings that are kept by id. The evidence that stays is that of a new failure
+    /// if there is one, and does not depend on the order.
+    pub fn join(mut self, findings: &mut BTreeMap<String, Self>) {
+        let Some(kept) = findings.get_mut(&self.id) else {
             findings.insert(self.id.clone(), self);
             return;
         };
-        let cases = earlier.cases + self.cases;
-        if self.evidence.preference() < earlier.evidence.preference() {
-            *earlier = self;
+        if self.preference() < kept.preference() {
+            std::mem::swap(kept, &mut self);
         }
-        earlier.cases = cases;
+        kept.cases += self.cases;
+        if kept.known.is_none() || self.known.is_none() {
+            kept.resembles = kept.resembles.take().or(self.known).or(self.resembles);
+            kept.mark_as_new();
+        }
+        self.operations.retain(|operation| !kept.operations.contains(operation));
+        kept.operations.append(&mut self.operations);
+    }
+
+    fn preference(&self) -> impl Ord {
+        (self.is_in_baseline || self.known.is_some(), self.evidence.preference())
     }
 }
 
@@ -128,6 +184,19 @@ impl Listing {
             text.extend([&line[..end], if end < line.len() { "…\n" } else { "\n" }]);
         }
         Self { text, first_line: skipped + 1, total_lines, guilty_lines }
+    }
+
+    /// For PTX, the opcodes that do more than move data. They do not depend on the names of
+    /// registers or on the order of instructions.
+    pub fn opcodes(&self) -> BTreeSet<&str> {
+        let statements = self.text.lines().filter(|line| line.trim_end().ends_with(';'));
+        let opcodes =
+            statements.filter_map(|it| it.split_whitespace().find(|it| !it.starts_with('@')));
+        let only_moves = |opcode: &&str| {
+            let name = opcode.split(['.', ';']).next();
+            matches!(name, Some("" | "ld" | "st" | "mov" | "cvta" | "ret"))
+        };
+        opcodes.filter(|it| !only_moves(it)).collect()
     }
 }
 

@@ -4,12 +4,19 @@
 //! or removed. Their comments become the descriptions in the JSON schema.
 
 mod case;
+mod changes;
 mod finding;
+mod standing;
+mod symptom;
 
-pub use case::{CaseResult, Depth, Failure, Kind, Oracle, Verdict};
+pub use case::{Before, CaseResult, Depth, Failure, Kind, Oracle, Origin, Verdict};
+pub use changes::{Change, Changes, Loss};
 pub use finding::{
-    Blame, Edge, Evidence, Finding, Known, Listing, Mismatch, Node, Stage, Witness, finding_id,
+    Basis, Blame, Edge, Evidence, Finding, Known, Listing, Mismatch, Node, Stage, Witness,
+    finding_id,
 };
+pub use standing::{Gap, Standing};
+pub use symptom::Symptom;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -48,11 +55,17 @@ pub struct Report {
     /// The run was stopped early, or shards are missing, so some cases are absent.
     #[serde(default)]
     pub partial: bool,
+    /// This is the `baseline.json` of a folder, which warpcheck deletes when it is outdated.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_kept_baseline: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
     /// A digest of what was selected before sharding. Shards of one run have the same.
     #[serde(default)]
     pub selection: String,
+    /// Absent in campaigns, and in reports of the first release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
     #[serde(default)]
     pub compilers: Vec<Tool>,
     #[serde(default)]
@@ -86,6 +99,22 @@ pub struct Tool {
     /// The option as given.
     pub name: String,
     pub version: String,
+    /// For a compiler, how known issues name it wherever it is installed, such as `llc-22`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub release: Option<String>,
+}
+
+/// The options that chose a run's cases. Two runs with the same scope should have the same cases.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Scope {
+    pub suites: Vec<String>,
+    pub paths: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub filter: Option<String>,
+    /// Empty if each case had its own, or the compiler's default.
+    pub targets: Vec<String>,
+    pub opts: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -103,29 +132,6 @@ pub struct FixedIssue {
     pub signature: String,
     pub reason: String,
     /// The case that used to show it.
-    pub example: String,
-}
-
-/// How a run differs from a baseline. Only cases that both have can be fixed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Changes {
-    /// When the baseline began.
-    pub baseline_started: String,
-    pub new: Vec<Change>,
-    pub fixed: Vec<Change>,
-    pub still_failing: Vec<Change>,
-    /// Failures of the baseline whose cases this run did not judge.
-    pub not_judged: Vec<Change>,
-}
-
-/// The cases of one finding that changed in the same way.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Change {
-    pub finding: String,
-    pub kind: Kind,
-    pub compiler: String,
-    pub title: String,
-    pub cases: u64,
     pub example: String,
 }
 
@@ -173,13 +179,9 @@ impl Report {
         self.cases.iter().filter(|case| case.verdict == verdict).count()
     }
 
-    /// The findings that fail the run: not known, and with a case that the baseline did not have.
-    pub fn new_findings(&self) -> impl Iterator<Item = &Finding> {
-        let is_new = |finding: &Finding| match &self.changes {
-            Some(changes) => changes.new.iter().any(|change| change.finding == finding.id),
-            None => true,
-        };
-        self.findings.iter().filter(move |finding| finding.known.is_none() && is_new(finding))
+    /// Whether its cases are random kernels, which no other run repeats.
+    pub fn is_campaign(&self) -> bool {
+        !self.progress.is_empty()
     }
 
     /// Puts cases and findings in an order that does not depend on how the work was split.

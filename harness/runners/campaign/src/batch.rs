@@ -2,7 +2,7 @@
 
 use crate::{Error, lane::Lane};
 use arbitrary::Unstructured;
-use case::{Case, Language, OptLevel};
+use case::{Case, Execution, Language, OptLevel};
 use judge::{Harness, Outcome};
 use launch::Random;
 use random::Generator;
@@ -32,7 +32,7 @@ impl Batch<'_> {
         let mut judged = Judged::default();
         for lane in lanes {
             let cases = self.generate(lane, &mut judged);
-            for outcome in harness.judge_with(&lane.profile.name, &cases)? {
+            for outcome in harness.judge_with(&lane.profile.tool.name, &cases)? {
                 let is_own =
                     |case: &&Case| !outcome.findings.is_empty() && case.id == outcome.result.id;
                 let case = cases.iter().find(is_own).cloned().or_else(|| joined(&outcome));
@@ -43,7 +43,11 @@ impl Batch<'_> {
     }
 
     /// The kernels that are fit to be judged. The others get their outcomes at once.
-    fn generate(&self, Lane { profile, sources, .. }: &Lane, judged: &mut Judged) -> Vec<Case> {
+    fn generate(
+        &self,
+        lane @ Lane { profile, sources, .. }: &Lane,
+        judged: &mut Judged,
+    ) -> Vec<Case> {
         let mut random = Random::named(self.seed, &format!("batch {}", self.number));
         let opt = self.opts[random.below(self.opts.len())];
         let source = &sources[random.below(sources.len())];
@@ -55,14 +59,19 @@ impl Batch<'_> {
             let entropy = Random::named(self.seed, &id).bytes(Generator::ENTROPY_BYTES);
             let thrown_away = |reason| {
                 let (target, opt) = (source.target.to_string(), opt.to_string());
-                let result = CaseResult::new(&id, &profile.name, &target, &opt, Verdict::Invalid);
-                CaseResult { reason, ..result }
+                let result =
+                    CaseResult::new(&id, &profile.tool.name, &target, &opt, Verdict::Invalid);
+                CaseResult { reason, origin: Some(schema::Origin::Fuzz), ..result }
             };
             let generate = || generator.generate(&id, &mut Unstructured::new(&entropy));
             let outcome = match toolchain::panics::contain(generate) {
                 Ok(Ok(generated)) => {
                     judged.features.extend(generated.features);
-                    cases.push(Case { opt: Some(opt), ..generated.case });
+                    let mut case = Case { opt: Some(opt), ..generated.case };
+                    if is_exposed && lane.has_wrong_operation(&case) {
+                        case.execution = Execution::None;
+                    }
+                    cases.push(case);
                     continue;
                 }
                 Ok(Err(why)) => thrown_away(Some(why)).into(),

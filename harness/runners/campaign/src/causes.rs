@@ -3,13 +3,13 @@
 use crate::{
     Reduction,
     lane::Lane,
-    naming::{self, is_anonymous, needs_a_cause},
+    naming::{self, needs_a_cause},
     schedule,
 };
 use case::Case;
 use random::Ingredients;
-use schema::{Finding, Kind};
-use std::{cell::LazyCell, collections::BTreeMap};
+use schema::{Basis, Finding, Kind};
+use std::collections::BTreeMap;
 
 /// A cause that the compiler's own message names is reduced at most this often. Later reductions
 /// only teach the generator more ways to avoid it.
@@ -58,11 +58,6 @@ impl Causes {
         self.0.get(id).map(Cause::finding)
     }
 
-    pub(crate) fn forms(&self, id: &str) -> Vec<String> {
-        let forms = self.0.get(id).into_iter().flat_map(|cause| &cause.forms);
-        forms.map(|form| form.ingredients.to_string()).collect()
-    }
-
     pub(crate) fn count(&mut self, id: &str) {
         self.0.entry(id.into()).and_modify(|cause| cause.finding.cases += 1);
     }
@@ -77,24 +72,21 @@ impl Causes {
         avoided
     }
 
-    /// The cause of a failure, if it can be told without reduction. A case that has all the
-    /// ingredients of a cause is taken to fail because of it: any other fault in it will come up
-    /// again once the generator avoids that cause.
+    /// The cause of a failure, if a tool or an oracle names it and reducing it once more would
+    /// teach the generator nothing. That a kernel has the operations of a cause is no evidence
+    /// that it fails because of them, so any other failure is reduced.
     pub(crate) fn recognise(&self, Sighting { case, finding, .. }: &Sighting<'_>) -> Option<&str> {
-        let present = LazyCell::new(|| {
-            ir::parse(&case.source).map(|it| Ingredients::all_of(&it)).unwrap_or_default()
-        });
-        let cause = match needs_a_cause(finding) {
-            true => self.0.values().find(|it| it.is_like(finding) && it.is_in(&present)),
-            false => self.0.get(&finding.id).filter(|it| {
-                it.hides_nothing() || it.reductions >= MOST_REDUCTIONS || it.is_in(&present)
-            }),
-        };
-        cause.map(|cause| cause.finding.id.as_str())
+        let cause = self.0.get(&finding.id).filter(|_| !needs_a_cause(finding))?;
+        let present = || ir::parse(&case.source).map(|it| Ingredients::all_of(&it));
+        let is_spent = cause.hides_nothing()
+            || cause.reductions >= MOST_REDUCTIONS
+            || present().is_ok_and(|present| cause.is_in(&present));
+        is_spent.then_some(&cause.finding.id)
     }
 
     /// Takes in the reduction of a failure that was not recognised. Returns its finding's id.
     pub(crate) fn add(&mut self, lane: &Lane, sighting: &Sighting<'_>, it: Reduction) -> String {
+        let known = lane.known.signature_for(sighting.finding, &it);
         let (mut reduced, is_named_by_reduction) = (it.finding, needs_a_cause(sighting.finding));
         if is_named_by_reduction {
             // Operations that compile to the same wrong instructions are one cause.
@@ -105,7 +97,7 @@ impl Causes {
                 cause.is_like(sighting.finding) && (cause.is_in(&it.remains) || has_opcodes())
             };
             let found = self.0.values().find(is_same).map(|it| it.finding.signature.as_str());
-            if let Some(same) = lane.known_signature(reduced.kind, &it.remains).or(found) {
+            if let Some(same) = known.or(found) {
                 reduced = naming::with_signature(reduced, same.into());
             }
         }
@@ -152,7 +144,7 @@ impl Cause {
         let own = &self.finding;
         self.is_named_by_reduction
             && (own.kind, &own.compiler) == (failure.kind, &failure.compiler)
-            && (is_anonymous(failure) || own.signature.starts_with(&failure.signature))
+            && (failure.basis == Basis::Topic || own.signature.starts_with(&failure.signature))
     }
 
     /// An oracle tells it from any other failure of the same case, so there is no need to avoid it.
@@ -164,6 +156,13 @@ impl Cause {
     /// One whose batch was interrupted has not been counted yet.
     fn finding(&self) -> Finding {
         let (cases, reproducer_text) = (self.finding.cases.max(1), self.reproducer.clone());
-        Finding { cases, reproducer_text, ..self.finding.clone() }
+        let mut finding = Finding { cases, reproducer_text, ..self.finding.clone() };
+        finding.operations = self.forms.iter().map(|form| form.ingredients.to_string()).collect();
+        finding.operations.retain(|form| !finding.signature.ends_with(form));
+        // The first version of the state says this only here.
+        if self.is_named_by_reduction && finding.basis == Basis::Message {
+            finding.basis = Basis::Reduction;
+        }
+        finding
     }
 }

@@ -8,42 +8,21 @@ mod lit_test;
 pub use bug_report::write_bug_report;
 pub use lit_test::write_lit_test;
 
-use crate::{Error, causes::Causes};
+use crate::Error;
 use case::{Case, Language, OptLevel};
 use catalog::{Platform, Target};
 use schema::{Finding, Tool};
 use std::path::Path;
 
 /// Writes a campaign's finding, and the exports that need no compiler.
-pub(crate) fn publish(
-    folder: &Path,
-    causes: &Causes,
-    finding: &Finding,
-    compilers: &[Tool],
-) -> Result<(), Error> {
+pub(crate) fn publish(folder: &Path, finding: &Finding, compilers: &[Tool]) -> Result<(), Error> {
     render::write_own(folder, &finding.reproducer, finding.reproducer_text.as_bytes())?;
     write_bug_report(folder, finding, compilers)?;
-    write_known_issue(folder, finding, causes.forms(&finding.id))
-}
-
-/// Writes `exports/ID.toml`, an entry for a known-issues file.
-fn write_known_issue(
-    folder: &Path,
-    Finding { id, kind, signature, compiler, title, .. }: &Finding,
-    mut operations: Vec<String>,
-) -> Result<(), Error> {
-    operations.retain(|form| !signature.ends_with(form));
-    let (kind, compilers) = (kind.to_string(), vec![compiler.clone()]);
-    let (signature, reason) = (signature.clone(), title.clone());
-    let entry = toml::toml! {
-        [[issue]]
-        kind = kind
-        signature = signature
-        compilers = compilers
-        reason = reason
-        operations = operations
+    let Some(compiler) = compilers.iter().find(|tool| tool.name == finding.compiler) else {
+        return Ok(());
     };
-    Ok(render::write_own(folder, &format!("exports/{id}.toml"), format!("\n{entry}").as_bytes())?)
+    let entry = triage::entry_for(finding, compiler);
+    Ok(render::write_own(folder, &format!("exports/{}.toml", finding.id), entry.as_bytes())?)
 }
 
 /// A finding's case as LLVM's own tools are given it.

@@ -1,11 +1,13 @@
 //! One compiler's share of a campaign.
 
-use crate::{Error, naming::cause_in};
+use crate::{Error, known::KnownCauses};
+use case::Case;
 use catalog::{Platform, Target, intrinsics::REFERENCE_LLVM};
-use judge::{CompilerProfile, KnownCause};
+use judge::{CompilerProfile, Harness, Outcome};
 use random::{Generator, Ingredients};
 use schema::Kind;
 use std::sync::OnceLock;
+use triage::KnownIssues;
 
 /// What a compiler that does not say which LLVM it has is given.
 const OLDEST_LLVM: u32 = 15;
@@ -17,16 +19,13 @@ const MOST_WITH_RARE_INGREDIENTS: usize = 24;
 pub(crate) struct Lane {
     pub profile: CompilerProfile,
     pub sources: Vec<Source>,
-    known: Vec<KnownForm>,
+    pub known: KnownCauses,
+    /// The recorded cases of known issues that now fail in another way.
+    pub changed: Vec<Outcome>,
+    /// What is certain to give wrong values.
+    wrong_for_certain: Vec<Ingredients>,
     /// Of the first target's kernels, with no steering. Only a new cause needs it.
     sample: OnceLock<Vec<Ingredients>>,
-}
-
-/// One way in which a known issue appears in a kernel.
-struct KnownForm {
-    kind: Kind,
-    signature: String,
-    ingredients: Ingredients,
 }
 
 pub(crate) struct Source {
@@ -38,7 +37,11 @@ pub(crate) struct Source {
 }
 
 impl Lane {
-    pub(crate) fn new(profile: CompilerProfile) -> Result<Self, Error> {
+    pub(crate) fn new(
+        harness: &Harness,
+        profile: CompilerProfile,
+        known: &KnownIssues,
+    ) -> Result<Self, Error> {
         let unstated = if profile.is_builtin { REFERENCE_LLVM } else { OLDEST_LLVM };
         let source = |platform: &Platform| match platform.nvptx() {
             Some(target) => {
@@ -48,13 +51,17 @@ impl Lane {
             None => Err(Error::Refused(format!("random kernels are for NVPTX, not {platform}"))),
         };
         let sources: Vec<_> = profile.platforms.iter().map(source).collect::<Result<_, _>>()?;
-        let known = profile.known.iter().flat_map(forms_of).collect();
-        Ok(Self { profile, sources, known, sample: OnceLock::new() })
+        let (known, changed) = KnownCauses::check(harness, &profile.tool, known)?;
+        let (wrong_for_certain, sample) = Default::default();
+        Ok(Self { profile, sources, known, changed, wrong_for_certain, sample })
     }
 
     /// Steers round these and the known issues.
     pub(crate) fn avoid(&mut self, mut causes: Vec<(Kind, Ingredients)>) {
-        causes.extend(self.known.iter().map(|form| (form.kind, form.ingredients.clone())));
+        let certain = causes.iter().cloned().chain(self.known.confirmed());
+        self.wrong_for_certain =
+            certain.filter(|it| it.0 == Kind::WrongValue).map(|it| it.1).collect();
+        causes.extend(self.known.to_avoid());
         let of_kinds = |is_avoided: fn(Kind) -> bool| {
             Vec::from_iter(causes.iter().filter(|it| is_avoided(it.0)).map(|it| it.1.clone()))
         };
@@ -64,10 +71,12 @@ impl Lane {
         }
     }
 
-    /// The signature of the known issue that a reduced case has the ingredients of.
-    pub(crate) fn known_signature(&self, kind: Kind, reduced: &Ingredients) -> Option<&str> {
-        let form = self.known.iter().find(|it| it.kind == kind && it.ingredients.are_in(reduced));
-        form.map(|it| it.signature.as_str())
+    /// Whether a kernel has an operation that is certain to give wrong values, so that its own
+    /// values would tell nothing new.
+    pub(crate) fn has_wrong_operation(&self, kernel: &Case) -> bool {
+        let Ok(module) = ir::parse(&kernel.source) else { return false };
+        let present = Ingredients::all_of(&module);
+        self.wrong_for_certain.iter().any(|cause| cause.are_in(&present))
     }
 
     pub(crate) fn is_common(&self, ingredients: &Ingredients) -> bool {
@@ -77,15 +86,4 @@ impl Lane {
         let kernels = sample.iter().filter(|kernel| ingredients.have_kin_in(kernel));
         kernels.count() > MOST_WITH_RARE_INGREDIENTS
     }
-}
-
-fn forms_of(
-    KnownCause { kind, signature, operations }: &KnownCause,
-) -> impl Iterator<Item = KnownForm> {
-    let form = |text: &String| KnownForm {
-        kind: *kind,
-        signature: signature.clone(),
-        ingredients: cause_in(text),
-    };
-    [signature].into_iter().chain(operations).map(form)
 }

@@ -1,15 +1,12 @@
 //! Reduces a finding with the engine as the judge, and names its cause.
 
-use crate::{
-    Error,
-    naming::{NOT_REDUCED, is_anonymous, named},
-};
+use crate::{Error, naming::named};
 use case::Case;
 use judge::{Harness, Outcome};
 use random::Ingredients;
 use rayon::prelude::*;
 use reduce::Answer;
-use schema::{Finding, Kind};
+use schema::{Basis, Finding, Kind};
 use std::time::Instant;
 
 /// A reduction that has asked this often is not getting anywhere.
@@ -32,7 +29,7 @@ pub struct Reduction {
 impl Reduction {
     pub(crate) fn skipped(finding: &Finding) -> Self {
         let (finding, (instructions, forms, remains)) =
-            (named(finding.clone(), NOT_REDUCED), Default::default());
+            (named(finding.clone(), None), Default::default());
         Self { finding, instructions, is_complete: false, forms, remains }
     }
 }
@@ -70,11 +67,11 @@ pub fn reduce_finding(
     trouble.map_or(Ok(()), Err)?;
     let reduced = reduced.map_err(|why| Error::Refused(format!("{}: {why}", case.id)))?;
     let cause = match &reduced.cause {
-        _ if !is_complete => NOT_REDUCED.into(),
-        cause if cause.is_empty() => "any kernel".into(),
-        cause => cause.to_string(),
+        _ if !is_complete => None,
+        cause if cause.is_empty() => Some("any kernel".into()),
+        cause => Some(cause.to_string()),
     };
-    let mut finding = named(best, &cause);
+    let mut finding = named(best, cause.as_deref());
     finding.evidence.case.clone_from(&case.id);
     let (forms, remains) = match is_complete {
         true => ([reduced.cause].into_iter().chain(reduced.forms).collect(), reduced.remains),
@@ -90,12 +87,8 @@ fn first_failure(
     candidates: &[Case],
 ) -> Result<Option<(usize, Finding)>, judge::Error> {
     let is_alike = |found: &Finding| {
-        found.kind == like.kind
-            && if is_anonymous(like) {
-                is_anonymous(found)
-            } else {
-                found.signature == like.signature
-            }
+        (found.kind, found.basis) == (like.kind, like.basis)
+            && (like.basis == Basis::Topic || found.signature == like.signature)
     };
     let first_alike = |start: usize, end: usize, batch: usize| {
         let asked = &candidates[start..end.min(candidates.len())];
@@ -118,7 +111,7 @@ fn first_failure(
                 start += skipped;
                 (1, 1)
             }
-            Kind::Timeout if !is_anonymous(like) => (cores, 1),
+            Kind::Timeout if like.basis != Basis::Topic => (cores, 1),
             _ if start == 0 => (FIRST_BATCH, FIRST_BATCH),
             _ => (candidates.len(), candidates.len().div_ceil(cores).max(2 * FIRST_BATCH)),
         };

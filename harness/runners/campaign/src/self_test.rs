@@ -1,7 +1,7 @@
 //! The harness's test of itself: which faults planted in the built-in lowering do the suites catch?
 
 use crate::{Error, FaultKind, PlantedFault, faults::opcode_of};
-use case::{Case, Language};
+use case::{Case, Language, Suite};
 use catalog::{Platform, Target};
 use judge::{Config, Harness};
 use launch::Random;
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use schema::Kind;
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
-use suites::{Recipe, Setting, Suite};
+use suites::{Recipe, Setting};
 
 /// Most faults show in the first case, so batches start with one and grow to this.
 const LARGEST_BATCH: usize = 64;
@@ -36,7 +36,7 @@ pub struct SelfTest {
 impl SelfTest {
     /// Lowers the suites' cases that are in LLVM IR and have a launch, to see what they use.
     pub fn new(suites: &[Suite], is_selected: impl Fn(&str) -> bool, seed: u64) -> Self {
-        let recipes = suites.iter().flat_map(|suite| suite.recipes());
+        let recipes = suites.iter().flat_map(|suite| suites::recipes(*suite));
         let recipes = recipes.filter(|recipe| is_selected(recipe.id())).collect();
         let mut test = Self { recipes, seed, users: BTreeMap::new() };
         let opcodes: Vec<_> = (0..test.recipes.len())

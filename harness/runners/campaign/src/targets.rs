@@ -4,8 +4,9 @@ use crate::{Error, lane::Lane};
 use arbitrary::Unstructured;
 use case::{Case, OptLevel};
 use catalog::{Platform, Target};
-use judge::{Config, Harness, KnownIssues, Tally};
+use judge::{Config, Harness};
 use std::{env, path::Path, sync::OnceLock};
+use triage::KnownIssues;
 
 const COMPILER_VARIABLE: &str = "WARPCHECK_COMPILER";
 const KNOWN_VARIABLE: &str = "WARPCHECK_KNOWN";
@@ -102,40 +103,47 @@ impl FuzzTarget {
     fn judge(self, bytes: &[u8]) -> Result<(), Error> {
         let bench = self.bench()?;
         let Ok(case) = self.case(bench, bytes) else { return Ok(()) };
-        let mut tally = Tally::default();
-        for outcome in bench.harness.judge_with(&bench.lane.profile.name, &[case])? {
+        let cases = [case];
+        for outcome in bench.harness.judge_with(&bench.lane.profile.tool.name, &cases)? {
             if let Some(case) = &outcome.panicked_on {
                 return Err(Error::Refused(format!(
                     "{}\n{case}",
                     outcome.result.reason.unwrap_or_default()
                 )));
             }
-            tally.add(outcome);
-        }
-        match bench.harness.report(tally, None, &bench.known).new_findings().next() {
-            Some(it) => {
-                Err(Error::Refused(format!("{}\n{}", it.evidence.detail, it.reproducer_text)))
+            for mut finding in outcome.findings {
+                bench.lane.known.mark(&mut finding);
+                if finding.known.is_none() {
+                    return Err(fault(&finding));
+                }
             }
-            None => Ok(()),
         }
+        Ok(())
     }
+}
+
+fn fault(finding: &schema::Finding) -> Error {
+    Error::Refused(format!("{}\n{}", finding.evidence.detail, finding.reproducer_text))
 }
 
 /// What judges generated cases. It is set up once in a process.
 struct Bench {
     harness: Harness,
     lane: Lane,
-    known: KnownIssues,
 }
 
 impl Bench {
     fn open(compiler: String, known: Option<String>) -> Result<Self, Error> {
-        let known = known.map(|path| KnownIssues::read(Path::new(&path))).transpose()?;
+        let known =
+            known.map(|path| judge::read_toml::<KnownIssues>(Path::new(&path))).transpose()?;
         let harness = Harness::new(Config { compilers: vec![compiler], ..Config::default() })?;
         let (known, older) = (known.unwrap_or_default(), [Target::new(75, 87).into()]);
-        let mut lane = Lane::new(harness.profiles(&older, &known)?.remove(0))?;
+        let mut lane = Lane::new(&harness, harness.profiles(&older)?.remove(0), &known)?;
+        if let Some(finding) = lane.changed.iter().flat_map(|it| &it.findings).next() {
+            return Err(fault(finding));
+        }
         lane.avoid(Vec::new());
-        Ok(Self { harness, lane, known })
+        Ok(Self { harness, lane })
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{
     judgement::Judgement,
     oracles::directives,
 };
-use case::{Case, Language};
+use case::{Case, Language, Origin};
 use catalog::Platform;
 use regex::Regex;
 use rustc_hash::FxHashMap;
@@ -56,6 +56,9 @@ struct Entry {
     language: String,
     case: String,
     ptx: String,
+    /// It is a user's file, even if a suite has a case with its id.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_file: bool,
 }
 
 /// Gathers the cases of a run as they are compiled.
@@ -103,6 +106,7 @@ fn entry(judgement: &Judgement<'_>) -> Entry {
         language: case.language.extension().into(),
         case: case.to_string(),
         ptx: judgement.ptx.clone().unwrap_or_default(),
+        is_file: case.origin == Origin::File,
     }
 }
 
@@ -176,7 +180,9 @@ impl Part {
             if buffer_bytes >= PART_BUFFER_BYTES {
                 return Err("a part has more buffers than warpcheck would put in one".into());
             }
-            let case = Case::parse(id, language, &entry.case, Path::new(""))?;
+            let recipe = suites::find(id).filter(|_| !entry.is_file);
+            let origin = recipe.map_or(Origin::File, suites::Recipe::origin);
+            let case = Case { origin, ..Case::parse(id, language, &entry.case, Path::new(""))? };
             buffer_bytes += case.buffer_bytes();
             directives::parse(&case, true)?;
             compiler.ptx.insert(id.clone(), entry.ptx);

@@ -5,7 +5,7 @@ use crate::{
     bundle::{Packer, Part, Unpacked},
     devices::{DeviceName, SharedGpu},
     gates,
-    judgement::Judgement,
+    judgement::{Judgement, with_origin},
     oracles::{
         directives,
         gpu::GpuOracle,
@@ -18,7 +18,7 @@ use crate::{
     subject::{Subject, Unfit},
     targets,
 };
-use case::{Case, OptLevel};
+use case::{Case, OptLevel, Origin};
 use catalog::Platform;
 use rayon::prelude::*;
 use schema::{CaseResult, Device, Kind, Report, Tool, Verdict};
@@ -84,6 +84,8 @@ pub(crate) struct Lane {
     pub platform: Platform,
     /// The platform is only the default, which a case's own overrides.
     pub is_default: bool,
+    /// The run's, but for the second look at a failure that gives it its symptom.
+    pub seed: u64,
 }
 
 /// How far cases are taken.
@@ -97,7 +99,8 @@ pub(crate) enum Reach {
 
 /// How a report names a compiler.
 pub(crate) fn tool(compiler: &dyn Compiler) -> Tool {
-    Tool { name: compiler.name().into(), version: compiler.release().version.clone() }
+    let toolchain::Release { label, version, .. } = compiler.release().clone();
+    Tool { name: compiler.name().into(), version, release: Some(label) }
 }
 
 impl Harness {
@@ -124,6 +127,7 @@ impl Harness {
                         compiler: index,
                         platform,
                         is_default: config.targets.is_empty(),
+                        seed: config.seed,
                     });
                 }
             }
@@ -204,7 +208,7 @@ impl Harness {
     pub(crate) fn settled(
         &self,
         lane: Lane,
-        id: &str,
+        (id, origin): (&str, &Origin),
         own: Option<&Case>,
         verdict: Verdict,
         reason: &str,
@@ -213,9 +217,8 @@ impl Harness {
         let target = own_target.unwrap_or(lane.platform).to_string();
         let compiler = self.compilers[lane.compiler].name();
         let result = |opt: OptLevel| CaseResult {
-            family: crate::judgement::family(id),
             reason: Some(reason.into()),
-            ..CaseResult::new(id, compiler, &target, &opt.to_string(), verdict)
+            ..with_origin(CaseResult::new(id, compiler, &target, &opt.to_string(), verdict), origin)
         };
         self.opts(own.and_then(|case| case.opt)).into_iter().map(result).collect()
     }
@@ -224,8 +227,9 @@ impl Harness {
         let compiler = &*self.compilers[lane.compiler];
         let (mut subjects, mut outcomes) = (Vec::new(), Vec::new());
         for &case in cases {
-            let settled =
-                |verdict, reason: &str| self.settled(lane, &case.id, Some(case), verdict, reason);
+            let settled = |verdict, reason: &str| {
+                self.settled(lane, (&case.id, &case.origin), Some(case), verdict, reason)
+            };
             let platform = match case.target.filter(|_| lane.is_default) {
                 None => lane.platform,
                 Some(own) if let Some(known) = targets::with_known_version(compiler, own)? => known,
@@ -237,26 +241,25 @@ impl Harness {
                     continue;
                 }
             };
-            let message = match panics::contain(|| {
-                Subject::new(case, platform, self.config.seed, Some(compiler))
-            }) {
-                Ok(Ok(subject)) => {
-                    match subject.ir.as_ref().and_then(|ir| gates::without_rule(&ir.module)) {
-                        None => subjects.push(subject),
-                        Some(reason) => outcomes.extend(
-                            settled(Verdict::Unchecked, &reason).into_iter().map(Outcome::from),
-                        ),
+            let message =
+                match panics::contain(|| Subject::new(case, platform, lane.seed, Some(compiler))) {
+                    Ok(Ok(subject)) => {
+                        match subject.ir.as_ref().and_then(|ir| gates::without_rule(&ir.module)) {
+                            None => subjects.push(subject),
+                            Some(reason) => outcomes.extend(
+                                settled(Verdict::Unchecked, &reason).into_iter().map(Outcome::from),
+                            ),
+                        }
+                        continue;
                     }
-                    continue;
-                }
-                Ok(Err(Unfit::Settled(verdict, reason))) => {
-                    outcomes.extend(settled(verdict, &reason).into_iter().map(Outcome::from));
-                    continue;
-                }
-                // A user's file has been read before, so this text is a generator's.
-                Ok(Err(Unfit::Malformed(error))) => error.to_string(),
-                Err(message) => message,
-            };
+                    Ok(Err(Unfit::Settled(verdict, reason))) => {
+                        outcomes.extend(settled(verdict, &reason).into_iter().map(Outcome::from));
+                        continue;
+                    }
+                    // A user's file has been read before, so this text is a generator's.
+                    Ok(Err(Unfit::Malformed(error))) => error.to_string(),
+                    Err(message) => message,
+                };
             let results = settled(Verdict::Unchecked, "").into_iter();
             outcomes.extend(results.map(|result| Outcome::panicked(result, case, &message)));
         }
@@ -314,7 +317,9 @@ impl Harness {
             reach == Reach::Devices && is_sound && !judgement.subject.case.trials().is_empty()
         });
         self.judge_on_gpus(&mut with_ptx)?;
-        if self.config.packs_bundle {
+        if self.config.packs_bundle
+            && subjects.iter().all(|it| it.environment.seed == self.config.seed)
+        {
             self.packer.add(&with_ptx);
         }
         let replay = reproducer::replay_options(&self.config);

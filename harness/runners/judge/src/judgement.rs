@@ -1,11 +1,13 @@
 //! What the oracles say of one case, and the verdict that follows.
 
 use crate::{reproducer::Reproducer, subject::Subject};
-use case::{Case, Language, OptLevel};
+use case::{Case, Language, OptLevel, Origin, Suite, Topic};
 use launch::trace::ThreadTrace;
 use schema::{
-    Blame, CaseResult, Depth, Evidence, Failure, Finding, Kind, Listing, Oracle, Stage, Verdict,
+    Basis, Blame, CaseResult, Depth, Evidence, Finding, Kind, Listing, Oracle, Stage, Symptom,
+    Verdict,
 };
+use std::collections::BTreeSet;
 use toolchain::Compiler;
 
 /// A case's result, with a finding for each of its failures.
@@ -38,6 +40,9 @@ pub(crate) struct Fault {
     pub kind: Kind,
     /// The same for all failures with this cause.
     pub signature: String,
+    pub basis: Basis,
+    /// What tells it from other failures of its case with this signature.
+    pub particulars: BTreeSet<String>,
     pub title: String,
     pub ir_lines: Vec<u32>,
     pub ptx_lines: Vec<u32>,
@@ -49,8 +54,17 @@ impl Fault {
     pub(crate) fn new(kind: Kind, signature: impl Into<String>, detail: impl Into<String>) -> Self {
         let signature = signature.into();
         let evidence = Evidence { detail: detail.into(), ..Evidence::default() };
-        let (ir_lines, ptx_lines) = Default::default();
-        Self { kind, title: signature.clone(), signature, ir_lines, ptx_lines, evidence }
+        let (basis, particulars, ir_lines, ptx_lines) = Default::default();
+        let title = signature.clone();
+        Self { kind, title, signature, basis, particulars, ir_lines, ptx_lines, evidence }
+    }
+
+    pub(crate) fn resting_on(self, basis: Basis) -> Self {
+        Self { basis, ..self }
+    }
+
+    pub(crate) fn with_particulars(self, particulars: impl IntoIterator<Item = String>) -> Self {
+        Self { particulars: particulars.into_iter().collect(), ..self }
     }
 
     fn is_of_execution(&self) -> bool {
@@ -124,12 +138,14 @@ impl<'a> Judgement<'a> {
     }
 
     pub(crate) fn fail(&mut self, mut fault: Fault) {
-        if self.has_wrong_ir && fault.kind == Kind::WrongValue {
-            return;
-        }
         fault.evidence.stage = fault.evidence.stage.or(self.stage);
-        if !self.faults.iter().any(|it| it.kind == fault.kind && it.signature == fault.signature) {
-            self.faults.push(fault);
+        let is_no_news = self.has_wrong_ir && fault.kind == Kind::WrongValue;
+        let is_same = |it: &&mut Fault| {
+            it.kind == fault.kind && (is_no_news || it.signature == fault.signature)
+        };
+        match self.faults.iter_mut().find(is_same) {
+            Some(earlier) => earlier.particulars.append(&mut fault.particulars),
+            None => self.faults.push(fault),
         }
     }
 
@@ -181,9 +197,8 @@ impl<'a> Judgement<'a> {
     pub(crate) fn conclude(mut self, replay: &str) -> Outcome {
         let Subject { case, platform, .. } = self.subject;
         let (target, opt) = (platform.to_string(), self.opt.to_string());
-        let mut result =
-            CaseResult::new(&case.id, self.compiler.name(), &target, &opt, Verdict::Pass);
-        result.family = family(&case.id);
+        let result = CaseResult::new(&case.id, self.compiler.name(), &target, &opt, Verdict::Pass);
+        let mut result = with_origin(result, &case.origin);
         if let Some(message) = &self.panic {
             return Outcome::panicked(result, case, message);
         }
@@ -193,11 +208,10 @@ impl<'a> Judgement<'a> {
             );
         }
         let faults = std::mem::take(&mut self.faults);
-        let findings: Vec<_> =
-            faults.into_iter().map(|fault| self.finding(fault, replay)).collect();
-        let failure =
-            |finding: &Finding| Failure { kind: finding.kind, finding: finding.id.clone() };
-        result.failures = findings.iter().map(failure).collect();
+        let symptoms = crate::symptom::of_all(&faults, self.subject.topic());
+        let finding = |(fault, symptom)| self.finding(fault, symptom, replay);
+        let findings: Vec<_> = faults.into_iter().zip(symptoms).map(finding).collect();
+        result.failures = findings.iter().map(Finding::failure).collect();
         match self.reservation {
             Some((verdict, reason)) if findings.is_empty() => {
                 (result.verdict, result.reason) = (verdict, Some(reason));
@@ -209,7 +223,7 @@ impl<'a> Judgement<'a> {
         Outcome { result, findings, panicked_on: None }
     }
 
-    fn finding(&self, fault: Fault, replay: &str) -> Finding {
+    fn finding(&self, fault: Fault, symptom: Symptom, replay: &str) -> Finding {
         let Subject { case, platform, ir, .. } = self.subject;
         let compiler = self.compiler.name();
         let id = schema::finding_id(compiler, fault.kind, &fault.signature);
@@ -237,20 +251,41 @@ impl<'a> Judgement<'a> {
             compiler: compiler.into(),
             signature: fault.signature,
             cases: 1,
+            basis: fault.basis,
+            operations: Vec::new(),
+            symptom: Some(symptom),
             known: None,
+            resembles: None,
+            is_in_baseline: false,
             evidence,
         }
     }
 }
 
-/// The lines of source that use the builtin that a case is named after.
+/// The lines of source that use the builtin under test.
 fn calls_under_test(case: &Case) -> Vec<u32> {
-    let name = case.id.strip_prefix("builtins/").and_then(|rest| rest.split('/').next());
-    let uses = |line: &str| !line.starts_with("//") && name.is_some_and(|name| line.contains(name));
+    let Origin::Suite(Topic { suite: Suite::Builtins, name, .. }) = &case.origin else {
+        return Vec::new();
+    };
+    let uses = |line: &str| !line.starts_with("//") && line.contains(name);
     case.source.lines().zip(1..).filter(|(line, _)| uses(line)).map(|(_, number)| number).collect()
 }
 
-pub(crate) fn family(id: &str) -> Option<String> {
-    let name = id.strip_prefix("intrinsics/")?.split('/').find(|part| part.starts_with("llvm."))?;
-    catalog::intrinsic(name).map(|intrinsic| intrinsic.family.to_string())
+/// The result, saying where its case comes from.
+pub(crate) fn with_origin(result: CaseResult, origin: &Origin) -> CaseResult {
+    let (origin, family) = match origin {
+        Origin::File => (schema::Origin::File, None),
+        Origin::Random => (schema::Origin::Fuzz, None),
+        Origin::Suite(Topic { suite, family, .. }) => {
+            let origin = match suite {
+                Suite::Atomics => schema::Origin::Atomics,
+                Suite::Registers => schema::Origin::Registers,
+                Suite::Builtins => schema::Origin::Builtins,
+                Suite::Operations => schema::Origin::Operations,
+                Suite::Intrinsics => schema::Origin::Intrinsics,
+            };
+            (origin, family.map(|it| it.to_string()))
+        }
+    };
+    CaseResult { origin: Some(origin), family, ..result }
 }

@@ -1,7 +1,10 @@
 //! What a fuzzer and a reducer need of a harness: one compiler at a time.
 
 use crate::{
-    Error, Harness, KnownCause, KnownIssues, Outcome, harness::Lane, subject::Subject, targets,
+    Error, Harness, Outcome,
+    harness::{Lane, tool},
+    subject::Subject,
+    targets,
 };
 use case::Case;
 use catalog::Platform;
@@ -9,21 +12,15 @@ use toolchain::Flags;
 
 #[derive(Clone, Debug)]
 pub struct CompilerProfile {
-    /// The option as given.
-    pub name: String,
+    pub tool: schema::Tool,
     pub is_builtin: bool,
     pub llvm_major: Option<u32>,
     /// The run's targets; or if it names none, the compiler's default and the extra ones it has.
     pub platforms: Vec<Platform>,
-    pub known: Vec<KnownCause>,
 }
 
 impl Harness {
-    pub fn profiles(
-        &self,
-        extra: &[Platform],
-        known: &KnownIssues,
-    ) -> Result<Vec<CompilerProfile>, Error> {
+    pub fn profiles(&self, extra: &[Platform]) -> Result<Vec<CompilerProfile>, Error> {
         let mut profiles = Vec::new();
         for (index, compiler) in self.compilers.iter().enumerate() {
             let lanes = self.lanes.iter().filter(|lane| lane.compiler == index);
@@ -31,13 +28,12 @@ impl Harness {
             for &platform in extra.iter().filter(|_| self.config.targets.is_empty()) {
                 platforms.extend(targets::with_known_version(&**compiler, platform)?);
             }
-            let (name, release) = (compiler.name(), compiler.release());
+            let release = compiler.release();
             profiles.push(CompilerProfile {
-                name: name.into(),
+                tool: tool(&**compiler),
                 is_builtin: release.is_builtin,
                 llvm_major: release.llvm_major,
                 platforms,
-                known: known.causes(name, &release.label),
             });
         }
         Ok(profiles)

@@ -76,7 +76,7 @@ impl Take {
 impl Recorder {
     pub(crate) fn add(
         &self,
-        id: &str,
+        case: &case::Case,
         ptx: &str,
         launch: &Launch,
         outputs: &Outputs,
@@ -86,11 +86,15 @@ impl Recorder {
             Some(Output { arg, bytes: bytes.clone()?, free: allowed.free_ranges(arg) })
         };
         let outputs = outputs.iter().enumerate().filter_map(output).collect();
-        let take =
-            Arc::new(Take { id: id.into(), ptx: ptx.into(), launch: launch.clone(), outputs });
+        let take = Arc::new(Take {
+            id: case.id.clone(),
+            ptx: ptx.into(),
+            launch: launch.clone(),
+            outputs,
+        });
         let mut best = self.best.lock().unwrap_or_else(PoisonError::into_inner);
         for form in take.forms() {
-            let held = best.entry((suites::topic(id).into(), form.into())).or_insert(take.clone());
+            let held = best.entry((case.topic(), form.into())).or_insert(take.clone());
             if take.rank() < held.rank() {
                 *held = take.clone();
             }
@@ -209,8 +213,10 @@ mod tests {
         let allowed = interp::run(&module, &launch, &options).unwrap().allowed;
         let ptx = lower::lower(&module, catalog::Target::DEFAULT).unwrap();
         let recorder = Recorder::default();
+        let origin = suites::find("registers/clock").unwrap().origin();
         for id in ["registers/clock/b", "registers/clock/a"] {
-            recorder.add(id, &ptx, &launch, &vec![Some(output.into())], &allowed);
+            let case = case::Case { origin: origin.clone(), ..case::Case::llvm(id, IR.into(), []) };
+            recorder.add(&case, &ptx, &launch, &vec![Some(output.into())], &allowed);
         }
         recorder.finish(&Card {
             name: "warpcheck simulator".into(),

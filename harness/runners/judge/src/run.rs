@@ -1,7 +1,7 @@
 //! Spreads a selection over the cores, and gathers the outcomes into a report.
 
 use crate::{
-    Error, Harness, KnownIssues, Outcome, Selection,
+    Error, Harness, Outcome, Selection,
     harness::{Lane, tool},
     oracles::{ordering, stages::PORTABILITY, stress},
     panics,
@@ -10,14 +10,16 @@ use crate::{
 use case::Case;
 use catalog::Platform;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use schema::{CaseResult, Finding, Report, Verdict};
+use rustc_hash::{FxHashMap, FxHashSet};
+use schema::{CaseResult, Finding, Report, Scope, Symptom, Verdict};
 use std::{
+    borrow::Cow,
     collections::{BTreeMap, BTreeSet},
     sync::{Mutex, PoisonError},
 };
 use suites::Setting;
 use toolchain::Compiler;
+use triage::Triage;
 
 /// Cases that are built, compiled and judged together. It does not depend on the number of cores,
 /// so neither do the results.
@@ -51,6 +53,7 @@ impl Harness {
     pub fn run(
         &self,
         selection: &Selection,
+        triage: &Triage<'_>,
         progress: &(dyn Fn(u64, &Tally) + Sync),
     ) -> Result<Tally, Error> {
         let tally = Mutex::new(Tally::default());
@@ -58,13 +61,17 @@ impl Harness {
         let stretches = selection.items.chunk_by(|a, b| !is_large(a) && !is_large(b));
         let (large, usual): (Vec<_>, Vec<_>) =
             stretches.flat_map(|items| items.chunks(BATCH)).partition(|items| is_large(&items[0]));
-        let gather = |count: usize, outcomes: Vec<Outcome>| {
+        let gather = |count: usize, mut outcomes: Vec<Outcome>| {
+            outcomes.iter_mut().for_each(|it| triage.mark(&mut it.result, &mut it.findings));
             let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
             outcomes.into_iter().for_each(|outcome| tally.add(outcome));
             progress(count as u64, &tally);
         };
         let judge = |(lane, items): (Lane, &[Item])| {
-            self.judge_items(lane, items).map(|outcomes| gather(items.len(), outcomes))
+            let mut outcomes = self.judge_items(lane, items)?;
+            self.take_symptoms_at_default_seed(lane, items, selection, &mut outcomes)?;
+            gather(items.len(), outcomes);
+            Ok(())
         };
         // Large cases go one at a time, so that memory does not grow with the number of cores.
         let compiled = (self.in_every_lane(&usual).par_bridge().try_for_each(judge))
@@ -90,14 +97,13 @@ impl Harness {
         if toolchain::interrupted() {
             return Err(Error::Interrupted);
         }
-        let is_plain_default = lane.is_default && lane.platform == Platform::DEFAULT;
-        let target = Some(lane.platform).filter(|_| !is_plain_default);
-        let setting = Setting { seed: self.config.seed, target };
+        let setting = setting_of(lane);
         let (mut cases, mut outcomes) = (Vec::new(), Vec::new());
         let mut excuses = FxHashMap::default();
         for item in items {
-            let settled =
-                |verdict, reason: &str| self.settled(lane, item.id(), None, verdict, reason);
+            let settled = |verdict, reason: &str| {
+                self.settled(lane, (item.id(), &item.origin()), None, verdict, reason)
+            };
             let panicked = |case: &Case, message: &str| {
                 let results = settled(Verdict::Unchecked, "").into_iter();
                 results.map(|result| Outcome::panicked(result, case, message)).collect::<Vec<_>>()
@@ -141,14 +147,67 @@ impl Harness {
         Ok(outcomes)
     }
 
-    /// The report of a tally, with known issues marked.
-    pub fn report(
+    /// Wrong values differ with the inputs. So that known issues and baselines hold for any seed,
+    /// a case that fails in execution is judged again with the default seed, for its symptom.
+    fn take_symptoms_at_default_seed(
         &self,
-        tally: Tally,
-        selection: Option<&Selection>,
-        known: &KnownIssues,
-    ) -> Report {
-        let mut report = self.blank_report();
+        lane: Lane,
+        items: &[Item],
+        selection: &Selection,
+        outcomes: &mut [Outcome],
+    ) -> Result<(), Error> {
+        let of_execution =
+            |it: &Outcome| it.findings.iter().find(|it| it.kind.is_of_execution())?.symptom;
+        let failing = outcomes.iter().filter(|it| lane.seed != 0 && of_execution(it).is_some());
+        let failing: FxHashSet<&str> = failing.map(|it| it.result.id.as_str()).collect();
+        let (lane, mut cases) = (Lane { seed: 0, ..lane }, Vec::new());
+        for item in items.iter().filter(|item| failing.contains(item.id())) {
+            cases.extend(match selection.at_default_seed.get(item.id()) {
+                Some(case) => Some(Cow::Borrowed(case)),
+                None => item.case(setting_of(lane))?,
+            });
+        }
+        for again in self.judge_in(lane, &Vec::from_iter(cases.iter().map(|case| &**case)))? {
+            let symptom = Some(of_execution(&again).unwrap_or(Symptom::OF_OTHER_SEEDS));
+            for outcome in outcomes.iter_mut().filter(|it| it.result.key() == again.result.key()) {
+                let findings = outcome.findings.iter_mut().filter(|it| it.kind.is_of_execution());
+                findings.for_each(|finding| finding.symptom = symptom);
+                outcome.result.failures = outcome.findings.iter().map(Finding::failure).collect();
+            }
+        }
+        Ok(())
+    }
+
+    /// The report of a run of this selection, before it has any case.
+    pub fn heading(&self, selection: &Selection) -> Report {
+        let (mut report, config) = (self.blank_report(), &self.config);
+        let scope = Scope {
+            targets: config.targets.iter().map(ToString::to_string).collect(),
+            opts: config.opts.iter().map(ToString::to_string).collect(),
+            ..selection.scope.clone()
+        };
+        let devices = Vec::from_iter(config.devices.iter().map(ToString::to_string));
+        let options =
+            [&config.compilers, &scope.targets, &scope.opts, &devices].map(|it| it.join(" "));
+        let digest = schema::digest([selection.digest.to_string()].into_iter().chain(options));
+        (report.selection, report.shard) = (format!("{digest:016x}"), selection.shard);
+        report.scope = Some(scope);
+        report.notes.extend(selection.bad_files.iter().map(|error| format!("not run: {error}")));
+        if selection.items.is_empty() && !selection.packed.is_empty() {
+            report.compilers.clear();
+        }
+        for (part, _) in &selection.packed {
+            let stored = tool(&part.compiler() as &dyn Compiler);
+            if !report.compilers.contains(&stored) {
+                report.compilers.push(stored);
+            }
+        }
+        report
+    }
+
+    /// The report of a tally: of a run of this selection, or else of cases from elsewhere.
+    pub fn report(&self, tally: Tally, selection: Option<&Selection>) -> Report {
+        let mut report = selection.map_or_else(|| self.blank_report(), |it| self.heading(it));
         report.partial = tally.was_interrupted;
         let remarks = tally.cases.iter().flat_map(|case| &case.notes);
         let on_portability: BTreeSet<_> =
@@ -156,30 +215,16 @@ impl Harness {
         report.notes.extend(on_portability.into_iter().cloned());
         report.cases = tally.cases;
         report.findings = tally.findings.into_values().collect();
-        if let Some(selection) = selection {
-            let config = &self.config;
-            let options = (&config.compilers, &config.targets, &config.opts, &config.devices);
-            let digest = schema::digest([selection.digest.to_string(), format!("{options:?}")]);
-            (report.selection, report.shard) = (format!("{digest:016x}"), selection.shard);
-            let skipped = selection.bad_files.iter().map(|error| format!("not run: {error}"));
-            report.notes.extend(skipped);
-            report.notes.extend(ordering::summarize_unreached(&report.cases));
-        }
-        let packed = selection.iter().flat_map(|selection| &selection.packed);
-        let stored: Vec<_> = packed.map(|(part, _)| part.compiler()).collect();
-        let has_own_cases = stored.is_empty() || selection.is_some_and(|it| !it.items.is_empty());
-        let own = self.compilers.iter().filter(|_| has_own_cases).map(|compiler| &**compiler);
-        report.compilers.clear();
-        for compiler in own.chain(stored.iter().map(|it| it as &dyn Compiler)) {
-            if !report.compilers.contains(&tool(compiler)) {
-                report.compilers.push(tool(compiler));
-                known.apply(&mut report, compiler.name(), &compiler.release().label);
-            }
-        }
+        report.notes.extend(selection.and_then(|_| ordering::summarize_unreached(&report.cases)));
         if let Some(gpu) = self.gpus.first().filter(|_| !report.partial) {
             stress::observe(&mut report, gpu, self.config.timeout);
         }
         report.sort();
         report
     }
+}
+
+fn setting_of(lane: Lane) -> Setting {
+    let is_plain_default = lane.is_default && lane.platform == Platform::DEFAULT;
+    Setting { seed: lane.seed, target: Some(lane.platform).filter(|_| !is_plain_default) }
 }

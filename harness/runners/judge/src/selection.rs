@@ -8,18 +8,19 @@ use crate::{
     panics, source, source_drivers,
     subject::{Subject, Unfit},
 };
-use case::{Case, Execution, Language};
+use case::{Case, Execution, Language, Origin, Suite};
 use catalog::Platform;
 use inputs::Driven;
 use rayon::prelude::*;
 use regex::Regex;
-use schema::{Shard, Verdict};
+use rustc_hash::FxHashMap;
+use schema::{Scope, Shard, Verdict};
 use std::{
     borrow::Cow,
     path::{Path, PathBuf},
     sync::Arc,
 };
-use suites::{Recipe, Setting, Suite};
+use suites::{Recipe, Setting};
 
 const MOST_HELD_BUFFER_BYTES: usize = 1 << 20;
 
@@ -44,6 +45,10 @@ pub struct Selection {
     /// A digest of the ids before sharding.
     pub(crate) digest: u64,
     pub(crate) shard: Option<Shard>,
+    /// Without the targets and levels, which are the harness's.
+    pub(crate) scope: Scope,
+    /// In a run with another seed, the files' cases that have other inputs with the default one.
+    pub(crate) at_default_seed: FxHashMap<String, Case>,
 }
 
 pub(crate) enum Item {
@@ -85,6 +90,13 @@ impl Item {
         }
     }
 
+    pub(crate) fn origin(&self) -> Origin {
+        match self {
+            Self::Recipe(recipe) => recipe.origin(),
+            _ => Origin::File,
+        }
+    }
+
     /// Fails if a file can no longer be read.
     pub(crate) fn case(&self, setting: Setting) -> Result<Option<Cow<'_, Case>>, Error> {
         Ok(match self {
@@ -101,14 +113,17 @@ impl Item {
 
 impl Selection {
     pub fn new(wanted: &Wanted) -> Result<Self, Error> {
-        let suites = wanted.suites.par_iter().flat_map_iter(|suite| suite.recipes());
+        let suites = wanted.suites.par_iter().flat_map_iter(|suite| suites::recipes(*suite));
         let mut items: Vec<Item> = suites.map(Item::Recipe).collect();
-        let mut bad_files = Vec::new();
+        let (mut bad_files, mut at_default_seed) = (Vec::new(), FxHashMap::default());
         let files = case_files(&wanted.paths)?;
         let read: Vec<_> = files.par_iter().map(|path| items_in(path, wanted.seed)).collect();
         for result in read {
             match result {
-                Ok(found) => items.extend(found),
+                Ok((found, others)) => {
+                    items.extend(found);
+                    at_default_seed.extend(others.into_iter().map(|case| (case.id.clone(), case)));
+                }
                 Err(error) => bad_files.push(error),
             }
         }
@@ -135,7 +150,17 @@ impl Selection {
             }
             false
         });
-        Ok(Self { items, packed, bad_files, digest, shard: wanted.shard })
+        let scope = Scope {
+            suites: wanted.suites.iter().map(Suite::to_string).collect(),
+            paths: wanted
+                .paths
+                .iter()
+                .map(|it| it.components().as_path().display().to_string())
+                .collect(),
+            filter: wanted.filter.as_ref().map(Regex::to_string),
+            ..Scope::default()
+        };
+        Ok(Self { items, packed, bad_files, digest, shard: wanted.shard, scope, at_default_seed })
     }
 
     pub fn len(&self) -> usize {
@@ -179,21 +204,31 @@ fn case_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     Ok(files)
 }
 
-fn items_in(path: &Path, seed: u64) -> Result<Vec<Item>, Error> {
+/// A file's items, and those of its cases that the default seed would give other inputs.
+fn items_in(path: &Path, seed: u64) -> Result<(Vec<Item>, Vec<Case>), Error> {
     if bundle::FORMAT.is_format_of(path) {
         let cases =
             |part: Arc<Part>| (0..part.ids().len()).map(move |at| Item::Packed(part.clone(), at));
-        return Ok(bundle::read(path)?.into_iter().flat_map(cases).collect());
+        return Ok((bundle::read(path)?.into_iter().flat_map(cases).collect(), Vec::new()));
     }
     let case = input::read_case(path)?;
     let is_large = case.buffer_bytes() > MOST_HELD_BUFFER_BYTES && path.is_file();
-    let items = panics::contain(|| expand(&source::complete_source(case.clone())?, seed))
-        .unwrap_or_else(|message| Ok(vec![Item::Panicked { case, message }]))?;
+    let items_with = |seed| {
+        panics::contain(|| expand(&source::complete_source(case.clone())?, seed))
+            .unwrap_or_else(|message| Ok(vec![Item::Panicked { case: case.clone(), message }]))
+    };
+    let items = items_with(seed)?;
+    let depends_on_seed = seed != 0 && case.execution == Execution::Drivers;
+    let others = if depends_on_seed { items_with(0)? } else { Vec::new() };
+    let others = others.into_iter().filter_map(|item| match item {
+        Item::Case(case) | Item::Excused { case: Some(case), .. } => Some(case),
+        _ => None,
+    });
     Ok(match &items[..] {
         [Item::Case(case)] if is_large => {
-            vec![Item::Large { id: case.id.clone(), path: path.into() }]
+            (vec![Item::Large { id: case.id.clone(), path: path.into() }], Vec::new())
         }
-        _ => items,
+        _ => (items, others.collect()),
     })
 }
 

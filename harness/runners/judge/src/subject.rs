@@ -14,6 +14,7 @@ pub(crate) struct Subject<'a> {
     pub case: &'a Case,
     /// See [`case::symbol`].
     pub symbol: String,
+    topic: String,
     pub platform: Platform,
     /// `None` for a case in PTX.
     pub ir: Option<Ir<'a>>,
@@ -74,6 +75,7 @@ impl<'a> Subject<'a> {
         Ok(Self {
             case,
             symbol: case::symbol(&case.id),
+            topic: case.topic(),
             platform,
             ir,
             source,
@@ -139,6 +141,6 @@ impl<'a> Subject<'a> {
 
     /// What failures of this case are grouped by when nothing else names their cause.
     pub(crate) fn topic(&self) -> &str {
-        suites::topic(&self.case.id)
+        &self.topic
     }
 }

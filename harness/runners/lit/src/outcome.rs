@@ -1,8 +1,6 @@
 //! What became of a test, in lit's terms and in those of a report.
 
-use schema::{
-    CaseResult, Depth, Evidence, Failure, Finding, Kind, Known, Listing, Oracle, Report, Verdict,
-};
+use schema::{CaseResult, Depth, Evidence, Finding, Kind, Known, Listing, Oracle, Report, Verdict};
 use std::path::PathBuf;
 
 /// lit's verdicts. They display as lit prints them.
@@ -92,7 +90,7 @@ impl Outcome {
             Judgement::Excluded | Judgement::Unchecked => case.reason = Some(self.reason.clone()),
             Judgement::Failed(kind) => {
                 let finding = self.finding(kind, &case);
-                case.failures.push(Failure { kind, finding: finding.id.clone() });
+                case.failures.push(finding.failure());
                 report.findings.push(finding);
             }
         }
@@ -118,7 +116,12 @@ impl Outcome {
             reproducer,
             compiler: case.compiler.clone(),
             signature,
+            basis: schema::Basis::Topic,
+            operations: Vec::new(),
+            symptom: None,
             cases: 1,
+            resembles: None,
+            is_in_baseline: false,
             known: (self.status == Status::XFail)
                 .then(|| Known { reason: "the test says XFAIL".to_owned(), link: None }),
             evidence: Evidence {

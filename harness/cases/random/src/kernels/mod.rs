@@ -89,7 +89,7 @@ impl Generator {
         }
         let launch = defined_launch(&kernel, &mut random)?;
         let case = Case::llvm(id, kernel.module.to_string(), [launch]);
-        let case = Case { target: Some(self.target.into()), ..case };
+        let case = Case { origin: case::Origin::Random, target: Some(self.target.into()), ..case };
         Ok(Generated { case, features: kernel.features })
     }
 }

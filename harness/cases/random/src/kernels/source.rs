@@ -55,7 +55,12 @@ impl Generator {
         let outputs = vec![UNWRITTEN; calls.max(1) * THREADS * CELL_BYTES];
         let args = vec![Arg::Buffer(inputs), Arg::Buffer(outputs)];
         let case = Case::llvm(id, source, [Launch::new(name, 1, THREADS as u32, args)]);
-        Case { language: Language::Cuda, target: Some(self.target.into()), ..case }
+        Case {
+            origin: case::Origin::Random,
+            language: Language::Cuda,
+            target: Some(self.target.into()),
+            ..case
+        }
     }
 
     /// Those on plain numbers, each with whether its result is an exact integer.

@@ -191,18 +191,28 @@ impl Cell {
         cells
     }
 
-    pub(super) fn id(self) -> String {
+    pub(super) fn path(self) -> String {
         let Self { operation, ty, order, scope, space } = self;
         match operation {
-            Operation::Rmw(op) => format!("atomics/rmw/{op}/{ty}/{order}/{scope}/{space}"),
+            Operation::Rmw(op) => format!("rmw/{op}/{ty}/{order}/{scope}/{space}"),
             Operation::Cmpxchg { failure, weak } => {
                 let variant = if weak { "/weak" } else { "" };
-                format!("atomics/cmpxchg/{ty}/{order}-{failure}/{scope}/{space}{variant}")
+                format!("cmpxchg/{ty}/{order}-{failure}/{scope}/{space}{variant}")
             }
-            Operation::Load => format!("atomics/load/{ty}/{order}/{scope}/{space}"),
-            Operation::Reload => format!("atomics/load/{ty}/{order}/{scope}/{space}/after-store"),
-            Operation::Store => format!("atomics/store/{ty}/{order}/{scope}/{space}"),
-            Operation::Fence => format!("atomics/fence/{order}/{scope}"),
+            Operation::Load => format!("load/{ty}/{order}/{scope}/{space}"),
+            Operation::Reload => format!("load/{ty}/{order}/{scope}/{space}/after-store"),
+            Operation::Store => format!("store/{ty}/{order}/{scope}/{space}"),
+            Operation::Fence => format!("fence/{order}/{scope}"),
+        }
+    }
+
+    pub(super) fn topic(self) -> String {
+        match self.operation {
+            Operation::Rmw(op) => format!("rmw/{op}"),
+            Operation::Cmpxchg { .. } => "cmpxchg".into(),
+            Operation::Load | Operation::Reload => "load".into(),
+            Operation::Store => "store".into(),
+            Operation::Fence => "fence".into(),
         }
     }
 

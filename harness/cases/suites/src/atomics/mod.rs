@@ -12,15 +12,16 @@ use launch::Random;
 
 pub(super) fn recipes() -> Vec<Recipe> {
     let recipe = |cell: Cell| {
-        Recipe::new(cell.id(), move |id, setting| {
+        Recipe::new(case::Suite::Atomics, &cell.path(), move |id, setting| {
             let name = case::symbol(id);
             let target = setting.target.unwrap_or(Platform::DEFAULT).ptx_target();
             // Cells that differ only in ordering get the same inputs, which keeps bundles small.
-            let random =
-                Random::named(setting.seed, &Cell { order: Order::Monotonic, ..cell }.id());
+            let unordered = Cell { order: Order::Monotonic, ..cell }.path();
+            let random = Random::named(setting.seed, &format!("atomics/{unordered}"));
             let launch = edges::launch(cell, &name, target.has(Feature::Clusters), random);
             Case::llvm(id, kernel::source(cell, &name), [launch])
         })
+        .about(cell.topic())
     };
     Cell::all().into_iter().map(recipe).collect()
 }

@@ -21,16 +21,25 @@ struct Plan {
 
 pub(super) fn recipes(builtin: &'static Builtin, op: AtomicOp, scope: AtomicScope) -> Vec<Recipe> {
     let recipe = |(variant, is_contended): (&str, bool)| {
-        Recipe::new(format!("builtins/{}{variant}", builtin.name), move |id, setting| {
-            let (symbol, scalar) = (case::symbol(id), builtin.result.scalar);
-            let random = &mut Random::named(setting.seed, id);
-            let plan = if is_contended {
-                crowds(scalar, op, scope, random)
-            } else {
-                edge_pairs(scalar, random)
-            };
-            cuda_case(id, builtin, source(&symbol, builtin, op), [plan.launch(&symbol, scalar, op)])
-        })
+        Recipe::new(
+            case::Suite::Builtins,
+            &format!("{}{variant}", builtin.name),
+            move |id, setting| {
+                let (symbol, scalar) = (case::symbol(id), builtin.result.scalar);
+                let random = &mut Random::named(setting.seed, id);
+                let plan = if is_contended {
+                    crowds(scalar, op, scope, random)
+                } else {
+                    edge_pairs(scalar, random)
+                };
+                cuda_case(
+                    id,
+                    builtin,
+                    source(&symbol, builtin, op),
+                    [plan.launch(&symbol, scalar, op)],
+                )
+            },
+        )
     };
     [("", false), ("/contended", true)].map(recipe).into()
 }

@@ -23,7 +23,7 @@ struct Kernel {
 }
 
 pub(super) fn recipe(builtin: &'static Builtin) -> Recipe {
-    Recipe::new(format!("builtins/{}", builtin.name), move |id, setting| {
+    Recipe::new(case::Suite::Builtins, &builtin.name, move |id, setting| {
         let (symbol, random) = (case::symbol(id), Random::named(setting.seed, id));
         let (typedefs, params, args) = Default::default();
         let mut kernel = Kernel { symbol, random, typedefs, params, args, body: INDEX.into() };

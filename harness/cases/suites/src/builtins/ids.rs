@@ -139,10 +139,9 @@ impl Reads {
 
     /// `own` is `None` for the default target, which the id does not name.
     fn recipe(&self, name: &str, own: Option<Platform>) -> Recipe {
-        let id = own
-            .map_or(format!("builtins/{name}"), |platform| format!("builtins/{name}/{platform}"));
+        let path = own.map_or(name.into(), |platform| format!("{name}/{platform}"));
         let reads = self.clone();
-        Recipe::new(id, move |id, setting| {
+        Recipe::new(case::Suite::Builtins, &path, move |id, setting| {
             // CUDA's variables exist on AMDGPU too, so the run's target decides the warp size.
             let asked = setting.target.filter(|it| it.nvptx().is_none() || own.is_none());
             reads.case(id, own, asked.or(own).unwrap_or(Platform::DEFAULT).warp_size())
@@ -229,7 +228,7 @@ fn source(
 
 /// `__nvvm_read_ptx_sreg_*`.
 pub(super) fn register(builtin: &'static Builtin) -> Recipe {
-    Recipe::new(format!("builtins/{}", builtin.name), move |id, setting| {
+    Recipe::new(case::Suite::Builtins, &builtin.name, move |id, setting| {
         let symbol = case::symbol(id);
         let target = setting.target.unwrap_or(Platform::DEFAULT).ptx_target();
         let is_clustered = builtin.name.contains("cluster") && target.has(Feature::Clusters);

@@ -24,12 +24,17 @@ pub(super) fn recipes() -> Vec<Recipe> {
     let recipe = |variant: Variant| {
         // A gate case stands for all the intrinsics that share its gate, not for the one it calls.
         let folder = if variant.purpose == Purpose::Behaviour { "" } else { "gates/" };
-        let id = format!("intrinsics/{folder}{}{}", variant.call.intrinsic.name, variant.suffix);
-        let register = id.strip_prefix("intrinsics/llvm.nvvm.read.ptx.sreg.");
-        match register.and_then(|name| of_registers.remove(&format!("registers/{name}"))) {
-            Some(recipe) => Recipe { id, ..recipe },
-            None => Recipe::new(id, move |id, setting| build(id, &variant, setting.seed)),
-        }
+        let intrinsic = variant.call.intrinsic;
+        let path = format!("{folder}{}{}", intrinsic.name, variant.suffix);
+        let register = path.strip_prefix("llvm.nvvm.read.ptx.sreg.");
+        let register = register.and_then(|name| of_registers.remove(&format!("registers/{name}")));
+        let mut recipe =
+            Recipe::new(case::Suite::Intrinsics, &path, move |id, setting| match &register {
+                Some(register) => (register.build)(id, setting),
+                None => build(id, &variant, setting.seed),
+            });
+        recipe.topic.family = Some(intrinsic.family);
+        recipe
     };
     variants::all().into_iter().map(recipe).collect()
 }

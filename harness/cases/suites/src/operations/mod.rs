@@ -17,7 +17,7 @@ mod types;
 mod vectors;
 
 use super::Recipe;
-use case::Case;
+use case::{Case, Suite};
 use inputs::{Cell, RowKernel};
 use ir::Type;
 use launch::{Launch, Random};
@@ -49,7 +49,7 @@ impl Recipes {
         name: String,
         write: impl Fn(&mut Draft) -> Vec<Launch> + Send + Sync + 'static,
     ) {
-        self.0.push(Recipe::new(format!("operations/{name}"), move |id, setting| {
+        self.0.push(Recipe::new(Suite::Operations, &name, move |id, setting| {
             let mut draft = Draft {
                 symbol: case::symbol(id),
                 program: TRIPLE.into(),

@@ -1,15 +1,15 @@
 //! Suite `intrinsics`, against the built-in lowering.
 
-use case::Case;
+use case::{Case, Suite};
 use catalog::{Platform, Target};
 use filecheck::{Checks, ErrorKind, Options};
 use std::collections::BTreeSet;
-use warpcheck_suites::{Setting, Suite};
+use warpcheck_suites::Setting;
 
 const PREFIX: &str = "intrinsics/llvm.nvvm.";
 
 fn case(name: &str) -> Case {
-    let recipes = Suite::Intrinsics.recipes();
+    let recipes = warpcheck_suites::recipes(Suite::Intrinsics);
     let recipe = recipes.iter().find(|recipe| recipe.id().ends_with(&format!("nvvm.{name}")));
     recipe.unwrap_or_else(|| panic!("no case {name}")).build(Setting::default())
 }
@@ -33,7 +33,7 @@ fn directives_hold(case: &Case, prefixes: &[&str], ptx: &str) -> bool {
 
 #[test]
 fn every_intrinsic_has_a_case_and_ids_are_unique() {
-    let recipes = Suite::Intrinsics.recipes();
+    let recipes = warpcheck_suites::recipes(Suite::Intrinsics);
     let ids: BTreeSet<&str> = recipes.iter().map(|recipe| recipe.id()).collect();
     assert_eq!(ids.len(), recipes.len());
     for intrinsic in catalog::intrinsics() {
@@ -44,7 +44,7 @@ fn every_intrinsic_has_a_case_and_ids_are_unique() {
 #[test]
 fn the_lowering_refuses_only_lacking_targets_and_what_has_no_ptx() {
     let mut without_ptx = BTreeSet::new();
-    for recipe in Suite::Intrinsics.recipes() {
+    for recipe in warpcheck_suites::recipes(Suite::Intrinsics) {
         let (case, id) = (recipe.build(Setting::default()), recipe.id());
         let lacks_it = id.contains("/below-") || id.ends_with("/removed");
         match lower(&case) {
@@ -143,7 +143,7 @@ fn inputs_show_a_wrong_rounding_mode_or_a_lost_modifier() {
         (".NaN", ""),
     ];
     let mut shown = 0;
-    for recipe in Suite::Intrinsics.recipes() {
+    for recipe in warpcheck_suites::recipes(Suite::Intrinsics) {
         let name = &recipe.id()["intrinsics/".len()..];
         let others = mistakes.map(|(old, new)| {
             format!("{name}.").replacen(&format!("{old}."), &format!("{new}."), 1)
@@ -193,7 +193,7 @@ fn assembles_for(ptx: &str, target: Target) -> bool {
 #[ignore = "needs ptxas and ptxas-12"]
 fn ptxas_draws_each_gate_where_the_catalogue_does() {
     let (mut least_ptx, mut misplaced) = (String::new(), Vec::new());
-    for recipe in Suite::Intrinsics.recipes() {
+    for recipe in warpcheck_suites::recipes(Suite::Intrinsics) {
         let side = recipe.id().rsplit('/').next().unwrap();
         if !["least", "below-sm", "below-ptx", "removed"].contains(&side) {
             continue;

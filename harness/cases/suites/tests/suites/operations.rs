@@ -1,17 +1,18 @@
 //! Suite `operations`.
 
+use case::Suite;
 use std::collections::BTreeSet;
-use warpcheck_suites::{Setting, Suite};
+use warpcheck_suites::Setting;
 
 fn build(id: &str) -> case::Case {
-    let recipes = Suite::Operations.recipes();
+    let recipes = warpcheck_suites::recipes(Suite::Operations);
     recipes.iter().find(|recipe| recipe.id() == id).expect(id).build(Setting::default())
 }
 
 #[test]
 fn every_case_is_valid_and_has_an_id_of_its_own() {
     let mut ids = BTreeSet::new();
-    for recipe in Suite::Operations.recipes() {
+    for recipe in warpcheck_suites::recipes(Suite::Operations) {
         let case = recipe.build(Setting::default());
         let verified = ir::parse(&case.source).and_then(|module| ir::verify(&module));
         assert_eq!(verified, Ok(()), "{}:\n{}", case.id, case.source);

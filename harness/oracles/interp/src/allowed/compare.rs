@@ -1,6 +1,6 @@
 //! Judges observed outputs.
 
-use super::{Allowed, Comparison, Element, Freedom, Mismatch, Open};
+use super::{Allowed, Comparison, Element, Freedom, Mismatch, Open, WrongBytes};
 use crate::value::{Case, Int, Pattern, mask};
 use launch::Outputs;
 use std::collections::BTreeMap;
@@ -60,6 +60,38 @@ impl Allowed {
                 None => Comparison::Undecided("the value that differs cannot be shown".into()),
             },
         }
+    }
+
+    /// Every byte of the outputs that is wrong whatever order atomic operations took.
+    pub fn wrong_bytes(&self, outputs: &Outputs) -> WrongBytes {
+        let mut wrong = WrongBytes::none_of(outputs);
+        let (sightings, shifts) = (BTreeMap::new(), BTreeMap::new());
+        let mut judge = Judge { allowed: self, sightings, shifts, undecided: None };
+        for (arg, pair) in self.buffers.iter().zip(outputs).enumerate() {
+            let (Some(buffer), Some(actual)) = pair else { continue };
+            if actual.len() != buffer.example.len() {
+                continue;
+            }
+            let mut differences =
+                Vec::from_iter(actual.iter().zip(&buffer.example).map(|(a, b)| a ^ b));
+            for open in &buffer.open {
+                let is_wrong = judge.open_bits(arg, open, &buffer.example, actual).is_err();
+                for (byte, mask) in open.bytes() {
+                    differences[byte] &= !mask;
+                    match self.freedoms[open.freedom] {
+                        Freedom::OneOf { .. } if is_wrong => {
+                            wrong.add(arg, byte, actual[byte] & mask)
+                        }
+                        // Where an object lies is not the compiler's doing.
+                        Freedom::Address { .. } if is_wrong => wrong.add(arg, byte, 0),
+                        _ => {}
+                    }
+                }
+            }
+            let differing = differences.into_iter().enumerate().filter(|(_, bits)| *bits != 0);
+            differing.for_each(|(byte, bits)| wrong.add(arg, byte, bits));
+        }
+        wrong
     }
 
     fn describe(&self, fault: Fault, outputs: &Outputs) -> Option<Mismatch> {
@@ -214,6 +246,15 @@ impl<'a> Judge<'a> {
 }
 
 impl Open {
+    /// Each byte that has some of these bits, with a mask of them.
+    fn bytes(&self) -> impl Iterator<Item = (usize, u8)> {
+        let (start, end) = (self.at, self.at + self.len);
+        (start / 8..end.div_ceil(8)).map(move |byte| {
+            let [low, high] = [start, end].map(|bit| bit.saturating_sub(byte * 8).min(8) as u32);
+            (byte as usize, (mask(high) & !mask(low)) as u8)
+        })
+    }
+
     /// What these bits of `bytes` show of a value of `width` bits.
     fn pattern(&self, bytes: &[u8], width: u32) -> Pattern {
         let covering = &bytes[(self.at / 8) as usize..(self.at + self.len).div_ceil(8) as usize];

@@ -7,9 +7,11 @@ mod build;
 mod compare;
 mod history;
 mod stores;
+mod wrong_bytes;
 
 pub(crate) use history::{History, Operation, Point, Step};
 pub(crate) use stores::{Element, Store, StoreLog};
+pub use wrong_bytes::WrongBytes;
 
 use crate::value::{Case, Cause};
 use launch::Outputs;

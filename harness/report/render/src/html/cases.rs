@@ -1,7 +1,7 @@
 //! Packs the cases for `report.js`, which documents the layout.
 
 use rustc_hash::FxHashMap;
-use schema::{CaseResult, Depth, Oracle, Report, Verdict};
+use schema::{CaseResult, Depth, Oracle, Origin, Report, Verdict};
 use serde::Serialize;
 
 /// Reasons and notes beyond this many bytes are left to `report.json`.
@@ -21,6 +21,7 @@ struct Outcome<'a> {
     oracles: &'a [Oracle],
     findings: Vec<&'a str>,
     family: &'a str,
+    origin: Origin,
     remark: String,
 }
 
@@ -76,6 +77,7 @@ fn outcome_of(case: &CaseResult) -> Outcome<'_> {
         depth: case.depth,
         oracles: &case.oracles,
         findings: case.failures.iter().map(|failure| failure.finding.as_str()).collect(),
+        origin: case.origin(),
         family: case.family.as_deref().unwrap_or_default(),
         remark: remarks.join("; ").chars().take(300).collect(),
     }

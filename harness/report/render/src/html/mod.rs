@@ -7,12 +7,12 @@ mod cases;
 mod graph;
 mod plot;
 
-use crate::wording::{headline, plural, verdict_counts};
+use crate::wording::{depth_of_passes, headline, plural, verdict_counts};
 use askama::Template;
 use graph::Graph;
 use plot::Plot;
 use rustc_hash::FxHashSet;
-use schema::{Change, Finding, Listing, Report, Verdict};
+use schema::{Change, Finding, Listing, Report, Standing, Verdict};
 
 const SCRIPT: &str = include_str!("../../templates/report.js");
 const STYLE: &str = include_str!("../../templates/report.css");
@@ -27,7 +27,9 @@ struct Page<'a> {
     report: &'a Report,
     headline: String,
     counts: String,
-    has_new_findings: bool,
+    depths: Option<String>,
+    /// The class and the mark of the banner.
+    banner: (&'static str, char),
     changes: Vec<(&'static str, &'a [Change])>,
     findings: Vec<String>,
     plots: Vec<Plot>,
@@ -80,14 +82,20 @@ pub fn html(report: &Report, earlier: &[Report]) -> String {
         [
             ("New", &changes.new[..]),
             ("Fixed", &changes.fixed),
-            ("No longer judged", &changes.not_judged),
+            ("Not judged this time", &changes.not_judged),
         ]
     });
     let page = Page {
         report,
         headline: headline(report),
         counts: verdict_counts(report),
-        has_new_findings: report.new_findings().next().is_some(),
+        depths: depth_of_passes(report),
+        banner: match report.standing() {
+            Standing::Green => ("pass", '✓'),
+            _ if report.new_findings().next().is_some() => ("fail", '✗'),
+            Standing::Red => ("fail", '✗'),
+            Standing::Partial | Standing::Empty(_) => ("unchecked", '?'),
+        },
         changes: changes.filter(|(_, list)| !list.is_empty()).collect(),
         findings: findings(report),
         plots: plots(report, &nights),

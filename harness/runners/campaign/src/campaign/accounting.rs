@@ -89,7 +89,7 @@ impl Campaign {
         if !reduction.is_complete && self.is_out_of_time() {
             return Ok(None);
         }
-        let lane = self.lanes.iter().find(|it| it.profile.name == finding.compiler);
+        let lane = self.lanes.iter().find(|it| it.profile.tool.name == finding.compiler);
         let lane = lane.expect("a finding is one of the campaign's compilers'");
         let earlier = self.state.causes.len();
         let id = self.state.causes.add(lane, sighting, reduction);
@@ -104,7 +104,7 @@ impl Campaign {
     }
 
     pub(super) fn publish(&self, finding: &Finding) -> Result<(), Error> {
-        export::publish(&self.folder, &self.state.causes, finding, &self.compilers)?;
+        export::publish(&self.folder, finding, &self.compilers)?;
         export::write_lit_test(&self.folder, finding, &self.harness)
     }
 }
@@ -113,9 +113,8 @@ impl Campaign {
 fn attribute(outcome: &mut Outcome, ids: Vec<String>) {
     outcome.result.failures.clear();
     for (own, finding) in outcome.findings.iter().zip(ids) {
-        let failure = Failure { kind: own.kind, finding };
-        if !outcome.result.failures.contains(&failure) {
-            outcome.result.failures.push(failure);
+        if outcome.result.failures.iter().all(|it| it.finding != finding) {
+            outcome.result.failures.push(Failure { finding, ..own.failure() });
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::{
 };
 use case::{Case, OptLevel};
 use catalog::{Platform, Target};
-use judge::{DeviceName, Harness, KnownIssues, Tally};
+use judge::{DeviceName, Harness, Tally};
 use opening::Opening;
 use rayon::prelude::*;
 use schema::{Finding, Report, Shard, Tool};
@@ -21,6 +21,7 @@ use std::{
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
+use triage::KnownIssues;
 
 const USUAL_OPTS: [OptLevel; 6] =
     [OptLevel::O2, OptLevel::O0, OptLevel::O2, OptLevel::O3, OptLevel::O2, OptLevel::O1];
@@ -87,8 +88,9 @@ impl Campaign {
         let blank = harness.blank_report();
         let has_gpu = blank.devices.iter().any(|it| it.name != DeviceName::Sim.to_string());
         let (seed, usual) = (blank.seed, USUAL_TARGETS.map(Platform::from));
-        let profiles = harness.profiles(&usual[..usual.len() - usize::from(has_gpu)], known)?;
-        let lanes = profiles.into_iter().map(Lane::new).collect::<Result<Vec<_>, _>>()?;
+        let profiles = harness.profiles(&usual[..usual.len() - usize::from(has_gpu)])?;
+        let lanes = profiles.into_iter().map(|it| Lane::new(&harness, it, known));
+        let lanes = lanes.collect::<Result<Vec<_>, _>>()?;
         let settings = settings(&blank, &lanes, &opts, plan.shard);
         let Opening { state, kept_in } = opening::open(folder, settings, plan.resumes)?;
         let note = |place: PathBuf| {
@@ -126,11 +128,7 @@ impl Campaign {
     }
 
     /// Runs until the plan is met or [`toolchain::interrupt`] is called.
-    pub fn run(
-        mut self,
-        known: &KnownIssues,
-        watch: &mut dyn FnMut(&Status<'_>),
-    ) -> Result<Finished, Error> {
+    pub fn run(mut self, watch: &mut dyn FnMut(&Status<'_>)) -> Result<Finished, Error> {
         // The state may come from a kept copy, or another command may have replaced a file.
         self.state.causes.findings().try_for_each(|finding| self.publish(&finding))?;
         let ended = self.save().and_then(|()| self.run_batches(watch));
@@ -142,7 +140,7 @@ impl Campaign {
             Ok(()) | Err(Error::Engine(judge::Error::Interrupted)) => saved?,
             Err(error) => return Err(error),
         }
-        Ok(Finished { report: self.report(known), panicked_on: self.state.panicked_on() })
+        Ok(Finished { report: self.report(), panicked_on: self.state.panicked_on() })
     }
 
     fn deadline(&self) -> Option<Instant> {
@@ -166,7 +164,7 @@ impl Campaign {
             }
             let round = schedule::round_of(self.state.next_batch);
             for lane in &mut self.lanes {
-                lane.avoid(self.state.causes.to_avoid(&lane.profile.name, round.start));
+                lane.avoid(self.state.causes.to_avoid(&lane.profile.tool.name, round.start));
             }
             let wave: Vec<u64> = (self.state.next_batch..round.end)
                 .take_while(|batch| !self.positions(*batch).is_empty())
@@ -205,14 +203,24 @@ impl Campaign {
         self.state.write(&self.folder)
     }
 
-    fn report(&mut self, known: &KnownIssues) -> Report {
+    fn report(&mut self) -> Report {
         let Status { cases, seconds, features_used, features, .. } = self.status();
         let mut tally = std::mem::take(&mut self.unreduced);
         let unreduced = tally.cases.len();
         tally.findings.extend(self.state.causes.findings().map(|it| (it.id.clone(), it)));
         tally.cases.append(&mut self.state.listed);
         tally.was_interrupted = !self.state.is_finished;
-        let mut report = self.harness.report(tally, None, known);
+        for lane in &mut self.lanes {
+            let own =
+                tally.findings.values_mut().filter(|it| it.compiler == lane.profile.tool.name);
+            own.for_each(|finding| lane.known.mark(finding));
+        }
+        for failure in tally.cases.iter_mut().flat_map(|case| &mut case.failures) {
+            failure.known =
+                tally.findings.get(&failure.finding).is_some_and(|it| it.known.is_some());
+        }
+        self.lanes.iter_mut().flat_map(|lane| lane.changed.drain(..)).for_each(|it| tally.add(it));
+        let mut report = self.harness.report(tally, None);
         let unsharded = settings(&report, &self.lanes, &self.opts, None);
         report.selection = format!("{:016x}", schema::digest([unsharded]));
         (report.shard, report.progress) = (self.plan.shard, self.state.progress.clone());

@@ -29,7 +29,7 @@ pub(super) fn open(folder: &Path, settings: String, resumes: bool) -> Result<Ope
     if let Some((place, State { causes, .. })) = kept_in.as_ref().zip(present) {
         // The state has every finding, even one whose files were deleted.
         let mut missing = causes.findings().filter(|it| !place.join(&it.reproducer).exists());
-        missing.try_for_each(|finding| export::publish(place, &causes, &finding, &[]))?;
+        missing.try_for_each(|finding| export::publish(place, &finding, &[]))?;
     }
     Ok(Opening { state: kept.map_or_else(|| State::new(settings), State::resumed), kept_in })
 }

@@ -1,8 +1,9 @@
 //! Campaigns on the built-in lowering, as it is and with a fault planted in it.
 
-use judge::{Config, Harness, KnownIssues};
+use judge::{Config, Harness};
 use schema::{Finding, Kind, Report, Shard, Verdict};
-use std::{fs, path::Path};
+use std::{fs, path::Path, sync::LazyLock};
+use triage::KnownIssues;
 use warpcheck_campaign::{Campaign, Error, Plan};
 
 fn sound() -> Harness {
@@ -23,7 +24,7 @@ fn try_run(
     known: &KnownIssues,
     folder: &Path,
 ) -> Result<Report, Error> {
-    let finished = Campaign::open(harness, plan, known, folder)?.run(known, &mut |_| {})?;
+    let finished = Campaign::open(harness, plan, known, folder)?.run(&mut |_| {})?;
     assert_eq!(finished.panicked_on, []);
     Ok(finished.report)
 }
@@ -126,10 +127,36 @@ fn entry(folder: &Path, finding: &Finding) -> String {
     fs::read_to_string(folder.join(format!("exports/{}.toml", finding.id))).unwrap()
 }
 
+/// What a campaign on the faulty compiler exports for `fdiv float`.
 fn knowing_fdiv(folder: &Path) -> KnownIssues {
+    static ENTRY: LazyLock<String> = LazyLock::new(|| {
+        let folder = tempfile::tempdir().unwrap();
+        let report = try_run(faulty(), plan(128), &KnownIssues::default(), folder.path()).unwrap();
+        entry(
+            folder.path(),
+            report.findings.iter().find(|it| it.signature == "fdiv float").unwrap(),
+        )
+    });
+    fs::write(folder.join("known.toml"), &*ENTRY).unwrap();
+    judge::read_toml(&folder.join("known.toml")).unwrap()
+}
+
+#[test]
+fn another_fault_in_the_operation_of_a_known_issue_is_new() {
+    let folder = tempfile::tempdir().unwrap();
+    let adding = sound().with_altered_output(|ptx| ptx.replace("div.rn.", "add.rn."));
+    let report = try_run(adding, plan(1), &knowing_fdiv(folder.path()), folder.path()).unwrap();
+    assert!(report.new_findings().any(|it| it.resembles.is_some()), "{:#?}", report.findings);
+}
+
+#[test]
+fn an_issue_with_no_recorded_case_explains_no_wrong_value() {
+    let folder = tempfile::tempdir().unwrap();
     let issue = "[[issue]]\nkind = 'wrong-value'\nsignature = 'fdiv float'\ncompilers = ['builtin']\nreason = 'planted'";
-    fs::write(folder.join("known.toml"), issue).unwrap();
-    KnownIssues::read(&folder.join("known.toml")).unwrap()
+    fs::write(folder.path().join("known.toml"), issue).unwrap();
+    let known = judge::read_toml(&folder.path().join("known.toml")).unwrap();
+    let report = try_run(faulty(), plan(512), &known, folder.path()).unwrap();
+    assert!(report.new_findings().any(|it| it.signature == "fdiv float"), "{:#?}", report.findings);
 }
 
 #[test]

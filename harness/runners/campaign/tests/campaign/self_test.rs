@@ -1,6 +1,6 @@
 //! Planted faults are caught by cases that can see them, and only by those.
 
-use suites::Suite;
+use case::Suite;
 use warpcheck_campaign::{Fate, SelfTest};
 
 fn fate(case: &str, fault: &str) -> Fate {

@@ -116,6 +116,7 @@ impl Failing {
         for finding in &mut self.outcome.findings {
             finding.evidence.detail += &format!("\n{remark}");
         }
+        self.outcome.result.joined = true;
         self.outcome
     }
 }

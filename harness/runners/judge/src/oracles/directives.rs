@@ -49,7 +49,9 @@ pub(crate) fn judge_prefixes(
     if let Err(failure) = result {
         let topic = judgement.subject.topic();
         let mut fault = Fault::new(Kind::Directive, topic, failure.to_string())
-            .titled(format!("{topic}: `{}` does not hold", failure.directive));
+            .titled(format!("{topic}: `{}` does not hold", failure.directive))
+            .resting_on(schema::Basis::Topic)
+            .with_particulars([failure.directive.to_string()]);
         if judgement.subject.case.language == case::Language::Llvm {
             fault.ir_lines.push(failure.line);
         }

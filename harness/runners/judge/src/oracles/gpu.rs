@@ -16,7 +16,7 @@ use crate::{
 use gpu::{Gpu, Jit, Trouble};
 use interp::Allowed;
 use launch::Outputs;
-use schema::{Blame, Depth, Kind, Oracle, Verdict};
+use schema::{Basis, Blame, Depth, Kind, Oracle, Verdict};
 use std::time::Duration;
 
 /// The launches of one case that are worth making.
@@ -144,11 +144,10 @@ impl GpuOracle<'_> {
             }
         };
         let fault = |kind, signature: String| {
-            Finding::Differs(Box::new(Fault::new(
-                kind,
-                signature,
-                format!("On {label}: {trouble}"),
-            )))
+            Finding::Differs(Box::new(
+                Fault::new(kind, signature, format!("On {label}: {trouble}"))
+                    .resting_on(Basis::Topic),
+            ))
         };
         vec![match trouble {
             Trouble::Fault(error) => fault(Kind::Fault, format!("{topic}: {}", error.name)),
@@ -217,7 +216,7 @@ impl GpuOracle<'_> {
                     allowed.filter(|_| blame.is_none_or(|(it, _)| it == Blame::Simulator))
                 {
                     recorder.add(
-                        &case.id,
+                        case,
                         &job.ptx,
                         &ptx_text::respell(&case.trials()[index].launch, &job.ptx),
                         outputs,

@@ -158,6 +158,7 @@ fn fault(violation: Violation) -> Fault {
         Some(Edge { from: from? as u32, to: to? as u32, relation: edge.kind.to_string() })
     };
     let mut fault = Fault::new(Kind::WeakOrdering, cause.to_string(), detail).at_ptx(ptx_line);
+    fault.particulars.insert(format!("{asked} as {emitted}"));
     fault.ir_lines.push(ir_line);
     fault.evidence.witness = Some(Witness {
         asked,

@@ -6,7 +6,7 @@ use crate::{
     judgement::{Fault, Judgement},
 };
 use rustc_hash::FxHashSet;
-use schema::{Kind, Verdict};
+use schema::{Basis, Kind, Verdict};
 use toolchain::{
     Complaint, End, Output, gates,
     ptx_text::{self, Items},
@@ -58,7 +58,8 @@ fn target_lacks(judgement: &Judgement<'_>) -> Option<String> {
 }
 
 fn judge_failure(judgement: &mut Judgement<'_>, complaint: &Complaint) {
-    let fault = |kind| Fault::new(kind, complaint.cause(), complaint.detail());
+    let basis = if complaint.message().is_some() { Basis::Message } else { Basis::Effect };
+    let fault = |kind| Fault::new(kind, complaint.cause(), complaint.detail()).resting_on(basis);
     let excuse = || llvm_lacks(judgement).or_else(|| target_lacks(judgement));
     match complaint.end {
         End::OutOfTime => judgement.fail(fault(Kind::Timeout)),

@@ -19,6 +19,7 @@ pub(crate) fn tools(assemblers: &Assemblers) -> Vec<Tool> {
     let tool = |ptxas: &Ptxas| Tool {
         name: ptxas.name.display().to_string(),
         version: format!("{}{remark}", ptxas.version),
+        release: None,
     };
     assemblers.programs().iter().map(tool).collect()
 }
@@ -61,7 +62,12 @@ fn record(judgement: &mut Judgement<'_>, answer: Assembly) {
         Assembly::Accepted => {}
         Assembly::Rejected { message, line, log } => {
             let cause = format!("ptxas: {}", PARTICULARS.replace_all(&message, "…"));
-            judgement.fail(Fault::new(Kind::InvalidPtx, cause, log).at_ptx(line));
+            // The first error alone would hide a second.
+            let messages = log.lines().filter_map(|line| line.split_once(": "));
+            let messages =
+                messages.map(|(_, message)| PARTICULARS.replace_all(message, "…").into());
+            let fault = Fault::new(Kind::InvalidPtx, cause, &log).with_particulars(messages);
+            judgement.fail(fault.at_ptx(line));
         }
     }
     judgement.judged_by(Oracle::Ptxas, Depth::Assembled);

@@ -1,10 +1,13 @@
 //! The `sim` oracle: executes the PTX on the simulator.
 
 use super::{limits, ordering, values};
-use crate::judgement::{Fault, Judgement};
+use crate::{
+    judgement::{Fault, Judgement},
+    symptom,
+};
 use interp::Stop;
 use launch::Random;
-use schema::{Depth, Kind, Oracle, Verdict};
+use schema::{Basis, Depth, Kind, Oracle, Verdict};
 
 /// Why the simulator runs a case.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,6 +76,12 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
             values::Finding::Differs(fault) => {
                 let byte = fault.evidence.mismatch.as_ref().map(|at| (at.arg as usize, at.offset));
                 let again = program.run(&launch, &sim::Options { watch: byte, ..options });
+                let wrong_in = |run: &sim::Run| values::wrong_bytes(trial, allowed, &run.outputs);
+                let wrong = symptom::steady(wrong_in(&run), |seed| {
+                    let options = sim::Options { seed, trace: false, ..options };
+                    program.run(&launch, &options).ok().map(|run| wrong_in(&run))
+                });
+                let fault = fault.with_particulars([symptom::of_values(index, &wrong)]);
                 judgement.judged_by(Oracle::Sim, Depth::Simulated);
                 judgement.fail(fault.at_ptx(again.ok().and_then(|run| run.watched_line)));
             }
@@ -124,18 +133,24 @@ fn judge_error(judgement: &mut Judgement<'_>, error: &sim::Error, purpose: Purpo
     };
     let fault = match error {
         sim::Error::Fault(found) => {
-            let place = opcode(judgement, found.line).unwrap_or_else(|| topic.into());
-            fault(Kind::Fault, format!("{} at {place}", found.kind))
+            let place = opcode(judgement, found.line);
+            let basis = if place.is_some() { Basis::Effect } else { Basis::Topic };
+            fault(Kind::Fault, format!("{} at {}", found.kind, place.as_deref().unwrap_or(topic)))
+                .resting_on(basis)
+                .with_particulars(state_spaces(judgement, found.line))
         }
-        sim::Error::OutOfFuel(_) => fault(Kind::Timeout, format!("{topic} does not end")),
+        sim::Error::OutOfFuel(_) => {
+            fault(Kind::Timeout, format!("{topic} does not end")).resting_on(Basis::Topic)
+        }
         // ptxas has the last word on what is legal.
         sim::Error::Invalid(at) if judgement.was_judged_by(Oracle::Ptxas) => {
             return judgement.unchecked(format!("the simulator rejects legal PTX: {}", at.message));
         }
-        sim::Error::Invalid(at) => {
-            let place = opcode(judgement, at.line).unwrap_or_else(|| "a declaration".into());
-            fault(Kind::InvalidPtx, format!("malformed PTX at {place}"))
-        }
+        sim::Error::Invalid(at) => match opcode(judgement, at.line) {
+            Some(place) => fault(Kind::InvalidPtx, format!("malformed PTX at {place}")),
+            None => fault(Kind::InvalidPtx, "malformed PTX at a declaration".into())
+                .resting_on(Basis::Effect),
+        },
         sim::Error::Unsupported(at) => {
             return judgement.unchecked(format!("simulator: {}", at.message));
         }
@@ -149,10 +164,21 @@ fn judge_error(judgement: &mut Judgement<'_>, error: &sim::Error, purpose: Purpo
     judgement.fail(fault);
 }
 
+/// The instruction on a line, with its modifiers.
+fn instruction<'a>(judgement: &'a Judgement<'_>, line: u32) -> Option<&'a str> {
+    let text = judgement.ptx.as_deref()?.lines().nth(line.checked_sub(1)? as usize)?;
+    text.split_whitespace().find(|word| !word.starts_with(['@', '{']))
+}
+
+fn state_spaces(judgement: &Judgement<'_>, line: u32) -> Vec<String> {
+    let modifiers = instruction(judgement, line).unwrap_or_default().split(['.', ':']);
+    let is_space = |word: &&str| matches!(*word, "global" | "shared" | "local" | "const" | "param");
+    modifiers.filter(is_space).map(String::from).collect()
+}
+
 /// The instruction on a line, without its modifiers.
 fn opcode(judgement: &Judgement<'_>, line: u32) -> Option<String> {
-    let text = judgement.ptx.as_deref()?.lines().nth(line.checked_sub(1)? as usize)?;
-    let word = text.split_whitespace().find(|word| !word.starts_with(['@', '{']))?;
+    let word = instruction(judgement, line)?;
     let name = word.split(['.', ';']).next()?;
     let is_opcode = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
     is_opcode.then(|| format!("`{name}`"))

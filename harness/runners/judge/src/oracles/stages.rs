@@ -3,7 +3,7 @@
 
 use super::values;
 use crate::judgement::{Fault, Judgement};
-use case::{Execution, OptLevel};
+use case::{Case, Execution, OptLevel, Origin, Suite, Topic};
 use catalog::builtins::{self, AtomicOp, Meaning};
 use interp::{Comparison, Stop};
 use schema::{Depth, Oracle, Stage};
@@ -83,7 +83,7 @@ fn interpret(judgement: &mut Judgement<'_>, text: &str, stage: Stage) -> Result<
             values::Finding::Agrees => judgement.judged_by(Oracle::Interp, Depth::None),
             values::Finding::Differs(fault) => {
                 judgement.judged_by(Oracle::Interp, Depth::None);
-                let signature = format!("{}, in {stage}", cause(subject.topic()));
+                let signature = format!("{}, in {stage}", cause(subject.case));
                 judgement.fail(Fault {
                     title: format!("{}, in {stage}", fault.title),
                     signature,
@@ -107,14 +107,17 @@ fn with_nvptx_scopes(ir: &str) -> String {
 }
 
 /// A front end treats the forms of one atomic operation alike, so they share a cause.
-fn cause(topic: &str) -> String {
-    let builtin = topic.strip_prefix("builtins/").and_then(builtins::find);
+fn cause(case: &Case) -> String {
+    let builtin = match &case.origin {
+        Origin::Suite(Topic { suite: Suite::Builtins, name, .. }) => builtins::find(name),
+        _ => None,
+    };
     match builtin.map(|it| (&it.meaning, it.result.scalar.is_signed_integer())) {
         Some((Meaning::Atomic(AtomicOp::Min | AtomicOp::Max, _), is_signed)) => {
             format!("{}signed atomic min and max", if is_signed { "" } else { "un" })
         }
         Some((Meaning::Atomic(op, _), _)) => format!("atomic {}", <&str>::from(op)),
-        _ => topic.into(),
+        _ => case.topic(),
     }
 }
 

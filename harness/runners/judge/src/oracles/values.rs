@@ -1,10 +1,10 @@
 //! Compares a device's outputs with what the IR allows and with what the case's author expects.
 
-use crate::{judgement::Fault, subject::Subject};
+use crate::{judgement::Fault, subject::Subject, symptom};
 use case::Trial;
-use interp::{Allowed, Comparison};
+use interp::{Allowed, Comparison, WrongBytes};
 use launch::{Arg, Launch, Outputs};
-use schema::{Kind, Mismatch};
+use schema::{Basis, Kind, Mismatch};
 use toolchain::Ir;
 
 /// How many bytes of a buffer a report shows.
@@ -56,15 +56,35 @@ pub(crate) fn compare(
         "At byte {offset} of arg{arg}{by}, {device} has {ty} {actual} where {expected} is \
          expected.{remark}"
     );
-    let mut fault = Fault::new(Kind::WrongValue, topic, detail).titled(title);
+    let mut fault = Fault::new(Kind::WrongValue, topic, detail)
+        .titled(title)
+        .resting_on(Basis::Topic)
+        .with_particulars([symptom::of_values(index, &wrong_bytes(trial, allowed, outputs))]);
     if is_explained_by_flushing(subject, &trial.launch, outputs) {
-        (fault.signature, fault.title) = (FLUSHED.into(), FLUSHED.into());
+        (fault.signature, fault.title, fault.basis) =
+            (FLUSHED.into(), FLUSHED.into(), Basis::Message);
     }
     fault.ir_lines.extend(ir_line);
     let (device, launch, arg) = (device.into(), index as u32, arg as u32);
     fault.evidence.mismatch =
         Some(Mismatch { device, launch, arg, offset, ty, inputs, expected, actual });
     Finding::Differs(Box::new(fault))
+}
+
+/// All that the IR or an `EXPECT` line does not allow in the outputs.
+pub(crate) fn wrong_bytes(
+    trial: &Trial,
+    allowed: Option<&Allowed>,
+    outputs: &Outputs,
+) -> WrongBytes {
+    let mut wrong =
+        allowed.map_or_else(|| WrongBytes::none_of(outputs), |it| it.wrong_bytes(outputs));
+    for (arg, expected) in &trial.expect {
+        let pairs = expected.iter().zip(outputs.get(*arg).into_iter().flatten().flatten());
+        let differing = pairs.enumerate().filter(|(_, (a, b))| a != b);
+        differing.for_each(|(offset, (a, b))| wrong.add(*arg, offset, a ^ b));
+    }
+    wrong
 }
 
 /// Whether the outputs would be right if the denormal mode of `float` applied to every type. That

@@ -1,12 +1,13 @@
 //! Weakens the built-in lowering's atomics one step at a time. The ordering check must catch
 //! exactly the mutants that are not equivalent, by rules stated here without its help.
 
+use case::Suite;
 use catalog::Platform;
 use launch::trace::Scope;
 use memmodel::ordering::{Checker, Code, Judgement};
 use rayon::prelude::*;
 use regex::Regex;
-use suites::{Recipe, Setting, Suite};
+use suites::{Recipe, Setting};
 
 /// One cell of each shape of lowering: native, a loop, sub-word, 128-bit, and the rest.
 const CELLS: &str = "^atomics/(fence/|(rmw/(add/i32|nand/i32|xchg/i8)|cmpxchg/(i8|i64)|(load|store)/i(32|128))\
@@ -155,7 +156,7 @@ fn mutate(recipe: &Recipe, platform: Platform, checker: &Checker) -> Vec<Result<
 #[test]
 fn every_weakening_is_caught_or_equivalent() {
     let (cells, checker) = (Regex::new(CELLS).unwrap(), Checker::default());
-    let mut recipes = Suite::Atomics.recipes();
+    let mut recipes = suites::recipes(Suite::Atomics);
     recipes.retain(|recipe| cells.is_match(recipe.id()));
     for target in ["sm_60", "sm_80", "sm_90"] {
         let platform = target.parse().unwrap();

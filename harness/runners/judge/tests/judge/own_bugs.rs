@@ -1,7 +1,7 @@
 //! A panic inside warpcheck costs one case, and is not taken for a verdict on the compiler.
 
+use case::Suite;
 use schema::Verdict;
-use suites::Suite;
 use warpcheck_judge::{Config, Harness, Selection, Wanted};
 
 #[test]
@@ -12,7 +12,8 @@ fn a_panic_costs_one_case() {
     });
     let filter = Some("^registers/envreg[6-8]$".parse().unwrap());
     let wanted = Wanted { suites: vec![Suite::Registers], filter, ..Wanted::default() };
-    let mut tally = harness.run(&Selection::new(&wanted).unwrap(), &|_, _| {}).unwrap();
+    let mut tally =
+        harness.run(&Selection::new(&wanted).unwrap(), &Default::default(), &|_, _| {}).unwrap();
 
     tally.cases.sort_by(|a, b| a.id.cmp(&b.id));
     let verdicts: Vec<_> = tally.cases.iter().map(|case| case.verdict).collect();

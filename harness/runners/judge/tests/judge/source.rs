@@ -1,15 +1,16 @@
 //! Cases in C, CUDA and OpenCL C, on each kind of compiler and platform.
 
-use case::{Case, Language};
+use case::{Case, Language, Suite};
 use rayon::prelude::*;
 use schema::{Kind, Oracle, Stage, Verdict};
 use std::{fs, os::unix::fs::PermissionsExt, path::Path};
-use suites::{Setting, Suite};
+use suites::Setting;
 use warpcheck_judge::{Config, Harness, Outcome, Selection, Wanted, complete_source};
 
 fn generated(filter: &str) -> Vec<Case> {
     let filter = regex::Regex::new(filter).unwrap();
-    let recipes = Suite::Builtins.recipes().into_iter().filter(|it| filter.is_match(it.id()));
+    let recipes =
+        suites::recipes(Suite::Builtins).into_iter().filter(|it| filter.is_match(it.id()));
     recipes.map(|recipe| recipe.build(Setting::default())).collect()
 }
 

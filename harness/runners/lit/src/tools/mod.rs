@@ -88,8 +88,11 @@ impl Tools {
             let ptxas = Ptxas::open(name)?;
             let verify = ptxas::Verify { path: ptxas.path.clone(), has: ptxas.abilities()? };
             tools.features.extend(verify.features());
-            tools.assembler =
-                Some(schema::Tool { name: name.display().to_string(), version: verify.version() });
+            tools.assembler = Some(schema::Tool {
+                name: name.display().to_string(),
+                version: verify.version(),
+                release: None,
+            });
             tools.add("%ptxas-verify", Role::Assembler, verify);
             tools.add("%ptxas", Role::Assembler, External { path: ptxas.path, name: "ptxas" });
         } else {

@@ -1,0 +1,48 @@
+//! How a run differs from a baseline.
+
+use crate::Kind;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::ops::Not;
+
+/// How a run differs from a baseline. Only cases that both have can be fixed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Changes {
+    /// When the baseline began.
+    pub baseline_started: String,
+    pub new: Vec<Change>,
+    pub fixed: Vec<Change>,
+    pub still_failing: Vec<Change>,
+    /// Failures of the baseline whose cases this run did not judge.
+    pub not_judged: Vec<Change>,
+    /// Cases that the baseline judged and this run should have. They fail the run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost: Vec<Loss>,
+}
+
+/// The cases of one finding that changed in the same way.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Change {
+    pub finding: String,
+    pub kind: Kind,
+    pub compiler: String,
+    pub title: String,
+    pub cases: u64,
+    pub example: String,
+    /// For new failures: the cases had this kind of failure before, with other symptoms.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub failed_otherwise: bool,
+    /// For new failures: a known issue covers them, and the baseline did not pass them, so they do
+    /// not fail the run.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub known: bool,
+}
+
+/// The cases that are no longer judged, or less deeply, for one reason.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Loss {
+    pub compiler: String,
+    pub reason: String,
+    pub cases: u64,
+    pub example: String,
+}
