@@ -1,4 +1,6 @@
 //! Random calls of builtins through CIR.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| campaign::FuzzTarget::Builtins.fuzz(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> libfuzzer_sys::Corpus {
+    warpcheck_fuzz::run(campaign::FuzzTarget::Builtins, bytes)
+});

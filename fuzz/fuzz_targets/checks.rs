@@ -1,4 +1,6 @@
 //! The parser and matcher of check files.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| campaign::FuzzTarget::Checks.fuzz(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> libfuzzer_sys::Corpus {
+    warpcheck_fuzz::run(campaign::FuzzTarget::Checks, bytes)
+});

@@ -1,4 +1,6 @@
 //! The parser and printer of litmus tests.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| campaign::FuzzTarget::Litmus.fuzz(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> libfuzzer_sys::Corpus {
+    warpcheck_fuzz::run(campaign::FuzzTarget::Litmus, bytes)
+});

@@ -1,4 +1,6 @@
 //! The PTX parser and printer.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| campaign::FuzzTarget::Ptx.fuzz(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> libfuzzer_sys::Corpus {
+    warpcheck_fuzz::run(campaign::FuzzTarget::Ptx, bytes)
+});

@@ -1,4 +1,6 @@
 //! The front end, for C, CUDA and OpenCL C.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| campaign::FuzzTarget::Source.fuzz(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> libfuzzer_sys::Corpus {
+    warpcheck_fuzz::run(campaign::FuzzTarget::Source, bytes)
+});

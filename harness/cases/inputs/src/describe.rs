@@ -5,7 +5,7 @@
 
 use crate::{
     kernel::passed_type,
-    leaf::{RowLayout, bits, cell_size, is_drivable, is_scalar, leaves, members},
+    leaf::{RowLayout, bits, cell_size, is_passable, is_scalar, leaves, members},
 };
 use case::Case;
 use ir::{BigUint, Constant, ConstantKind, FloatKind, Function, Layout, Module, Name, Type};
@@ -53,7 +53,7 @@ fn literal(ty: &Type) -> Type {
 }
 
 /// The inputs of one thread of one trial, such as `%a = i32 -7, %b = float 1.5 (0x3fc00000)`.
-/// `None` unless the case has a generated driver with inputs.
+/// `None` unless the case has a generated caller with inputs.
 pub fn describe_inputs(case: &Case, trial: usize, thread: u64) -> Option<String> {
     let launch = &case.trials().get(trial)?.launch;
     let (by_row, list) = case.source.lines().find_map(|line| {
@@ -62,7 +62,7 @@ pub fn describe_inputs(case: &Case, trial: usize, thread: u64) -> Option<String>
     })?;
     let module = ir::parse(&format!("declare void @inputs({list})")).ok()?;
     let function =
-        module.functions.first().filter(|f| f.params.iter().all(|p| is_drivable(&p.ty)))?;
+        module.functions.first().filter(|f| f.params.iter().all(|p| is_passable(&p.ty)))?;
     let types: Vec<_> = function.params.iter().map(|param| &param.ty).collect();
     let scalars =
         if by_row { from_row(&types, launch, thread) } else { from_arguments(&types, launch) };

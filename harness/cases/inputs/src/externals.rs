@@ -1,7 +1,7 @@
 //! Defines the variables that a file only declares, as linking it with another file would.
 
 use crate::{
-    leaf::{is_drivable, members},
+    leaf::{is_passable, members},
     pool::random_value,
     survey::Survey,
 };
@@ -13,7 +13,7 @@ pub(crate) fn is_supplied(global: &Global) -> bool {
     global.initializer.is_none()
         && [space::GENERIC, space::GLOBAL, space::CONST].contains(&global.space)
         && global.annotations.is_empty()
-        && is_drivable(&global.ty)
+        && is_passable(&global.ty)
         && !global.ty.any(&mut |part| matches!(part, Type::Ptr(_) | Type::Array(0, _)))
 }
 

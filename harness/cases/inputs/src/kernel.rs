@@ -1,7 +1,7 @@
 //! Launches for a function that is a kernel already.
 
 use crate::{
-    leaf::{bits, insert_bits, is_drivable, leaves},
+    leaf::{bits, insert_bits, is_passable, leaves},
     pool::{Pools, integer_cell},
     screen::Screen,
     survey::Survey,
@@ -92,7 +92,7 @@ fn can_be_passed(param: &Param) -> bool {
             [space::GENERIC, space::GLOBAL].contains(space)
         }
         // No rule says how a launch lays out the lanes of a vector of odd widths.
-        ty => is_drivable(ty) && (param.attrs.byval.is_some() || !ty.any(&mut has_odd_lanes)),
+        ty => is_passable(ty) && (param.attrs.byval.is_some() || !ty.any(&mut has_odd_lanes)),
     }
 }
 

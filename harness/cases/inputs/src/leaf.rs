@@ -2,7 +2,7 @@
 
 use ir::{Layout, Type};
 
-/// A driver spells out each scalar, so it takes no value with more than this many.
+/// A caller spells out each scalar, so it takes no value with more than this many.
 pub(crate) const MAX_LEAVES: u64 = 4096;
 
 pub(crate) struct Leaf {
@@ -11,8 +11,8 @@ pub(crate) struct Leaf {
     pub(crate) bit_offset: u64,
 }
 
-/// Whether a driver can build and take apart a value of this type.
-pub(crate) fn is_drivable(ty: &Type) -> bool {
+/// Whether a caller can build and take apart a value of this type.
+pub(crate) fn is_passable(ty: &Type) -> bool {
     ty.is_sized() && weight(ty) <= MAX_LEAVES
 }
 

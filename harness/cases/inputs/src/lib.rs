@@ -1,4 +1,4 @@
-//! Kernels and inputs that drive the functions of an IR file.
+//! Kernels and inputs that call the functions of an IR file.
 //!
 //! Each function becomes a case of its own: the part of the file that it needs, a kernel that
 //! calls it, and those candidate inputs on which the interpreter finds it defined.
@@ -28,7 +28,7 @@ use wrapper::{Backing, Wrapper};
 const TRIPLE: &str = "target triple = \"nvptx64-nvidia-cuda\"\n";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Driven {
+pub enum Prepared {
     Ready(Case),
     /// It cannot be judged in full. `case` is the part that can: compiling it, and perhaps running
     /// it on some inputs.
@@ -48,40 +48,40 @@ pub enum Driven {
 ///
 /// The file's own id goes to a case for its CHECK lines, unless RUN lines claim them, or else to
 /// one that reads its initialised globals, if it defines no function.
-pub fn drive(file: &Case, seed: u64) -> Result<Vec<Driven>, ParseError> {
+pub fn prepare(file: &Case, seed: u64) -> Result<Vec<Prepared>, ParseError> {
     let module = ir::parse(&file.source)?;
     ir::verify(&module)?;
-    let driver = Driver { file, module: &module, slicer: Slicer::new(&file.source)?, seed };
+    let preparer = Preparer { file, module: &module, slicer: Slicer::new(&file.source)?, seed };
     let defined: Vec<_> =
         module.function_ids().filter(|&id| !module[id].is_declaration()).collect();
-    let mut driven: Vec<_> = defined.par_iter().map(|&id| driver.function(id)).collect();
+    let mut prepared: Vec<_> = defined.par_iter().map(|&id| preparer.function(id)).collect();
     if file.has_directives() {
-        driven.push(Driven::Ready(Case { execution: Execution::None, ..file.clone() }));
+        prepared.push(Prepared::Ready(Case { execution: Execution::None, ..file.clone() }));
     } else if defined.is_empty() {
-        driven.extend(driver.globals());
+        prepared.extend(preparer.globals());
     }
-    Ok(driven)
+    Ok(prepared)
 }
 
-/// The id of the case that [`drive`] makes of a function of `file`.
+/// The id of the case that [`prepare`] makes of a function of `file`.
 pub fn function_id(file: &Case, function: &str) -> String {
     format!("{}/{function}", file.id)
 }
 
-struct Driver<'a> {
+struct Preparer<'a> {
     file: &'a Case,
     module: &'a Module,
     slicer: Slicer<'a>,
     seed: u64,
 }
 
-impl Driver<'_> {
-    fn function(&self, id: FunctionId) -> Driven {
+impl Preparer<'_> {
+    fn function(&self, id: FunctionId) -> Prepared {
         let case_id = function_id(self.file, &self.module[id].name);
-        self.drive(case_id, &[Symbol::Function(id)], Some(id))
+        self.prepare(case_id, &[Symbol::Function(id)], Some(id))
     }
 
-    fn globals(&self) -> Option<Driven> {
+    fn globals(&self) -> Option<Prepared> {
         let readable = |global: &ir::Global| {
             let is_set = |value: &ir::Constant| {
                 !matches!(value.kind, ConstantKind::Undef | ConstantKind::Poison)
@@ -92,13 +92,13 @@ impl Driver<'_> {
         };
         let globals = self.module.globals.iter().zip(0..).filter(|(global, _)| readable(global));
         let roots: Vec<_> = globals.map(|(_, index)| Symbol::Global(ir::GlobalId(index))).collect();
-        (!roots.is_empty()).then(|| self.drive(self.file.id.clone(), &roots, None))
+        (!roots.is_empty()).then(|| self.prepare(self.file.id.clone(), &roots, None))
     }
 
-    fn drive(&self, id: String, roots: &[Symbol], callee: Option<FunctionId>) -> Driven {
+    fn prepare(&self, id: String, roots: &[Symbol], callee: Option<FunctionId>) -> Prepared {
         let survey = Survey::new(self.module, roots);
         if let Some(reason) = survey.obstacle() {
-            return Driven::Unchecked { id, reason, case: None };
+            return Prepared::Unchecked { id, reason, case: None };
         }
         let symbol = case::symbol(&id);
         let prefix = if survey.asm_names_a_symbol() { String::new() } else { format!("{symbol}_") };
@@ -110,7 +110,7 @@ impl Driver<'_> {
         let opaque = if slice.contains('*') { "%opaque.pointers = type { ptr }\n" } else { "" };
         let program = format!("{TRIPLE}{opaque}\n{slice}\n");
         let function = callee.map(|callee| &self.module[callee]);
-        let outcome = match function.filter(|function| function.is_kernel()) {
+        let tried = match function.filter(|function| function.is_kernel()) {
             Some(kernel) => {
                 let source = format!("{program}{}", describe::kernel_comment(kernel));
                 self.screened(source, |screen| {
@@ -125,7 +125,7 @@ impl Driver<'_> {
             }
             None => self.wrapped(&program, &symbol, &prefix, function, &survey, &mut random),
         };
-        outcome.into_driven(id, self.file)
+        tried.into_prepared(id, self.file)
     }
 
     fn wrapped(
@@ -136,12 +136,12 @@ impl Driver<'_> {
         callee: Option<&ir::Function>,
         survey: &Survey<'_>,
         random: &mut Random,
-    ) -> Outcome {
+    ) -> Attempt {
         let mut attempt = |backing| match Wrapper::new(symbol, prefix, callee, survey, backing) {
             Ok(wrapper) => {
                 self.screened(wrapper.text(program), |screen| wrapper.launches(screen, random))
             }
-            Err(why) => Outcome {
+            Err(why) => Attempt {
                 source: program.into(),
                 launches: Vec::new(),
                 flaw: Some(Flaw::Unchecked(why)),
@@ -154,10 +154,10 @@ impl Driver<'_> {
         let spaces = [space::SHARED, space::LOCAL, space::CONST, space::SHARED_CLUSTER].into_iter();
         let elsewhere = spaces.filter(|&space| survey.casts_to(space)).map(Backing::Space);
         let others = elsewhere.chain(survey.loads_pointers().then_some(Backing::Pointers));
-        others.map(attempt).find(|outcome| !outcome.launches.is_empty()).unwrap_or(plain)
+        others.map(attempt).find(|tried| !tried.launches.is_empty()).unwrap_or(plain)
     }
 
-    fn screened(&self, source: String, choose: impl FnOnce(&mut Screen) -> Vec<Launch>) -> Outcome {
+    fn screened(&self, source: String, choose: impl FnOnce(&mut Screen) -> Vec<Launch>) -> Attempt {
         let target = self.file.target.unwrap_or(catalog::Platform::DEFAULT).ptx_target();
         let (launches, flaw) = match Screen::new(&source, target.arch.sm, self.seed) {
             Ok(mut screen) => {
@@ -166,15 +166,15 @@ impl Driver<'_> {
                 (launches, flaw)
             }
             Err(error) => {
-                let why = format!("no driver could be made for it: {}", error.message);
-                return Outcome {
+                let why = format!("no caller could be made for it: {}", error.message);
+                return Attempt {
                     source: String::new(),
                     launches: Vec::new(),
                     flaw: Some(Flaw::Unchecked(why)),
                 };
             }
         };
-        Outcome { source, launches, flaw }
+        Attempt { source, launches, flaw }
     }
 }
 
@@ -183,24 +183,24 @@ enum Flaw {
     Invalid(String),
 }
 
-struct Outcome {
+struct Attempt {
     /// Empty if there is nothing to compile.
     source: String,
     launches: Vec<Launch>,
     flaw: Option<Flaw>,
 }
 
-impl Outcome {
-    fn into_driven(self, id: String, file: &Case) -> Driven {
+impl Attempt {
+    fn into_prepared(self, id: String, file: &Case) -> Prepared {
         let case = Case {
             target: file.target,
             opt: file.opt,
             ..Case::llvm(&id, self.source, self.launches)
         };
         match self.flaw {
-            None => Driven::Ready(case),
-            Some(Flaw::Invalid(reason)) => Driven::Invalid { id, reason },
-            Some(Flaw::Unchecked(reason)) => Driven::Unchecked {
+            None => Prepared::Ready(case),
+            Some(Flaw::Invalid(reason)) => Prepared::Invalid { id, reason },
+            Some(Flaw::Unchecked(reason)) => Prepared::Unchecked {
                 id,
                 reason,
                 case: Some(case).filter(|case| !case.source.is_empty()),

@@ -94,13 +94,13 @@ impl Screen {
         if self.limits_in_a_row == PATIENCE {
             return false;
         }
-        let outcome = self.run(launch, fuel);
-        match outcome {
+        let tried = self.run(launch, fuel);
+        match tried {
             Ok(_) => self.limits_in_a_row = 0,
             Err(Stop::Unsupported(_) | Stop::BadLaunch(_)) => self.limits_in_a_row += 1,
             Err(Stop::Undefined(_) | Stop::OutOfFuel(_)) => {}
         }
-        let (slot, why) = match outcome {
+        let (slot, why) = match tried {
             Ok(None) => return true,
             Ok(Some(why)) => (&mut self.undecided, why),
             Err(Stop::Undefined(reason)) => (&mut self.undefined, reason.what),

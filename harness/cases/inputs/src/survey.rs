@@ -1,7 +1,7 @@
 //! What a function reaches, and what that says about the inputs it needs.
 
 use crate::{
-    leaf::{is_drivable, leaves},
+    leaf::{is_passable, leaves},
     pool::{Cell, Pools, integer_cell},
 };
 use catalog::intrinsics::Family;
@@ -92,7 +92,7 @@ impl<'a> Survey<'a> {
         };
         self.alignments.insert(*align);
         self.widest_access = self.widest_access.max(self.layout().alloc_size(ty));
-        if !matches!(instruction.op, Op::Store { .. }) && is_drivable(ty) {
+        if !matches!(instruction.op, Op::Store { .. }) && is_passable(ty) {
             for leaf in leaves(self.layout(), ty) {
                 if !self.loaded.contains(&leaf.ty) {
                     self.loaded.push(leaf.ty);
@@ -126,7 +126,7 @@ impl<'a> Survey<'a> {
     /// Why it cannot even be compiled and judged as text.
     pub(crate) fn obstacle(&self) -> Option<String> {
         if self.module.is_for_another_gpu() {
-            return Some("drivers are made for NVPTX, and this file is for another GPU".into());
+            return Some("callers are made for NVPTX, and this file is for another GPU".into());
         }
         let functions = self.functions().map(|f| (&f.unsupported, f.linkage, &f.name));
         let globals = self.globals().map(|g| (&g.unsupported, g.linkage, &g.name));

@@ -2,7 +2,7 @@
 
 use crate::{
     externals::is_supplied,
-    leaf::{MAX_LEAVES, bits, is_drivable},
+    leaf::{MAX_LEAVES, bits, is_passable},
     pool::{Cell, Pools, integer_cell},
     row_kernel::{BLOCK, GLOBAL, RowKernel},
     screen::Screen,
@@ -119,8 +119,8 @@ impl<'a> Wrapper<'a> {
                 "it reads `...` without `va_arg`, so only its callers know the types".into()
             );
         }
-        if callee.result != Type::Void && !is_drivable(&callee.result) {
-            return Err(format!("a driver takes no result of more than {MAX_LEAVES} scalars"));
+        if callee.result != Type::Void && !is_passable(&callee.result) {
+            return Err(format!("a caller takes no result of more than {MAX_LEAVES} scalars"));
         }
         let mut args = Vec::new();
         for (index, Param { ty, attrs }) in params.iter().enumerate() {
@@ -352,15 +352,15 @@ impl Memory<'_> {
 
 fn check_parameter(Param { ty, attrs }: &Param) -> Result<(), String> {
     use space::*;
-    if !is_drivable(ty) {
-        return Err(format!("a driver makes no argument of more than {MAX_LEAVES} scalars"));
+    if !is_passable(ty) {
+        return Err(format!("a caller makes no argument of more than {MAX_LEAVES} scalars"));
     }
     if attrs.dereferenceable > MAX_POINTEE_BYTES {
-        return Err(format!("a driver puts at most {MAX_POINTEE_BYTES} bytes behind a pointer"));
+        return Err(format!("a caller puts at most {MAX_POINTEE_BYTES} bytes behind a pointer"));
     }
     let spaces = [GENERIC, GLOBAL, SHARED, CONST, LOCAL, SHARED_CLUSTER];
     if ty.any(&mut |part| matches!(part, Type::Ptr(space) if !spaces.contains(space))) {
-        return Err(format!("a driver has no memory for an argument of type `{ty}`"));
+        return Err(format!("a caller has no memory for an argument of type `{ty}`"));
     }
     Ok(())
 }

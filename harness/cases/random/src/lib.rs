@@ -9,4 +9,4 @@ mod kernels;
 pub mod values;
 
 pub use ingredients::{Ingredients, flushes};
-pub use kernels::{Generated, Generator, UNWRITTEN, features};
+pub use kernels::{Generated, Generator, UNWRITTEN, Unusable, features};

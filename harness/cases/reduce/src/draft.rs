@@ -39,10 +39,10 @@ pub(crate) struct Size {
 }
 
 impl Draft {
-    pub(crate) fn of(case: &Case, kept: Kept) -> Result<Self, String> {
-        let module = ir::parse_verified(&case.source);
+    pub(crate) fn of(case: &Case, kept: Kept) -> Result<Self, ir::ParseError> {
+        let module = ir::parse_verified(&case.source)?;
         let launches = case.trials().iter().map(|trial| trial.launch.clone()).collect();
-        Ok(Self { module: module.map_err(|error| error.to_string())?, launches, kept })
+        Ok(Self { module, launches, kept })
     }
 
     /// A case with the settings of `like`, in which every defined name starts with `prefix`.

@@ -44,6 +44,17 @@ pub struct Reduced {
     pub remains: Ingredients,
 }
 
+/// Why a case cannot be reduced.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// It is PTX or source.
+    #[error("only LLVM IR can be reduced")]
+    NotLlvm,
+    /// Its IR cannot be read.
+    #[error(transparent)]
+    Malformed(#[from] ir::ParseError),
+}
+
 /// Changes a draft, or finds that it cannot.
 type Edit = Box<dyn Fn(&mut Draft) -> Option<()>>;
 type Pass = fn(&Draft) -> Vec<Edit>;
@@ -79,9 +90,9 @@ struct Search<'a> {
 }
 
 /// Fails, saying why, if the case is of a kind that cannot be reduced.
-pub fn reduce(case: &Case, judge: &mut dyn FnMut(&[Case]) -> Answer) -> Result<Reduced, String> {
+pub fn reduce(case: &Case, judge: &mut dyn FnMut(&[Case]) -> Answer) -> Result<Reduced, Error> {
     if case.language != Language::Llvm {
-        return Err("only LLVM IR can be reduced".into());
+        return Err(Error::NotLlvm);
     }
     let best = Draft::of(case, Kept::Nothing)?;
     let mut search = Search {

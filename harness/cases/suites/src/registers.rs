@@ -49,6 +49,11 @@ impl Register {
 }
 
 pub(super) fn recipes() -> Vec<Recipe> {
+    by_name().into_iter().map(|(_, recipe)| recipe).collect()
+}
+
+/// Each recipe, with the name of the register or the vector that it reads.
+pub(super) fn by_name() -> Vec<(String, Recipe)> {
     let vectors =
         "tid ntid ctaid nctaid clusterid nclusterid cluster.ctaid cluster.nctaid".split(' ');
     let component = |vector: &str, axis| Register::new(format!("{vector}.{axis}"));
@@ -71,7 +76,7 @@ pub(super) fn recipes() -> Vec<Recipe> {
         .map(|register| (register.name.clone(), vec![register]))
         .chain(vectors.map(|name| (name.into(), AXES.map(|axis| component(name, axis)).into())))
         .chain([("envreg".into(), all_envregs)])
-        .map(|(name, registers)| recipe(&name, registers))
+        .map(|(name, registers)| (name.clone(), recipe(&name, registers)))
         .collect()
 }
 

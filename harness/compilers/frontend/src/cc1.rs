@@ -63,15 +63,32 @@ impl Language {
     }
 }
 
+/// Why a `clang -cc1` command line cannot be followed.
+#[derive(Debug, thiserror::Error)]
+pub enum Cc1Error {
+    /// This option is the last word.
+    #[error("`{0}` needs a value")]
+    MissingValue(String),
+    /// clang would compile for the host.
+    #[error("`-triple` must name a GPU target")]
+    NoTriple,
+    /// clang takes this argument, but the built-in front end does not.
+    #[error("the built-in front end does not support `{0}`")]
+    Unsupported(String),
+    /// The catalogue has no such processor.
+    #[error(transparent)]
+    Target(#[from] catalog::TargetError),
+}
+
 impl Cc1 {
     /// The error names the first argument that is not supported.
-    pub fn parse(args: &[impl AsRef<str>]) -> Result<Self, String> {
+    pub fn parse(args: &[impl AsRef<str>]) -> Result<Self, Cc1Error> {
         let mut options = Options::new(Language::C, Platform::DEFAULT);
         let (mut triple, mut cpu, mut ptx, mut language) = (None, None, None, None);
         let (mut input, mut output, mut emit, mut has_passes) = (None, None, Emit::Ptx, true);
         let mut args = args.iter().map(AsRef::as_ref);
         while let Some(arg) = args.next() {
-            let mut value = || args.next().ok_or_else(|| format!("`{arg}` needs a value"));
+            let mut value = || args.next().ok_or_else(|| Cc1Error::MissingValue(arg.into()));
             match arg {
                 "-triple" => triple = Some(value()?),
                 "-target-cpu" => cpu = Some(value()?),
@@ -113,8 +130,7 @@ impl Cc1 {
             language.or(input.and_then(|path| Some(path.rsplit_once('.')?.1))).unwrap_or("c");
         options.language =
             Language::named(language).ok_or_else(|| unsupported(&format!("-x {language}")))?;
-        let arch =
-            triple.and_then(|it| it.split('-').next()).ok_or("`-triple` must name a GPU target")?;
+        let arch = triple.and_then(|it| it.split('-').next()).ok_or(Cc1Error::NoTriple)?;
         options.platform = platform(arch, cpu, ptx)?;
         options.narrow_pointers = arch == "nvptx";
         options.optimise &= has_passes;
@@ -124,11 +140,11 @@ impl Cc1 {
     }
 }
 
-fn unsupported(what: &str) -> String {
-    format!("the built-in front end does not support `{what}`")
+fn unsupported(what: &str) -> Cc1Error {
+    Cc1Error::Unsupported(what.into())
 }
 
-fn platform(arch: &str, cpu: Option<&str>, ptx: Option<PtxVersion>) -> Result<Platform, String> {
+fn platform(arch: &str, cpu: Option<&str>, ptx: Option<PtxVersion>) -> Result<Platform, Cc1Error> {
     let platform = match (arch, cpu) {
         ("nvptx" | "nvptx64", _) => {
             cpu.map_or(Ok(Target::DEFAULT.arch), str::parse::<Arch>).map(|arch| {
@@ -144,5 +160,5 @@ fn platform(arch: &str, cpu: Option<&str>, ptx: Option<PtxVersion>) -> Result<Pl
         ("spirv32" | "spirv64", None) => arch.parse(),
         _ => return Err(unsupported(&format!("-triple {arch}"))),
     };
-    platform.map_err(|error| error.to_string())
+    Ok(platform?)
 }

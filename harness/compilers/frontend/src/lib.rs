@@ -21,7 +21,7 @@ mod preprocess;
 mod types;
 
 pub use callers::Caller;
-pub use cc1::{Cc1, Emit};
+pub use cc1::{Cc1, Cc1Error, Emit};
 pub use error::{Error, ErrorKind};
 pub use library::EMPTY_HEADERS;
 

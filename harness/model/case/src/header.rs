@@ -52,7 +52,7 @@ impl Case {
             source: String::with_capacity(text.len()),
             target: None,
             opt: None,
-            execution: Execution::Drivers,
+            execution: Execution::Callers,
         };
         let (is_lit_test, mut headers) = (run_lines(text).next().is_some(), Vec::new());
         for comment in comments(text, language) {
@@ -104,11 +104,11 @@ impl Case {
             Key::Target => set_once(&mut self.target, key, value),
             Key::Opt => set_once(&mut self.opt, key, value),
             Key::Launch => match (&mut self.execution, value) {
-                (Execution::Drivers, "none") => {
+                (Execution::Callers, "none") => {
                     self.execution = Execution::None;
                     Ok(())
                 }
-                (Execution::Drivers, _) => {
+                (Execution::Callers, _) => {
                     self.execution = Execution::Trials(vec![parse_launch(value)?.into()]);
                     Ok(())
                 }
@@ -139,7 +139,7 @@ impl Case {
     fn last_trial(&mut self, key: Key) -> Result<&mut Trial, String> {
         match &mut self.execution {
             Execution::Trials(trials) => trials.last_mut(),
-            Execution::Drivers | Execution::None => None,
+            Execution::Callers | Execution::None => None,
         }
         .ok_or_else(|| format!("{} needs a LAUNCH line before it", key.name()))
     }

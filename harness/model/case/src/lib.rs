@@ -69,8 +69,8 @@ impl Language {
 pub enum Execution {
     /// One compilation, run once for each of these.
     Trials(Vec<Trial>),
-    /// No `LAUNCH` header: each function gets a generated driver and becomes a case of its own.
-    Drivers,
+    /// No `LAUNCH` header: each function gets a generated caller and becomes a case of its own.
+    Callers,
     /// `LAUNCH: none`: only the compiler's output is judged.
     None,
 }
@@ -113,7 +113,7 @@ impl Case {
     pub fn trials(&self) -> &[Trial] {
         match &self.execution {
             Execution::Trials(trials) => trials,
-            Execution::Drivers | Execution::None => &[],
+            Execution::Callers | Execution::None => &[],
         }
     }
 

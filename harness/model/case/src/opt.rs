@@ -18,7 +18,7 @@ pub enum OptLevel {
 pub struct OptLevelError(String);
 
 impl OptLevel {
-    pub const ALL: [Self; 5] = [Self::O0, Self::O1, Self::O2, Self::O3, Self::Full];
+    const ALL: [Self; 5] = [Self::O0, Self::O1, Self::O2, Self::O3, Self::Full];
 
     /// The number after the back end's `-O`.
     pub fn back_end(self) -> u8 {

@@ -61,7 +61,7 @@ fn scalars_are_little_endian() {
 #[test]
 fn prose_and_check_prefixes_are_not_headers() {
     let text = "; RUN: llc | FileCheck --check-prefix=ARG\n; ARG: mov\n; Target sm_80 or later\n";
-    assert_eq!(parse(text).unwrap().execution, Execution::Drivers);
+    assert_eq!(parse(text).unwrap().execution, Execution::Callers);
 }
 
 #[test]

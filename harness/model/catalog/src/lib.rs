@@ -7,6 +7,6 @@ mod platform;
 mod target;
 
 pub use gate::{Feature, Gate};
-pub use intrinsics::{Intrinsic, intrinsic, intrinsic_of_builtin, intrinsics};
+pub use intrinsics::{Intrinsic, intrinsic, intrinsics};
 pub use platform::{Gfx, Platform};
 pub use target::{Arch, PtxVersion, Suffix, Target, TargetError};

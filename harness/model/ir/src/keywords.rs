@@ -219,7 +219,7 @@ impl Flags {
     pub const FAST: Self = Self(0x7f << 8);
 
     /// Each single flag with its spelling.
-    pub const NAMED: [(Self, &str); 15] = [
+    pub(crate) const NAMED: [(Self, &str); 15] = [
         (Self::INBOUNDS, "inbounds"),
         (Self::NUSW, "nusw"),
         (Self::NUW, "nuw"),

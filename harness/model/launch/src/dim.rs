@@ -35,7 +35,7 @@ impl Dim3 {
         [self.x, self.y, self.z]
     }
 
-    pub fn divides(self, other: Self) -> bool {
+    pub(crate) fn divides(self, other: Self) -> bool {
         self.axes().into_iter().zip(other.axes()).all(|(part, whole)| whole.is_multiple_of(part))
     }
 }

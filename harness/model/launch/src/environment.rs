@@ -1,4 +1,4 @@
-//! The values that a driver or the hardware picks.
+//! The values that the CUDA driver or the hardware picks.
 
 use crate::Random;
 

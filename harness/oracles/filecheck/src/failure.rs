@@ -2,7 +2,7 @@
 
 use crate::checks::Directive;
 use crate::directive::Kind;
-use crate::matcher::{Event, Outcome};
+use crate::matcher::{Event, SearchResult};
 use crate::text::{Text, saturate};
 use std::fmt;
 
@@ -54,8 +54,8 @@ impl Failure {
             })
             .collect();
         notes.push(note("the search began", event.searched.start));
-        let blamed = match &event.outcome {
-            Outcome::Missing { .. } => {
+        let blamed = match &event.result {
+            SearchResult::Missing { .. } => {
                 if event.searched.end < input.folded.len() {
                     notes.push(format!(
                         "it ended with the label at input line {}",
@@ -64,7 +64,7 @@ impl Failure {
                 }
                 nearest_miss(event, &input.folded).map(|offset| ("the nearest miss is", offset))
             }
-            outcome => outcome.found().map(|range| ("the match is", range.start)),
+            result => result.found().map(|range| ("the match is", range.start)),
         };
         notes.extend(blamed.map(|(what, offset)| note(what, offset)));
         Failure {
@@ -90,25 +90,25 @@ impl std::error::Error for Failure {}
 
 /// What happened, in one line.
 pub(crate) fn summary(event: &Event) -> String {
-    match (&event.outcome, event.directive.kind) {
-        (Outcome::Matched(_), _) => "matched".to_owned(),
-        (Outcome::Absent, _) => "absent, as it must be".to_owned(),
-        (Outcome::Overlapping(_), _) => "skipped: an earlier -DAG has this text".to_owned(),
-        (Outcome::Missing { found }, Kind::Count(count @ 2..)) => {
+    match (&event.result, event.directive.kind) {
+        (SearchResult::Matched(_), _) => "matched".to_owned(),
+        (SearchResult::Absent, _) => "absent, as it must be".to_owned(),
+        (SearchResult::Overlapping(_), _) => "skipped: an earlier -DAG has this text".to_owned(),
+        (SearchResult::Missing { found }, Kind::Count(count @ 2..)) => {
             format!("only {found} of {count} matches were found")
         }
-        (Outcome::Missing { .. }, _) => "no match was found".to_owned(),
-        (Outcome::WrongLine { line_breaks: 0, .. }, _) => {
+        (SearchResult::Missing { .. }, _) => "no match was found".to_owned(),
+        (SearchResult::WrongLine { line_breaks: 0, .. }, _) => {
             "the match is on the line of the previous match, not on the next".to_owned()
         }
-        (Outcome::WrongLine { .. }, Kind::Same) => {
+        (SearchResult::WrongLine { .. }, Kind::Same) => {
             "the match is not on the line of the previous match".to_owned()
         }
-        (Outcome::WrongLine { line_breaks, .. }, _) => {
+        (SearchResult::WrongLine { line_breaks, .. }, _) => {
             format!("the match is {line_breaks} lines after the previous match, not on the next")
         }
-        (Outcome::Forbidden(_), _) => "forbidden text was found".to_owned(),
-        (Outcome::Unresolved(why), _) => why.to_string(),
+        (SearchResult::Forbidden(_), _) => "forbidden text was found".to_owned(),
+        (SearchResult::Unresolved(why), _) => why.to_string(),
     }
 }
 

@@ -14,7 +14,7 @@ pub(crate) enum Verbosity {
     Everything,
 }
 
-pub(crate) enum Outcome {
+pub(crate) enum SearchResult {
     Matched(Range<usize>),
     /// A `-NOT` pattern did not occur.
     Absent,
@@ -34,11 +34,11 @@ pub(crate) enum Outcome {
     Unresolved(Unresolved),
 }
 
-impl Outcome {
+impl SearchResult {
     fn verbosity(&self) -> Verbosity {
         match self {
-            Outcome::Matched(_) => Verbosity::Matches,
-            Outcome::Absent | Outcome::Overlapping(_) => Verbosity::Everything,
+            SearchResult::Matched(_) => Verbosity::Matches,
+            SearchResult::Absent | SearchResult::Overlapping(_) => Verbosity::Everything,
             _ => Verbosity::Failures,
         }
     }
@@ -50,11 +50,13 @@ impl Outcome {
     /// The text that the pattern matched.
     pub(crate) fn found(&self) -> Option<Range<usize>> {
         match self {
-            Outcome::Matched(range)
-            | Outcome::Overlapping(range)
-            | Outcome::Forbidden(range)
-            | Outcome::WrongLine { range, .. } => Some(range.clone()),
-            Outcome::Absent | Outcome::Missing { .. } | Outcome::Unresolved(_) => None,
+            SearchResult::Matched(range)
+            | SearchResult::Overlapping(range)
+            | SearchResult::Forbidden(range)
+            | SearchResult::WrongLine { range, .. } => Some(range.clone()),
+            SearchResult::Absent | SearchResult::Missing { .. } | SearchResult::Unresolved(_) => {
+                None
+            }
         }
     }
 }
@@ -63,7 +65,7 @@ impl Outcome {
 pub(crate) struct Event<'a> {
     pub directive: &'a Directive,
     pub searched: Range<usize>,
-    pub outcome: Outcome,
+    pub result: SearchResult,
     pub substitutions: Vec<(String, Vec<u8>)>,
     /// The fixed text of the pattern, with the substitutions in it.
     pub example: Vec<u8>,
@@ -150,17 +152,17 @@ impl<'a> Matcher<'a, '_> {
         if let Some(wanted) = wanted_breaks {
             let line_breaks = count_line_breaks(&self.input[region.start..range.start]);
             if line_breaks != wanted {
-                self.record(directive, region, Outcome::WrongLine { range, line_breaks });
+                self.record(directive, region, SearchResult::WrongLine { range, line_breaks });
                 return None;
             }
         }
-        self.record(directive, region.clone(), Outcome::Matched(range.clone()));
+        self.record(directive, region.clone(), SearchResult::Matched(range.clone()));
         if let Kind::Count(count) = directive.kind {
             for found in 1..count {
                 let rest = range.end..region.end;
                 let next = self.require(directive, rest.clone(), found)?;
                 let has_moved = std::mem::replace(&mut range.end, next.end) != next.end;
-                self.record(directive, rest, Outcome::Matched(next));
+                self.record(directive, rest, SearchResult::Matched(next));
                 // A pattern that matches nothing here does so however often it is asked.
                 if !has_moved {
                     break;
@@ -186,10 +188,10 @@ impl<'a> Matcher<'a, '_> {
                 let Some(earlier) = taken.get(index).filter(|earlier| earlier.start < range.end)
                 else {
                     taken.insert(index, range.clone());
-                    self.record(directive, rest, Outcome::Matched(range));
+                    self.record(directive, rest, SearchResult::Matched(range));
                     break;
                 };
-                self.record(directive, rest, Outcome::Overlapping(range));
+                self.record(directive, rest, SearchResult::Overlapping(range));
                 (rest, index) = (earlier.end..region.end, index + 1);
             }
         }
@@ -200,13 +202,13 @@ impl<'a> Matcher<'a, '_> {
     fn forbid(&mut self, nots: &[&'a Directive], region: Range<usize>) -> Option<()> {
         let mut all_absent = true;
         for directive in nots {
-            let outcome = match self.find(directive, region.clone()) {
-                Ok(None) => Outcome::Absent,
-                Ok(Some(range)) => Outcome::Forbidden(range),
-                Err(why) => Outcome::Unresolved(why),
+            let result = match self.find(directive, region.clone()) {
+                Ok(None) => SearchResult::Absent,
+                Ok(Some(range)) => SearchResult::Forbidden(range),
+                Err(why) => SearchResult::Unresolved(why),
             };
-            all_absent &= !outcome.is_failure();
-            self.record(directive, region.clone(), outcome);
+            all_absent &= !result.is_failure();
+            self.record(directive, region.clone(), result);
         }
         all_absent.then_some(())
     }
@@ -217,12 +219,12 @@ impl<'a> Matcher<'a, '_> {
         region: Range<usize>,
         found: u32,
     ) -> Option<Range<usize>> {
-        let outcome = match self.find(directive, region.clone()) {
+        let result = match self.find(directive, region.clone()) {
             Ok(Some(range)) => return Some(range),
-            Ok(None) => Outcome::Missing { found },
-            Err(why) => Outcome::Unresolved(why),
+            Ok(None) => SearchResult::Missing { found },
+            Err(why) => SearchResult::Unresolved(why),
         };
-        self.record(directive, region, outcome);
+        self.record(directive, region, result);
         None
     }
 
@@ -235,11 +237,11 @@ impl<'a> Matcher<'a, '_> {
         Ok(found.map(|range| region.start + range.start..region.start + range.end))
     }
 
-    fn record(&mut self, directive: &'a Directive, searched: Range<usize>, outcome: Outcome) {
-        if outcome.verbosity() <= self.verbosity {
+    fn record(&mut self, directive: &'a Directive, searched: Range<usize>, result: SearchResult) {
+        if result.verbosity() <= self.verbosity {
             let substitutions = directive.pattern.substitutions(&self.values);
             let example = directive.pattern.example(&self.values);
-            self.events.push(Event { directive, searched, outcome, substitutions, example });
+            self.events.push(Event { directive, searched, result, substitutions, example });
         }
     }
 }

@@ -74,9 +74,10 @@ impl Batch<'_> {
                     cases.push(case);
                     continue;
                 }
-                Ok(Err(why)) => thrown_away(Some(why)).into(),
+                Ok(Err(why)) => thrown_away(Some(why.to_string())).into(),
                 Err(message) => {
-                    let text = format!("; The generator panicked on {id}: {message}\n");
+                    let text = Language::Llvm
+                        .remark("The generator panicked on", &format!("{id}: {message}"));
                     Outcome::panicked(thrown_away(None), &Case::llvm(&id, text, []), &message)
                 }
             };

@@ -19,7 +19,7 @@ pub use export::{write_bug_report, write_lit_test};
 pub use faults::{FaultKind, PlantedFault};
 pub use reduction::{Reduction, reduce_finding};
 pub use self_test::{Fate, SelfTest};
-pub use targets::FuzzTarget;
+pub use targets::{FuzzTarget, Tried};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -1,16 +1,23 @@
 //! What the cargo-fuzz targets in `fuzz/` do with their bytes.
 
-use crate::{Error, lane::Lane};
-use arbitrary::Unstructured;
-use case::{Case, OptLevel};
+mod bench;
+
+use crate::Error;
+use bench::Bench;
 use catalog::{Platform, Target};
-use judge::{Config, Harness};
-use std::{env, path::Path, sync::OnceLock};
-use triage::KnownIssues;
+use std::{env, sync::OnceLock};
 
 const COMPILER_VARIABLE: &str = "WARPCHECK_COMPILER";
 const KNOWN_VARIABLE: &str = "WARPCHECK_KNOWN";
-const CASE_ID: &str = "artifact";
+
+/// What became of bytes that showed no fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tried {
+    /// They could have shown one.
+    Judged,
+    /// They gave no case that could be judged, so the fuzzer should not keep them.
+    Discarded,
+}
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray,
@@ -38,18 +45,18 @@ fn unknown_target(name: &str) -> String {
 
 impl FuzzTarget {
     /// Panics if the bytes show a fault, as libFuzzer expects.
-    pub fn fuzz(self, bytes: &[u8]) {
-        if let Err(fault) = self.check(bytes) {
-            panic!("{fault}");
-        }
+    pub fn fuzz(self, bytes: &[u8]) -> Tried {
+        self.check(bytes).unwrap_or_else(|fault| panic!("{fault}"))
     }
 
     /// Fails if the bytes show a fault. A parser may reject them, but must not panic, and what it
     /// accepts must survive printing.
-    pub fn check(self, bytes: &[u8]) -> Result<(), Error> {
+    fn check(self, bytes: &[u8]) -> Result<Tried, Error> {
         let text = String::from_utf8_lossy(bytes);
         match self {
-            Self::Lowering | Self::Builtins | Self::External => return self.judge(bytes),
+            Self::Lowering | Self::Builtins | Self::External => {
+                return self.bench()?.judge(self, bytes);
+            }
             Self::Ir => check_ir(&text),
             Self::Ptx => check_ptx(&text),
             Self::Source => check_source(&text),
@@ -61,6 +68,7 @@ impl FuzzTarget {
                 Ok(())
             }
         }
+        .map(|()| Tried::Judged)
         .map_err(Error::Refused)
     }
 
@@ -68,7 +76,8 @@ impl FuzzTarget {
     pub fn file(self, bytes: &[u8]) -> Result<Vec<u8>, Error> {
         match self {
             Self::Lowering | Self::Builtins | Self::External => {
-                let case = self.case(self.bench()?, bytes).map_err(Error::Refused)?;
+                let case = self.bench()?.case(self, bytes);
+                let case = case.map_err(|why| Error::Refused(why.to_string()))?;
                 Ok(case.to_string().into())
             }
             _ => Ok(bytes.into()),
@@ -87,63 +96,6 @@ impl FuzzTarget {
             _ => BUILTIN.get_or_init(|| open("builtin".into(), None)),
         };
         bench.as_ref().map_err(|why| Error::Refused(why.clone()))
-    }
-
-    fn case(self, bench: &Bench, bytes: &[u8]) -> Result<Case, String> {
-        let (mut entropy, sources) = (Unstructured::new(bytes), &bench.lane.sources);
-        let generator = &sources[entropy.choose_index(sources.len()).unwrap_or_default()].steered;
-        let opt = entropy.choose(&[OptLevel::O2, OptLevel::O0, OptLevel::O3]).ok().copied();
-        let case = match self {
-            Self::Builtins => generator.generate_source(CASE_ID, &mut entropy),
-            _ => generator.generate(CASE_ID, &mut entropy)?.case,
-        };
-        Ok(Case { opt, ..case })
-    }
-
-    fn judge(self, bytes: &[u8]) -> Result<(), Error> {
-        let bench = self.bench()?;
-        let Ok(case) = self.case(bench, bytes) else { return Ok(()) };
-        let cases = [case];
-        for outcome in bench.harness.judge_with(&bench.lane.profile.tool.name, &cases)? {
-            if let Some(case) = &outcome.panicked_on {
-                return Err(Error::Refused(format!(
-                    "{}\n{case}",
-                    outcome.result.reason.unwrap_or_default()
-                )));
-            }
-            for mut finding in outcome.findings {
-                bench.lane.known.mark(&mut finding);
-                if finding.known.is_none() {
-                    return Err(fault(&finding));
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-fn fault(finding: &schema::Finding) -> Error {
-    Error::Refused(format!("{}\n{}", finding.evidence.detail, finding.reproducer_text))
-}
-
-/// What judges generated cases. It is set up once in a process.
-struct Bench {
-    harness: Harness,
-    lane: Lane,
-}
-
-impl Bench {
-    fn open(compiler: String, known: Option<String>) -> Result<Self, Error> {
-        let known =
-            known.map(|path| judge::read_toml::<KnownIssues>(Path::new(&path))).transpose()?;
-        let harness = Harness::new(Config { compilers: vec![compiler], ..Config::default() })?;
-        let (known, older) = (known.unwrap_or_default(), [Target::new(75, 87).into()]);
-        let mut lane = Lane::new(&harness, harness.profiles(&older)?.remove(0), &known)?;
-        if let Some(finding) = lane.changed.iter().flat_map(|it| &it.findings).next() {
-            return Err(fault(finding));
-        }
-        lane.avoid(Vec::new());
-        Ok(Self { harness, lane })
     }
 }
 

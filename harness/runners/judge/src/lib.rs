@@ -19,7 +19,7 @@ mod reproducer;
 mod run;
 mod selection;
 mod source;
-mod source_drivers;
+mod source_callers;
 mod subject;
 mod symptom;
 

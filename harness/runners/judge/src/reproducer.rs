@@ -29,7 +29,7 @@ impl Reproducer {
         // which only IR for NVPTX can afford: it is compiled whole too, and they show it right.
         let stays_whole =
             case.language == Language::Llvm && judgement.subject.platform.nvptx().is_some();
-        if pinned.execution == Execution::Drivers && !stays_whole {
+        if pinned.execution == Execution::Callers && !stays_whole {
             pinned.execution = Execution::None;
         }
         // The lines for lit had no part in the finding, and may use a header's name as a prefix.

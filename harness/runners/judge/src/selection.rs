@@ -5,12 +5,12 @@ use crate::{
     bundle::{self, Part},
     input,
     oracles::directives,
-    panics, source, source_drivers,
+    panics, source, source_callers,
     subject::{Subject, Unfit},
 };
 use case::{Case, Execution, Language, Origin, Suite};
 use catalog::Platform;
-use inputs::Driven;
+use inputs::Prepared;
 use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::FxHashMap;
@@ -218,7 +218,7 @@ fn items_in(path: &Path, seed: u64) -> Result<(Vec<Item>, Vec<Case>), Error> {
             .unwrap_or_else(|message| Ok(vec![Item::Panicked { case: case.clone(), message }]))
     };
     let items = items_with(seed)?;
-    let depends_on_seed = seed != 0 && case.execution == Execution::Drivers;
+    let depends_on_seed = seed != 0 && case.execution == Execution::Callers;
     let others = if depends_on_seed { items_with(0)? } else { Vec::new() };
     let others = others.into_iter().filter_map(|item| match item {
         Item::Case(case) | Item::Excused { case: Some(case), .. } => Some(case),
@@ -232,12 +232,12 @@ fn items_in(path: &Path, seed: u64) -> Result<(Vec<Item>, Vec<Case>), Error> {
     })
 }
 
-/// Checks a file's case, and gives each of its functions a driver if it has no launch.
+/// Checks a file's case, and gives each of its functions a caller if it has no launch.
 fn expand(case: &Case, seed: u64) -> Result<Vec<Item>, Error> {
     directives::parse(case, true)?;
     if case.language == Language::Ptx {
         input::read_ptx(&case.id, &case.source)?;
-        if case.execution == Execution::Drivers {
+        if case.execution == Execution::Callers {
             let (id, reason) = (case.id.clone(), "a PTX file needs a LAUNCH line to run".into());
             let case = Some(case.clone());
             return Ok(vec![Item::Excused { id, verdict: Verdict::Unchecked, reason, case }]);
@@ -248,7 +248,7 @@ fn expand(case: &Case, seed: u64) -> Result<Vec<Item>, Error> {
         Err(Unfit::Malformed(error)) => return Err(error),
         Err(Unfit::Settled(..)) => return Ok(vec![Item::Case(case.clone())]),
     };
-    let (Execution::Drivers, Some(ir)) = (&case.execution, &subject.ir) else {
+    let (Execution::Callers, Some(ir)) = (&case.execution, &subject.ir) else {
         check_launches(&subject)?;
         return Ok(vec![Item::Case(case.clone())]);
     };
@@ -258,26 +258,27 @@ fn expand(case: &Case, seed: u64) -> Result<Vec<Item>, Error> {
         return Ok(vec![Item::Excused { id, verdict: Verdict::Unchecked, reason, case }]);
     }
     let as_ir = Case { language: Language::Llvm, source: ir.text.to_string(), ..case.clone() };
-    let driven =
-        inputs::drive(&as_ir, seed).map_err(|error| Error::malformed(&case.id, &ir.text, error))?;
-    if driven.is_empty() {
+    let prepared = inputs::prepare(&as_ir, seed)
+        .map_err(|error| Error::malformed(&case.id, &ir.text, error))?;
+    if prepared.is_empty() {
         let (id, reason) = (case.id.clone(), "the file defines no function".into());
         let case = Some(Case { execution: Execution::None, ..case.clone() });
         return Ok(vec![Item::Excused { id, verdict: Verdict::Unchecked, reason, case }]);
     }
-    let item = |driven| match driven {
-        Driven::Ready(case) => Item::Case(case),
-        Driven::Unchecked { id, reason, case } => {
+    let item = |prepared| match prepared {
+        Prepared::Ready(case) => Item::Case(case),
+        Prepared::Unchecked { id, reason, case } => {
             Item::Excused { id, verdict: Verdict::Unchecked, reason, case }
         }
-        Driven::Invalid { id, reason } => {
+        Prepared::Invalid { id, reason } => {
             Item::Excused { id, verdict: Verdict::Invalid, reason, case: None }
         }
     };
-    // Those drivers are IR, which no compiler's front end sees.
+    // Those callers are IR, which no compiler's front end sees.
     let in_source =
-        subject.source.iter().flat_map(|it| source_drivers::cases(case, &it.native, seed));
-    let mut items: Vec<_> = driven.into_iter().map(item).chain(in_source.map(Item::Case)).collect();
+        subject.source.iter().flat_map(|it| source_callers::cases(case, &it.native, seed));
+    let mut items: Vec<_> =
+        prepared.into_iter().map(item).chain(in_source.map(Item::Case)).collect();
     match items.iter().find(|item| item.id() == case.id) {
         Some(Item::Case(own)) if own.source == as_ir.source => {}
         Some(_) => items.push(Item::Whole(Case { id: format!("{}/(whole)", case.id), ..as_ir })),

@@ -1,16 +1,16 @@
 use case::{Case, Execution};
-use warpcheck_inputs::{Driven, describe_inputs, drive};
+use warpcheck_inputs::{Prepared, describe_inputs, prepare};
 
-fn driven(source: &str) -> Vec<Driven> {
-    drive(&Case { execution: Execution::Drivers, ..Case::llvm("a.ll", source.into(), []) }, 0)
+fn prepared(source: &str) -> Vec<Prepared> {
+    prepare(&Case { execution: Execution::Callers, ..Case::llvm("a.ll", source.into(), []) }, 0)
         .unwrap()
 }
 
 /// The case of the file's last function.
 #[track_caller]
 fn ready(source: &str) -> Case {
-    match driven(source).pop() {
-        Some(Driven::Ready(case)) => case,
+    match prepared(source).pop() {
+        Some(Prepared::Ready(case)) => case,
         other => panic!("{other:?}"),
     }
 }
@@ -61,7 +61,7 @@ fn undefined_inputs_are_dropped() {
 
 #[test]
 fn each_function_has_its_own_fate() {
-    let all = driven(
+    let all = prepared(
         "declare i32 @elsewhere()
          define i32 @calls() { %r = call i32 @elsewhere()\n ret i32 %r }
          define void @never() { unreachable }
@@ -70,11 +70,11 @@ fn each_function_has_its_own_fate() {
          define void @fine() { ret void }",
     );
     let [
-        Driven::Unchecked { reason: unknown, case: Some(_), .. },
-        Driven::Invalid { .. },
-        Driven::Unchecked { reason: foreign, case: None, .. },
-        Driven::Unchecked { case: Some(_), .. },
-        Driven::Ready(fine),
+        Prepared::Unchecked { reason: unknown, case: Some(_), .. },
+        Prepared::Invalid { .. },
+        Prepared::Unchecked { reason: foreign, case: None, .. },
+        Prepared::Unchecked { case: Some(_), .. },
+        Prepared::Ready(fine),
     ] = &all[..]
     else {
         panic!("{all:?}")
@@ -146,9 +146,9 @@ fn a_kernel_is_launched_as_it_requires() {
 fn check_lines_are_left_to_run_lines() {
     let source = "define void @f() {\n; CHECK: ret\n ret void }";
     let judges_text = |source: &str| {
-        driven(source)
+        prepared(source)
             .iter()
-            .any(|each| matches!(each, Driven::Ready(case) if case.source.contains("CHECK")))
+            .any(|each| matches!(each, Prepared::Ready(case) if case.source.contains("CHECK")))
     };
     assert!(judges_text(source));
     assert!(!judges_text(&format!("; RUN: llc < %s | FileCheck %s\n{source}")));
@@ -181,7 +181,7 @@ fn inputs_that_end_in_a_panic_are_dropped() {
         )
     };
     assert_eq!(results(&ready(&function("ugt i8 %x, 252"))), [253, 254, 255]);
-    assert!(matches!(driven(&function("ult i8 %x, 0"))[..], [Driven::Unchecked { .. }]));
+    assert!(matches!(prepared(&function("ult i8 %x, 0"))[..], [Prepared::Unchecked { .. }]));
 }
 
 #[test]

@@ -42,7 +42,7 @@ pub(super) enum Reach {
 
 /// Each covers itself and the later ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Lanes {
+enum VectorLength {
     None,
     PowerOfTwo,
     Other,
@@ -57,7 +57,7 @@ enum Wrapper {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Leaf(Lanes, Scalar);
+struct Leaf(VectorLength, Scalar);
 
 /// A type without its exact sizes: `i32`, `<odd x half>`, `packed struct of i8 and wide iN`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,7 +99,7 @@ impl Scalar {
     }
 }
 
-impl Lanes {
+impl VectorLength {
     fn brackets(self) -> (&'static str, &'static str) {
         match self {
             Self::None => ("", ""),
@@ -121,14 +121,17 @@ impl Wrapper {
 
 impl Leaf {
     fn read(text: &str) -> Option<(Self, &str)> {
-        [Lanes::PowerOfTwo, Lanes::Other, Lanes::None].into_iter().find_map(|lanes| {
-            let (open, close) = lanes.brackets();
-            let text = text.strip_prefix(open)?;
-            Scalar::VARIANTS.iter().find_map(|&scalar| {
-                let rest = text.strip_prefix(<&str>::from(scalar))?.strip_prefix(close)?;
-                (rest.is_empty() || rest.starts_with(' ')).then_some((Self(lanes, scalar), rest))
-            })
-        })
+        [VectorLength::PowerOfTwo, VectorLength::Other, VectorLength::None].into_iter().find_map(
+            |lanes| {
+                let (open, close) = lanes.brackets();
+                let text = text.strip_prefix(open)?;
+                Scalar::VARIANTS.iter().find_map(|&scalar| {
+                    let rest = text.strip_prefix(<&str>::from(scalar))?.strip_prefix(close)?;
+                    (rest.is_empty() || rest.starts_with(' '))
+                        .then_some((Self(lanes, scalar), rest))
+                })
+            },
+        )
     }
 
     fn covers(self, other: Self, reach: Reach) -> bool {
@@ -141,7 +144,7 @@ impl Class {
         let mut class = Self { wrapper: Wrapper::None, leaves: BTreeSet::new() };
         class.take_in(ty);
         if class.leaves.is_empty() {
-            class.leaves.insert(Leaf(Lanes::None, Scalar::Void));
+            class.leaves.insert(Leaf(VectorLength::None, Scalar::Void));
         }
         class
     }
@@ -159,9 +162,9 @@ impl Class {
             }
             _ => {
                 let lanes = match ty.lanes() {
-                    None => Lanes::None,
-                    Some(count) if count.is_power_of_two() => Lanes::PowerOfTwo,
-                    Some(_) => Lanes::Other,
+                    None => VectorLength::None,
+                    Some(count) if count.is_power_of_two() => VectorLength::PowerOfTwo,
+                    Some(_) => VectorLength::Other,
                 };
                 self.leaves.insert(Leaf(lanes, Scalar::of(ty.scalar())));
             }
@@ -191,7 +194,7 @@ impl Class {
     /// Without the fields that only fill an aggregate up.
     pub(super) fn without_filler(mut self) -> Self {
         if self.leaves.len() > 1 {
-            self.leaves.remove(&Leaf(Lanes::None, Scalar::I32));
+            self.leaves.remove(&Leaf(VectorLength::None, Scalar::I32));
         }
         self
     }

@@ -48,6 +48,24 @@ pub struct Generated {
     pub features: Vec<&'static str>,
 }
 
+/// Why a kernel was thrown away.
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    /// It stores nothing.
+    #[error("it has no results")]
+    NoResults,
+    /// The interpreter got through none of its inputs.
+    #[error(transparent)]
+    Stopped(Stop),
+}
+
+impl Unusable {
+    /// Whether the generator made what it never should, and was not just unlucky.
+    pub fn is_a_bug(&self) -> bool {
+        matches!(self, Self::Stopped(Stop::Unsupported(_) | Stop::BadLaunch(_)))
+    }
+}
+
 /// The names of the kinds of step that a kernel can have.
 pub fn features() -> impl Iterator<Item = &'static str> {
     features::TABLE.iter().map(|feature| feature.name)
@@ -81,11 +99,15 @@ impl Generator {
     }
 
     /// Fails, saying why, if the kernel turns out to be of no use on any of its inputs.
-    pub fn generate(&self, id: &str, entropy: &mut Unstructured<'_>) -> Result<Generated, String> {
+    pub fn generate(
+        &self,
+        id: &str,
+        entropy: &mut Unstructured<'_>,
+    ) -> Result<Generated, Unusable> {
         let mut random = Random::new(entropy.arbitrary().unwrap_or_default());
         let kernel = Builder::new(self, case::symbol(id), entropy).finish();
         if kernel.output_bytes == 0 {
-            return Err("it has no results".into());
+            return Err(Unusable::NoResults);
         }
         let launch = defined_launch(&kernel, &mut random)?;
         let case = Case::llvm(id, kernel.module.to_string(), [launch]);
@@ -95,7 +117,7 @@ impl Generator {
 }
 
 /// Draws a row for each thread, and drops those on which the kernel is undefined.
-fn defined_launch(kernel: &Kernel, random: &mut Random) -> Result<Launch, String> {
+fn defined_launch(kernel: &Kernel, random: &mut Random) -> Result<Launch, Unusable> {
     let mut rows: Vec<Vec<u8>> =
         (0..kernel.blocks * kernel.threads).map(|_| row(kernel, random)).collect();
     loop {
@@ -114,7 +136,7 @@ fn defined_launch(kernel: &Kernel, random: &mut Random) -> Result<Launch, String
             Err(Stop::Undefined(reason)) if rows.len() > 1 => {
                 rows.swap_remove(reason.thread.unwrap_or_default() as usize);
             }
-            Err(stop) => return Err(stop.to_string()),
+            Err(stop) => return Err(Unusable::Stopped(stop)),
         }
     }
 }

@@ -7,20 +7,18 @@ use super::{
 };
 use catalog::{
     Feature, Target,
-    intrinsics::{self, Call, Family, Scalar, Spelling},
+    intrinsics::{self, Call, Family, Operation, Scalar, Spelling},
 };
 use ir::{Atomic, BinaryOp, CastOp, Constant, Flags, Op, Ordering, RmwOp, Scope, Type};
 
 /// The pure intrinsics that are defined on every operand.
 pub(super) fn arithmetic_intrinsics(target: Target, llvm: u32) -> Vec<Call> {
-    let is_total = |stem: &str| {
-        let has_unused_bits = ["e2m1x2", "e2m3x2", "e3m2x2"].iter().any(|it| stem.starts_with(it));
-        !has_unused_bits && !stem.split('.').any(|word| matches!(word, "rs" | "fns"))
-    };
+    // `fns` takes only a bit's position, and the others have bits that must be zero.
+    let is_total = |words: &[&str]| !matches!(words[0], "fns" | "e2m1x2" | "e2m3x2" | "e3m2x2");
     catalog::intrinsics()
-        .filter(|it| matches!(it.family, Family::Float | Family::Integer | Family::Conversion))
+        .filter(|it| it.operation == Operation::Pure)
         .filter(|it| it.defined_in_llvm(llvm) && it.in_llvm(llvm))
-        .filter(|it| it.results.len() == 1 && is_total(it.stem()))
+        .filter(|it| it.results.len() == 1 && is_total(&it.words))
         .map(Call::plainest)
         .filter(|call| call.requirement().admits(target))
         .filter(|call| matches!(call.spelling(), Spelling::Instruction(_) | Spelling::Expansion))

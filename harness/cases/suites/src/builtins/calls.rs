@@ -3,7 +3,7 @@
 use super::{INDEX, Recipe, bytes, cuda_case, cuda_kernel, edge, edges::EDGES, operand, output};
 use catalog::{
     builtins::{Builtin, CType, Meaning, Scalar},
-    intrinsics::{Call, Family, Spelling},
+    intrinsics::{Call, Operation, Spelling},
 };
 use launch::{Arg, Launch, Random};
 
@@ -50,10 +50,11 @@ impl Kernel {
     /// Says whether the kernel can be launched.
     fn write(&mut self, builtin: &Builtin) -> bool {
         let name = builtin.name.trim_start_matches("__nvvm_");
-        let family = builtin
+        // LLVM's own intrinsics stand for some of the arithmetic.
+        let operation = builtin
             .intrinsic()
-            .map(|it| catalog::intrinsic(it).map_or(Family::Float, |it| it.family));
-        let args = match (&builtin.meaning, family, name) {
+            .map(|it| catalog::intrinsic(it).map_or(Operation::Pure, |it| it.operation));
+        let args = match (&builtin.meaning, operation, name) {
             (Meaning::ReadOnlyLoad | Meaning::UniformLoad, ..) => {
                 let element = self.input(builtin.result, |_, _, random| random.u64());
                 let is_uniform = builtin.meaning == Meaning::UniformLoad;
@@ -66,23 +67,19 @@ impl Kernel {
             (.., "bar_sync" | "barrier_sync") => return self.exchange(builtin, "1"),
             (.., "barrier_sync_cnt") => return self.exchange(builtin, &format!("1, {WARP}")),
             (.., "bar_warp_sync") => return self.exchange(builtin, ALL_LANES),
-            (.., "exit") => return self.exit(),
-            (_, Some(Family::Warp), _) | (Meaning::Barrier(_), ..) => {
+            (_, Some(Operation::Exit), _) => return self.exit(),
+            (_, Some(Operation::Warp), _) | (Meaning::Barrier(_), ..) => {
                 self.collective(builtin, name)
             }
-            // The manual does not say which random bits stochastic rounding takes.
-            (_, Some(Family::Float | Family::Integer | Family::Conversion), _)
-                if !name.contains("_rs") =>
-            {
-                self.operands(builtin, name)
-            }
-            (_, Some(Family::Fence), _) | (.., "is_explicit_cluster") => Vec::new(),
+            (_, Some(Operation::Pure), _) => self.operands(builtin, name),
+            (_, Some(Operation::Fence | Operation::ClusterTest), _) => Vec::new(),
             (.., "nanosleep" | "pm_event_mask") => vec!["1".into()],
-            _ if name.starts_with("isspacep") => {
+            (_, Some(Operation::SpaceTest), _) => {
                 self.body += "  __shared__ int in_shared;\n";
                 let in_global = self.input(Scalar::Int.into(), |_, _, random| random.u64());
                 vec![format!("i % 2 ? &in_shared : &{in_global}")]
             }
+            // A test lists the operations that may end here.
             _ => {
                 let args = builtin.params.iter().map(|param| self.unknown(*param)).collect();
                 self.call(builtin, args);
@@ -220,5 +217,29 @@ impl Kernel {
         self.body +=
             &format!("  {result} = 1;\n  if (i % 3)\n    __nvvm_exit();\n  {result} = 2;\n");
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Setting;
+
+    #[test]
+    fn a_builtin_goes_unexecuted_only_for_a_reason() {
+        use Operation::*;
+        // Each needs a protocol of several calls, which the suite `intrinsics` runs.
+        let run_elsewhere = [Mbarrier, AsyncCopy, ClusterBarrier, ClusterAddress];
+        // The manual does not say which random bits this takes.
+        let unspecified = StochasticConversion;
+        let mut unexecuted = std::collections::HashSet::new();
+        for recipe in crate::builtins::recipes() {
+            if recipe.build(Setting::default()).trials().is_empty() {
+                let builtin = recipe.id().split('/').nth(1).and_then(catalog::builtins::find);
+                let intrinsic = builtin.and_then(Builtin::intrinsic).and_then(catalog::intrinsic);
+                unexecuted.insert(intrinsic.expect(recipe.id()).operation);
+            }
+        }
+        assert_eq!(unexecuted, run_elsewhere.into_iter().chain([unspecified]).collect());
     }
 }

@@ -4,22 +4,22 @@
 //! the built-in lowering is held to the opcode. Elsewhere every compiler must emit the instruction,
 //! but may order its modifiers as it likes, spell out defaults, and strengthen it.
 
-use catalog::intrinsics::{Call, Family, Spelling};
+use catalog::intrinsics::{Call, Family, Operation, Spelling};
 
 const SPACES: [&str; 6] = ["global", "local", "shared", "shared::cta", "shared::cluster", "weak"];
 
 pub(super) fn of(call: &Call, is_launched: bool) -> String {
     let family = call.intrinsic.family;
-    let opcode = match (call.spelling(), call.intrinsic.name.rsplit_once('.')) {
+    let opcode = match (call.spelling(), call.intrinsic.register()) {
         (Spelling::Instruction(opcode), _) => opcode,
-        (_, Some((_, register))) if register.ends_with("smem_size") => {
+        (_, Some(register)) if register.ends_with("smem_size") => {
             return format!("; CHECK: %{register}\n");
         }
         _ => return String::new(),
     };
     let has_only_values = super::is_pure(call)
         || matches!(family, Family::Warp | Family::Mma | Family::MatrixMove)
-        || opcode.starts_with("isspacep");
+        || call.intrinsic.operation == Operation::SpaceTest;
     // The ordering check judges these, and knows their many equivalent spellings.
     let is_ordered = family == Family::Atomic || opcode.starts_with("membar");
     if (is_launched && has_only_values) || is_ordered {

@@ -19,15 +19,14 @@ use std::collections::HashMap;
 use variants::{Purpose, Variant};
 
 pub(super) fn recipes() -> Vec<Recipe> {
-    let mut of_registers: HashMap<String, Recipe> =
-        registers::recipes().into_iter().map(|recipe| (recipe.id.clone(), recipe)).collect();
+    let mut of_registers: HashMap<String, Recipe> = registers::by_name().into_iter().collect();
     let recipe = |variant: Variant| {
         // A gate case stands for all the intrinsics that share its gate, not for the one it calls.
         let folder = if variant.purpose == Purpose::Behaviour { "" } else { "gates/" };
         let intrinsic = variant.call.intrinsic;
         let path = format!("{folder}{}{}", intrinsic.name, variant.suffix);
-        let register = path.strip_prefix("llvm.nvvm.read.ptx.sreg.");
-        let register = register.and_then(|name| of_registers.remove(&format!("registers/{name}")));
+        let register = intrinsic.register().filter(|_| variant.suffix.is_empty());
+        let register = register.and_then(|name| of_registers.remove(name));
         let mut recipe =
             Recipe::new(case::Suite::Intrinsics, &path, move |id, setting| match &register {
                 Some(register) => (register.build)(id, setting),

@@ -69,7 +69,7 @@ pub(super) fn all() -> Vec<Variant> {
 /// A refusal costs a compiler process, so of the calls of one kind with one gate, only the first
 /// is tried on both sides. The kind is the instruction, and for arithmetic its type too.
 fn gate_kind(call: &Call) -> [&'static str; 2] {
-    let mut words = call.intrinsic.stem().split('.');
+    let mut words = call.intrinsic.words.iter().copied();
     let first = words.next().unwrap_or_default();
     let detail = match call.intrinsic.family {
         Family::Float => words.next_back(),
@@ -150,8 +150,7 @@ fn other_values(legal: Immediate) -> Vec<u64> {
 
 /// The overloads to try, the most usual first. The catalogue weeds out those with no instruction.
 fn overloads(intrinsic: &Intrinsic) -> Vec<Vec<Type>> {
-    let words: Vec<&str> = intrinsic.stem().split('.').collect();
-    let choices = match (&words[..], intrinsic.overloaded().next()) {
+    let choices = match (&intrinsic.words[..], intrinsic.overloaded().next()) {
         (_, None) => return Vec::new(),
         (["ldu" | "ldg", _, "i"], _) => "i32.p1 i8.p1 i16.p1 i64.p1 i32.p0",
         (["ldu" | "ldg", _, "f"], _) => "f32.p1 f64.p1 f16.p1 v2f16.p1 v4f32.p1",

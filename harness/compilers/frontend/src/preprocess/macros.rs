@@ -173,7 +173,8 @@ impl Macros {
                 body.next_if(|next| token.is("#") && argument(next).is_some()).and_then(argument);
             let mut piece = match (quoted, argument(token)) {
                 (Some(arg), _) => {
-                    vec![token.respelled(Kind::String, &format!("{:?}", spelling(arg)))]
+                    let escaped = spelling(arg).replace('\\', "\\\\").replace('"', "\\\"");
+                    vec![token.respelled(Kind::String, &format!("\"{escaped}\""))]
                 }
                 (_, Some(arg)) if pasting || body.peek().is_some_and(|it| it.is("##")) => {
                     arg.clone()

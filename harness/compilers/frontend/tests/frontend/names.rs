@@ -47,6 +47,8 @@ fn cc1_arguments_become_options() {
     );
     assert_eq!(options.defines, ["A=1", "B"]);
     assert!(options.optimise && options.narrow_pointers);
-    assert!(parse("-triple spirv64 -ffast-math a.c").unwrap_err().contains("`-ffast-math`"));
-    assert!(parse("-triple x86_64-linux a.c").unwrap_err().contains("x86_64"));
+    assert!(
+        parse("-triple spirv64 -ffast-math a.c").unwrap_err().to_string().contains("`-ffast-math`")
+    );
+    assert!(parse("-triple x86_64-linux a.c").unwrap_err().to_string().contains("x86_64"));
 }

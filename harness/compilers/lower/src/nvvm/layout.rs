@@ -1,6 +1,6 @@
 //! The order and grouping of each family's operands, from the syntax sections of the PTX manual.
 
-use catalog::intrinsics::Family;
+use catalog::intrinsics::{Family, Operation};
 use ir::Type;
 
 use super::{Site, operands};
@@ -18,7 +18,7 @@ pub(super) fn emit_instruction(e: &mut Emitter, site: &Site, mut opcode: String)
     let args: Vec<Operand> = args.collect();
     let results = operands::destinations(e, types, &site.ir.result_classes);
     let words = site.words();
-    if matches!(words[0], "mapa" | "getctarank") {
+    if site.call.intrinsic.operation == Operation::ClusterAddress {
         opcode = opcode.replace("u64", &format!("u{}", args[0].words[0].bits()));
     }
     if family == Family::Wmma && e.target.ptx.0 < 63 {
@@ -39,7 +39,7 @@ pub(super) fn emit_instruction(e: &mut Emitter, site: &Site, mut opcode: String)
     };
     if opcode.contains("e2m1x2") {
         emit_through_byte(e, &opcode, operands);
-    } else if let (["barrier0", _], [value]) = (&form.words[..], &form.args[..]) {
+    } else if let (["barrier0", _], [value]) = (form.words, &form.args[..]) {
         return emit_barrier_reduction(e, &opcode, value.words[0]);
     } else if operands.is_empty() {
         emit!(e, "{opcode}");
@@ -129,7 +129,7 @@ fn coordinates(operands: &[Operand]) -> String {
 
 /// A call's name, arguments and result registers. Each method gives a family's operands.
 struct Form<'a> {
-    words: Vec<&'static str>,
+    words: &'static [&'static str],
     args: Vec<Operand<'a>>,
     results: Words,
 }

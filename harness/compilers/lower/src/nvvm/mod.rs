@@ -27,8 +27,8 @@ struct Site<'a> {
 
 impl Site<'_> {
     /// The parts of the name, after `llvm.nvvm.`.
-    fn words(&self) -> Vec<&'static str> {
-        self.call.intrinsic.stem().split('.').collect()
+    fn words(&self) -> &'static [&'static str] {
+        &self.call.intrinsic.words
     }
 
     fn result_types(&self) -> &[Type] {

@@ -277,7 +277,7 @@ mod tests {
 
     #[test]
     fn the_intrinsic_catalogue_names_the_same_intrinsics() {
-        let pairs = all().filter_map(|it| Some((it, crate::intrinsic_of_builtin(&it.name)?)));
+        let pairs = crate::intrinsics().filter_map(|it| Some((find(it.builtin?)?, it)));
         let same = |(builtin, listed): (&Builtin, &crate::Intrinsic)| {
             assert_eq!(
                 builtin.intrinsic().and_then(crate::intrinsic),

@@ -5,6 +5,7 @@
 
 mod call;
 pub mod import;
+mod operation;
 mod releases;
 mod requirement;
 mod rules;
@@ -12,6 +13,7 @@ mod signature;
 mod table;
 
 pub use call::{Call, Spelling};
+pub use operation::Operation;
 pub use requirement::Requirement;
 pub use rules::Family;
 pub use signature::{Immediate, Param, Scalar, Slot, Type};
@@ -29,7 +31,12 @@ pub const REFERENCE_LLVM: u32 = 22;
 pub struct Intrinsic {
     /// As in `llvm.nvvm.flo.u`: without the suffix that picks an overload.
     pub name: &'static str,
+    /// The rules that give its instruction and its targets.
     pub family: Family,
+    /// What it does, more closely than its family says.
+    pub operation: Operation,
+    /// The parts of its stem between the dots, for the modifiers that an operation leaves open.
+    pub words: Vec<&'static str>,
     /// Several results make a literal struct.
     pub results: Vec<Slot>,
     pub params: Vec<Param>,
@@ -49,15 +56,15 @@ pub fn intrinsics() -> impl Iterator<Item = &'static Intrinsic> {
     table::all()
 }
 
-/// The intrinsic behind a clang builtin such as `__nvvm_mulhi_i`.
-pub fn intrinsic_of_builtin(builtin: &str) -> Option<&'static Intrinsic> {
-    table::of_builtin(builtin)
-}
-
 impl Intrinsic {
     /// The name without `llvm.nvvm.`.
     pub fn stem(&self) -> &'static str {
         &self.name[PREFIX.len()..]
+    }
+
+    /// The special register that it reads, as LLVM spells it: `tid.x`.
+    pub fn register(&self) -> Option<&'static str> {
+        self.stem().strip_prefix("read.ptx.sreg.")
     }
 
     /// The slots whose types a call's name spells out, in that order.

@@ -1,11 +1,10 @@
 //! The compiled-in table. A row is decoded when it is first asked for, so that a run of one case
 //! pays for little more than finding the line ends.
 
-use super::{Family, Intrinsic, REFERENCE_LLVM, Releases, rules, signature::Signature};
-use std::{
-    collections::HashMap,
-    sync::{LazyLock, OnceLock},
+use super::{
+    Family, Intrinsic, Operation, PREFIX, REFERENCE_LLVM, Releases, rules, signature::Signature,
 };
+use std::sync::{LazyLock, OnceLock};
 
 pub(super) const IMPORTED: &str = include_str!("../../data/intrinsics.tsv");
 const RETIRED: &str = include_str!("../../data/retired.tsv");
@@ -63,8 +62,18 @@ impl Entry {
             let Row { name, signature, releases, builtin } =
                 Row::parse(self.line).expect("a test decodes every compiled-in row");
             let Signature { results, params } = signature;
-            let family = Family::Unknown;
-            rules::complete(Intrinsic { name, family, results, params, builtin, releases })
+            let (family, operation) = (Family::Unknown, Operation::Unknown);
+            let words = name[PREFIX.len()..].split('.').collect();
+            rules::complete(Intrinsic {
+                name,
+                family,
+                operation,
+                words,
+                results,
+                params,
+                builtin,
+                releases,
+            })
         })
     }
 }
@@ -95,14 +104,6 @@ pub(super) fn find(full_name: &str) -> Option<&'static Intrinsic> {
 
 pub(super) fn all() -> impl Iterator<Item = &'static Intrinsic> {
     ENTRIES.chunk_by(|a, b| a.name == b.name).map(|rows| rows[0].intrinsic())
-}
-
-pub(super) fn of_builtin(builtin: &str) -> Option<&'static Intrinsic> {
-    static NAMES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-        let pairs = ENTRIES.iter().map(|entry| (entry.line.split('\t').nth(3), entry.name));
-        pairs.filter_map(|(builtin, name)| Some((builtin?, name))).collect()
-    });
-    find(NAMES.get(builtin)?)
 }
 
 pub(super) fn imported_releases() -> Releases {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use warpcheck_catalog::{
-    Target, intrinsic, intrinsic_of_builtin, intrinsics,
+    Target, intrinsic, intrinsics,
     intrinsics::{
         Call, Family, REFERENCE_LLVM, Spelling,
         import::{self, ImportError},
@@ -36,7 +36,7 @@ fn names_resolve_with_and_without_overload_suffixes() {
     assert_eq!(name("ldu.global.i.i8.p1i8"), Some("ldu.global.i"));
     assert_eq!(name("add.rn.f.sideways"), None);
     assert_eq!(intrinsic("llvm.fabs.f32"), None);
-    assert_eq!(intrinsic_of_builtin("__nvvm_mulhi_i").unwrap().stem(), "mulhi.i");
+    assert_eq!(intrinsic("llvm.nvvm.mulhi.i").unwrap().builtin, Some("__nvvm_mulhi_i"));
 }
 
 #[test]

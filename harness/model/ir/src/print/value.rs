@@ -104,7 +104,7 @@ impl Display for Flags {
 
 impl FloatKind {
     /// The literal with these bits.
-    pub fn literal(self, bits: u128) -> String {
+    pub(crate) fn literal(self, bits: u128) -> String {
         let double = match self {
             Self::Half => return format!("0xH{bits:04X}"),
             Self::BFloat => return format!("0xR{bits:04X}"),

@@ -1,7 +1,7 @@
 //! Prints the input with marks that show what each directive did.
 
 use crate::failure::{nearest_miss, summary};
-use crate::matcher::{Event, Outcome};
+use crate::matcher::{Event, SearchResult};
 use crate::text::{Place, Text, printable};
 use std::io::{self, Write};
 use std::ops::Range;
@@ -36,14 +36,14 @@ fn marks(events: &[Event], input: &Text) -> Vec<Mark> {
         let mut mark = |symbol, range: Range<usize>, what: &str| {
             let (start, end) = (input.place(range.start), input.place(range.end));
             let label = format!("{directive}: {what}");
-            marks.push(Mark { start, end, symbol, is_error: event.outcome.is_failure(), label });
+            marks.push(Mark { start, end, symbol, is_error: event.result.is_failure(), label });
         };
-        match (&event.outcome, event.outcome.found()) {
-            (Outcome::Matched(_), Some(range)) => mark('^', range, &summary(event)),
+        match (&event.result, event.result.found()) {
+            (SearchResult::Matched(_), Some(range)) => mark('^', range, &summary(event)),
             (_, Some(range)) => mark('!', range, &summary(event)),
             (_, None) => mark('X', event.searched.clone(), &summary(event)),
         }
-        if let Outcome::Missing { .. } = event.outcome
+        if let SearchResult::Missing { .. } = event.result
             && let Some(offset) = nearest_miss(event, &input.folded)
         {
             mark('?', offset..offset, "the nearest miss");

@@ -221,15 +221,15 @@ fn report(
     arguments: &Arguments,
     log: &mut Log,
 ) -> Status {
-    let failed = events.iter().any(|event| event.outcome.is_failure());
+    let failed = events.iter().any(|event| event.result.is_failure());
     let dump = arguments.dump.unwrap_or(Dump::OnFailure);
     // Successes go into the dump, unless there never is one.
-    for event in events.iter().filter(|event| event.outcome.is_failure() || dump == Dump::Never) {
+    for event in events.iter().filter(|event| event.result.is_failure() || dump == Dump::Never) {
         let origin = match event.directive.line {
             0 => "FileCheck".to_owned(),
             line => format!("{check_file}:{line}"),
         };
-        let severity = if event.outcome.is_failure() { Severity::Error } else { Severity::Remark };
+        let severity = if event.result.is_failure() { Severity::Error } else { Severity::Remark };
         log.say(&origin, severity, &Failure::explain(event, input).to_string());
     }
     if dump == Dump::Always || (dump == Dump::OnFailure && failed) {

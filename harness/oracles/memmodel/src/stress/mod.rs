@@ -23,13 +23,15 @@ const NOISE_WORDS: u32 = 4096;
 pub struct Error(String);
 
 /// A kernel that runs a test.
+///
+/// Threads on different GPUs run in different blocks of one, and are judged so. What only a narrow
+/// scope between GPUs allows cannot be seen.
 #[derive(Clone, Debug)]
 pub struct Stress {
     /// With its threads placed as the kernel places them.
     test: Test,
     layout: Layout,
     ptx: String,
-    spans_gpus: bool,
 }
 
 /// The final states that were seen, over any number of launches.
@@ -37,7 +39,7 @@ pub struct Stress {
 pub struct Counts(BTreeMap<Vec<i64>, u64>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Outcome {
+pub struct SeenState {
     /// The final values of what the test's clause mentions.
     pub state: String,
     pub count: u64,
@@ -107,20 +109,12 @@ impl Stress {
         for (thread, &(block, _)) in placed.program.threads.iter_mut().zip(&layout.seats) {
             thread.place = Place { gpu: 0, cluster: Some(block / layout.blocks_in_cluster), block };
         }
-        let spans_gpus =
-            test.program.threads.windows(2).any(|two| two[0].place.gpu != two[1].place.gpu);
         let ptx = kernel::write(&placed.program, &layout, sm)?;
-        Ok(Self { test: placed, layout, ptx, spans_gpus })
+        Ok(Self { test: placed, layout, ptx })
     }
 
     pub fn ptx(&self) -> &str {
         &self.ptx
-    }
-
-    /// The test has threads on different GPUs. They run in different blocks of one, and are judged
-    /// so; what only a narrow scope between GPUs allows cannot be seen.
-    pub fn spans_gpus(&self) -> bool {
-        self.spans_gpus
     }
 
     /// The seed decides how long each warp dawdles before its part.
@@ -162,7 +156,7 @@ impl Stress {
     }
 
     /// Each state that was seen, with the model's verdict on it.
-    pub fn outcomes(&self, counts: &Counts) -> Result<Vec<Outcome>, Error> {
+    pub fn seen_states(&self, counts: &Counts) -> Result<Vec<SeenState>, Error> {
         let (program, goal) = (&self.test.program, self.test.goal());
         let outcome = |(values, &count): (&Vec<i64>, &u64)| {
             let terms = || self.layout.recorded.iter().copied().zip(values.iter().copied());
@@ -171,7 +165,7 @@ impl Stress {
             let allowed =
                 Model::Ptx.find(program, &state).map_err(|limit| Error(limit.to_string()))?;
             let value = |wanted| terms().find(|&(term, _)| term == wanted).map(|(_, value)| value);
-            Ok(Outcome {
+            Ok(SeenState {
                 state: print::condition(program, &state),
                 count,
                 is_sought: goal.evaluate(&value) == Some(true),

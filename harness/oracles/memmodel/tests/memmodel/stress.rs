@@ -2,7 +2,7 @@
 
 use crate::litmus::text;
 use warpcheck_memmodel::litmus::Test;
-use warpcheck_memmodel::stress::{Counts, Outcome, Stress};
+use warpcheck_memmodel::stress::{Counts, SeenState, Stress};
 
 const INSTANCES: u32 = 64;
 const LAUNCHES: u32 = 24;
@@ -12,7 +12,7 @@ fn stress(threads: &[&str], outcome: &str, sm: u16) -> Stress {
     Stress::new(&test, sm, INSTANCES).unwrap()
 }
 
-fn run(stress: &Stress, ptx: &str) -> Vec<Outcome> {
+fn run(stress: &Stress, ptx: &str) -> Vec<SeenState> {
     let program = sim::Program::new(&ptx::parse(ptx).unwrap()).unwrap();
     let mut counts = Counts::default();
     for seed in 0..LAUNCHES {
@@ -20,7 +20,7 @@ fn run(stress: &Stress, ptx: &str) -> Vec<Outcome> {
         let run = program.run(&stress.launch(seed), &options).unwrap();
         stress.count(&run.outputs, &mut counts).unwrap();
     }
-    stress.outcomes(&counts).unwrap()
+    stress.seen_states(&counts).unwrap()
 }
 
 /// One thread with every kind of instruction.
@@ -35,7 +35,7 @@ fn a_kernel_computes_what_its_test_does() {
         let (state, count) = (r"P0:r3 == 3 /\ x == 20".to_owned(), (INSTANCES * LAUNCHES).into());
         assert_eq!(
             run(&stress, stress.ptx()),
-            [Outcome { state, count, is_sought: true, is_allowed: true }]
+            [SeenState { state, count, is_sought: true, is_allowed: true }]
         );
     }
 }
@@ -52,7 +52,6 @@ fn threads_are_placed_as_the_test_says() {
         let stress = stress(&[&first, &second], "x == 2", 90);
         let launch = stress.launch(0);
         assert_eq!((launch.grid.x, launch.block.x, launch.cluster), (2 * blocks, threads, cluster));
-        assert_eq!(stress.spans_gpus(), places[1].ends_with("gpu 1"));
         let states: Vec<_> =
             run(&stress, stress.ptx()).into_iter().map(|seen| seen.state).collect();
         assert_eq!(states, ["x == 2"]);

@@ -5,7 +5,10 @@ use judge::{Config, Harness};
 use launch::Random;
 use schema::Verdict;
 use std::{fs, path::Path};
-use warpcheck_campaign::FuzzTarget::{self, *};
+use warpcheck_campaign::{
+    FuzzTarget::{self, *},
+    Tried,
+};
 
 fn seeds(target: FuzzTarget) -> Vec<Vec<u8>> {
     let folder =
@@ -35,8 +38,10 @@ fn no_target_finds_a_fault_near_its_seeds() {
     for (target, rounds) in parsers.into_iter().chain([(Lowering, 50), (Builtins, 50)]) {
         let mut random = Random::new(0);
         for seed in seeds(target) {
-            target.fuzz(&seed);
-            (0..rounds).for_each(|_| target.fuzz(&damaged(&seed, &mut random)));
+            assert_eq!(target.fuzz(&seed), Tried::Judged, "{target}");
+            for _ in 0..rounds {
+                target.fuzz(&damaged(&seed, &mut random));
+            }
         }
         target.fuzz(&[]);
     }

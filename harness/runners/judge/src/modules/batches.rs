@@ -146,7 +146,7 @@ impl Batch<'_> {
         }
         let trials: Vec<_> = subjects().flat_map(|it| it.case.trials()).cloned().collect();
         case.execution =
-            if trials.is_empty() { Execution::Drivers } else { Execution::Trials(trials) };
+            if trials.is_empty() { Execution::Callers } else { Execution::Trials(trials) };
         case
     }
 }

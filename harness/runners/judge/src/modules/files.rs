@@ -7,7 +7,7 @@ use crate::{
     targets,
 };
 use case::{Case, Execution};
-use inputs::Driven;
+use inputs::Prepared;
 use rustc_hash::FxHashSet;
 use std::time::Duration;
 use toolchain::Flags;
@@ -95,14 +95,14 @@ impl Bench<'_> {
 
     /// Their own results may be in another batch or shard, so they are compiled again.
     fn parts(self, file: &Case) -> Result<Parts, Error> {
-        let driven = inputs::drive(file, self.harness.config.seed).unwrap_or_default();
-        let compiled_only = |driven| match driven {
-            Driven::Ready(case) | Driven::Unchecked { case: Some(case), .. } => {
+        let prepared = inputs::prepare(file, self.harness.config.seed).unwrap_or_default();
+        let compiled_only = |prepared| match prepared {
+            Prepared::Ready(case) | Prepared::Unchecked { case: Some(case), .. } => {
                 Some(Case { execution: Execution::None, ..case })
             }
-            Driven::Unchecked { .. } | Driven::Invalid { .. } => None,
+            Prepared::Unchecked { .. } | Prepared::Invalid { .. } => None,
         };
-        let cases: Vec<Case> = driven.into_iter().filter_map(compiled_only).collect();
+        let cases: Vec<Case> = prepared.into_iter().filter_map(compiled_only).collect();
         let mut parts = Parts::default();
         for cases in cases.chunks(crate::run::BATCH) {
             let subjects: Vec<_> = cases.iter().filter_map(|case| self.subject(case)).collect();

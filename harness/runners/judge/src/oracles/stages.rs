@@ -14,7 +14,7 @@ pub(crate) const PORTABILITY: &str = "portability";
 const WIDE_WARP: u32 = 64;
 
 pub(crate) fn judge(judgement: &mut Judgement<'_>, stages: Vec<Intermediate>) {
-    if judgement.subject.case.execution == Execution::Drivers {
+    if judgement.subject.case.execution == Execution::Callers {
         judgement.unchecked(
             "some function needs a LAUNCH line to be executed through the compiler's front end",
         );

@@ -4,7 +4,7 @@ use crate::devices::SharedGpu;
 use gpu::Jit;
 use memmodel::{
     litmus::Test,
-    stress::{Counts, Outcome, Stress},
+    stress::{Counts, SeenState, Stress},
 };
 use schema::Report;
 use std::time::Duration;
@@ -29,7 +29,8 @@ pub(crate) fn observe(report: &mut Report, device: &SharedGpu, timeout: Duration
         let seen: u64 = outcomes.iter().filter(|it| it.is_sought).map(|it| it.count).sum();
         let caveat = if seen == 0 { ", which proves nothing" } else { "" };
         let mut text = format!("{label} showed this outcome in {seen} of {total} runs{caveat}.");
-        for Outcome { state, count, .. } in outcomes.iter().filter(|outcome| !outcome.is_allowed) {
+        for SeenState { state, count, .. } in outcomes.iter().filter(|outcome| !outcome.is_allowed)
+        {
             let note = format!(
                 "a fault of warpcheck's: {label} showed {state} {count} times in the witness of {}, \
                  and warpcheck's model of PTX forbids it",
@@ -46,7 +47,7 @@ fn run(
     litmus: &str,
     device: &SharedGpu,
     timeout: Duration,
-) -> Result<Vec<Outcome>, Box<dyn std::error::Error>> {
+) -> Result<Vec<SeenState>, Box<dyn std::error::Error>> {
     let (launches, instances) = if device.card.is_hardware() { ON_HARDWARE } else { ON_SIMULATOR };
     let stress = Stress::new(&Test::parse(litmus)?, device.card.sm, instances)?;
     let (mut gpu, mut counts) = (device.lock(), Counts::default());
@@ -54,5 +55,5 @@ fn run(
     for seed in 0..launches {
         stress.count(&gpu.launch(&stress.launch(seed), timeout)??, &mut counts)?;
     }
-    Ok(stress.outcomes(&counts)?)
+    Ok(stress.seen_states(&counts)?)
 }

@@ -104,7 +104,8 @@ impl Tool for FrontEnd {
 
 fn compile_source(call: &mut Call) -> Result<(), Unlowered> {
     let arguments: Vec<_> = call.arguments.iter().map(|word| word.to_string_lossy()).collect();
-    let Cc1 { options, emit, input, output } = Cc1::parse(&arguments).map_err(refused)?;
+    let Cc1 { options, emit, input, output } =
+        Cc1::parse(&arguments).map_err(|error| refused(error.to_string()))?;
     let [input, output] = [&input, &output].map(|path| OsStr::new(path.as_deref().unwrap_or("-")));
     let source = call.read(input).map_err(|error| in_file(input, error))?;
     let compiled = frontend::compile(&files::decode(&source), &options)

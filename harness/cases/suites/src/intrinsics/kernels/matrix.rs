@@ -28,10 +28,6 @@ pub(super) fn load_or_store(k: &mut Kernel, call: &Call) {
     }
 }
 
-pub(super) fn is_dense(words: &[&str]) -> bool {
-    !words.iter().any(|word| matches!(*word, "sp" | "block" | "kind"))
-}
-
 /// The manual leaves the order and the rounding of the additions open. With small integers every
 /// partial sum is exact even in `f16`, so there is one right result.
 pub(super) fn multiply(k: &mut Kernel, call: &Call) {

@@ -63,7 +63,7 @@ pub(super) fn write(k: &mut Kernel, call: &Call) {
     k.launch(if words.ends_with(&["space", "cluster"]) { 2 } else { 1 }, WARP);
     let mbarrier = Mbarrier::new(k, call);
     match words[1] {
-        "test" | "try" => waits(k, &mbarrier, &words),
+        "test" | "try" => waits(k, &mbarrier, words),
         _ if words.contains(&"tx") => transactions(k, &mbarrier, words[1]),
         op => arrivals(k, &mbarrier, op),
     }

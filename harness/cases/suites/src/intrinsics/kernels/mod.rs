@@ -1,6 +1,7 @@
 //! The kernel of each family. Those with no way to show a result are compiled but not launched.
 
 mod barrier;
+mod choice;
 mod matrix;
 mod mbarrier;
 mod memory;
@@ -8,10 +9,10 @@ mod pure;
 mod warp;
 
 use super::builder::{GENERIC, GLOBAL, I32, I64, Kernel, Value, WARP, pointer};
-use catalog::intrinsics::{Call, Family, Scalar, Spelling, Type};
+use catalog::intrinsics::{Call, Family, Scalar, Type};
 
-fn words(call: &Call) -> Vec<&'static str> {
-    call.intrinsic.stem().split('.').collect()
+fn words(call: &Call) -> &'static [&'static str] {
+    &call.intrinsic.words
 }
 
 /// The types of the arguments that are not constants.
@@ -21,34 +22,7 @@ fn operand_types(call: &Call) -> Vec<Type> {
 }
 
 pub(super) fn write(k: &mut Kernel, call: &Call) {
-    let write = match (call.intrinsic.family, &words(call)[..]) {
-        _ if matches!(call.spelling(), Spelling::Impossible(_) | Spelling::Unknown) => write_bare,
-        // The manual shows where these take their random bits only in figures.
-        (Family::Conversion, words) if words.contains(&"rs") => write_bare,
-        (Family::Float | Family::Integer | Family::Conversion, _) => pure::write,
-        (_, ["move", ty]) if *ty != "ptr" => pure::write,
-        (Family::Warp, _) => warp::write,
-        (_, ["barrier", "cluster", ..]) => barrier::cluster,
-        (Family::Barrier, _) => barrier::block,
-        (Family::Fence, _) => barrier::fence,
-        (Family::Mbarrier, _) => mbarrier::write,
-        (Family::AsyncCopy, _) => mbarrier::asynchronous_copy,
-        (Family::Atomic, _) => memory::atomic,
-        (_, ["ldu" | "ldg", _, "i" | "f"]) => memory::uniform_load,
-        (_, ["isspacep", ..]) => memory::space_test,
-        (_, ["mapa" | "getctarank", ..]) => memory::cluster_address,
-        (_, ["st", "bulk", ..]) => memory::bulk_store,
-        (_, ["prefetch", "tensormap"]) => write_bare,
-        (_, ["prefetch" | "prefetchu" | "applypriority" | "discard", ..]) => memory::cache_control,
-        (Family::MatrixMove, [.., "b16"]) => matrix::load_or_store,
-        (Family::Mma, words) if matrix::is_dense(words) => matrix::multiply,
-        (_, ["nanosleep" | "griddepcontrol" | "pm", ..]) => without_effect,
-        (_, ["is_explicit_cluster"]) => in_cluster,
-        (_, ["exit"]) => exit,
-        (_, ["reflect"]) => reflect,
-        _ => write_bare,
-    };
-    write(k, call);
+    choice::writer(call).unwrap_or(write_bare)(k, call);
 }
 
 /// The call alone, on operands that no compiler can know.

@@ -10,7 +10,9 @@ mod memory;
 mod synchronization;
 mod tcgen05;
 
-use super::{Call, Immediate, Intrinsic, REFERENCE_LLVM, Requirement, Scalar, Spelling, Type};
+use super::{
+    Call, Immediate, Intrinsic, Operation, REFERENCE_LLVM, Requirement, Scalar, Spelling, Type,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
@@ -200,9 +202,8 @@ fn float_type(ty: Type) -> Option<&'static str> {
 }
 
 pub(super) fn rule(call: &Call) -> Rule {
-    let words: Vec<&str> = call.intrinsic.stem().split('.').collect();
     let (results, params) = call.types();
-    let name = &Name { call, words: &words, results, params };
+    let name = &Name { call, words: &call.intrinsic.words, results, params };
     let rule = match call.intrinsic.family {
         Family::Float => arithmetic::float(name),
         Family::Integer => arithmetic::integer(name),
@@ -230,13 +231,13 @@ pub(super) fn rule(call: &Call) -> Rule {
     rule.unwrap_or(Rule { requirement: ALWAYS, spelling: Spelling::Unknown })
 }
 
-/// Gives an imported intrinsic its family, and narrows its immediates to what PTX allows.
+/// Gives an imported intrinsic its family and operation, and narrows its immediates to what PTX allows.
 pub(super) fn complete(mut intrinsic: Intrinsic) -> Intrinsic {
-    let words: Vec<&str> = intrinsic.stem().split('.').collect();
     if intrinsic.first_llvm().is_none_or(|first| first <= REFERENCE_LLVM) {
-        intrinsic.family = Family::of(&words);
+        intrinsic.family = Family::of(&intrinsic.words);
+        intrinsic.operation = Operation::of(intrinsic.family, &intrinsic.words);
     }
-    let legal = match words[..] {
+    let legal = match intrinsic.words[..] {
         ["applypriority" | "discard", ..] => Immediate::range(128, 128),
         ["st", "bulk", ..] => Immediate::range(0, 0),
         ["setmaxnreg", ..] => Immediate { first: 24, last: 256, step: 8 },

@@ -4,11 +4,11 @@ use crate::subject::Subject;
 use case::{Case, Execution, Language, Trial};
 use catalog::Platform;
 use frontend::{Caller, Compiled};
-use inputs::Driven;
+use inputs::Prepared;
 use rustc_hash::FxHashSet;
 
 /// The file as it is, for its directives, and then the file with callers and their launches. The
-/// first keeps [`Execution::Drivers`] if the second leaves a function out.
+/// first keeps [`Execution::Callers`] if the second leaves a function out.
 pub(crate) fn cases(file: &Case, compiled: &Compiled, seed: u64) -> Vec<Case> {
     let callers: Vec<_> = compiled.callers.iter().flatten().collect();
     // Directives are about the file's own code, and might not hold with more after it.
@@ -19,7 +19,7 @@ pub(crate) fn cases(file: &Case, compiled: &Compiled, seed: u64) -> Vec<Case> {
     };
     let launched: FxHashSet<_> = trials.iter().map(|it| &it.launch.kernel).collect();
     let is_whole = launched.len() == compiled.callers.len();
-    let execution = if is_whole { Execution::None } else { Execution::Drivers };
+    let execution = if is_whole { Execution::None } else { Execution::Callers };
     vec![
         Case { execution, ..file.clone() },
         Case { execution: Execution::Trials(trials), ..called },
@@ -34,14 +34,14 @@ fn trials(called: &Case, callers: &[&Caller], seed: u64) -> Option<Vec<Trial>> {
     let as_ir = Case { language: Language::Llvm, source, ..called.clone() };
     let kernels: FxHashSet<_> = callers.iter().map(|it| it.kernel.as_str()).collect();
     let mut trials = Vec::new();
-    for driven in inputs::drive(&as_ir, seed).ok()? {
-        let Driven::Ready(case) = driven else { continue };
+    for prepared in inputs::prepare(&as_ir, seed).ok()? {
+        let Prepared::Ready(case) = prepared else { continue };
         let Some(kernel) = case.id.rsplit('/').next().filter(|it| kernels.contains(it)) else {
             continue;
         };
         for mut trial in case.trials().iter().cloned() {
             trial.launch.kernel = kernel.into();
-            // A driver in IR also defines what the file only declares.
+            // A caller in IR also defines what the file only declares.
             if matches!(subject.interpret(&trial.launch), Some(Ok(_))) {
                 trials.push(trial);
             }

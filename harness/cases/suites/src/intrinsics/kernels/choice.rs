@@ -1,0 +1,102 @@
+//! Which kernel each operation gets, or why it is compiled and assembled but not executed.
+
+use super::{barrier, matrix, mbarrier, memory, pure, warp};
+use crate::intrinsics::builder::Kernel;
+use catalog::intrinsics::{Call, Operation, Spelling};
+
+type Writer = fn(&mut Kernel, &Call);
+
+/// Why no launch shows what a call does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum NotExecuted {
+    /// There is no legal PTX for it, or the catalogue does not know which.
+    NoPtx,
+    /// The manual shows where it takes its random bits only in figures.
+    RandomBits,
+    /// It needs a texture, a surface or a tensor map, which only the host can make.
+    HostObject,
+    /// The manual leaves open which lane holds which element.
+    OpaqueFragments,
+    /// Neither the interpreter nor the simulator has its unit or its packing of operands.
+    NotModelled,
+    /// Its result is an address, which differs between devices.
+    Address,
+    /// It has no effect at run time.
+    CompileTime,
+    /// The size of shared memory depends on what the CUDA driver reserves.
+    ReservedMemory,
+    /// It should have a kernel. A test fails on this.
+    Forgotten,
+}
+
+pub(super) fn writer(call: &Call) -> Result<Writer, NotExecuted> {
+    if matches!(call.spelling(), Spelling::Impossible(_) | Spelling::Unknown) {
+        return Err(NotExecuted::NoPtx);
+    }
+    match call.intrinsic.operation {
+        Operation::Pure | Operation::NumberMove => Ok(pure::write),
+        Operation::Warp => Ok(warp::write),
+        Operation::BlockBarrier => Ok(barrier::block),
+        Operation::ClusterBarrier => Ok(barrier::cluster),
+        Operation::Fence => Ok(barrier::fence),
+        Operation::Mbarrier => Ok(mbarrier::write),
+        Operation::AsyncCopy => Ok(mbarrier::asynchronous_copy),
+        Operation::Atomic => Ok(memory::atomic),
+        Operation::NumberLoad => Ok(memory::uniform_load),
+        Operation::SpaceTest => Ok(memory::space_test),
+        Operation::ClusterAddress => Ok(memory::cluster_address),
+        Operation::BulkStore => Ok(memory::bulk_store),
+        Operation::CacheControl => Ok(memory::cache_control),
+        Operation::MatrixMove => Ok(matrix::load_or_store),
+        Operation::DenseMma => Ok(matrix::multiply),
+        Operation::Signal => Ok(super::without_effect),
+        Operation::ClusterTest => Ok(super::in_cluster),
+        Operation::Exit => Ok(super::exit),
+        Operation::Reflect => Ok(super::reflect),
+        Operation::StochasticConversion => Err(NotExecuted::RandomBits),
+        Operation::Image | Operation::TensorMap => Err(NotExecuted::HostObject),
+        Operation::Wmma => Err(NotExecuted::OpaqueFragments),
+        Operation::NarrowMatrixMove
+        | Operation::PackedMma
+        | Operation::BulkCopy
+        | Operation::Tcgen05
+        | Operation::Warpgroup
+        | Operation::LaunchControl => Err(NotExecuted::NotModelled),
+        Operation::PointerLoad | Operation::PointerMove | Operation::AddressCast => {
+            Err(NotExecuted::Address)
+        }
+        Operation::Internal => Err(NotExecuted::CompileTime),
+        // The other registers have their kernels from the suite `registers`.
+        Operation::RegisterRead => match call.intrinsic.register() {
+            Some("aggr_smem_size" | "total_smem_size") => Err(NotExecuted::ReservedMemory),
+            _ => Err(NotExecuted::Forgotten),
+        },
+        Operation::Unknown => Err(NotExecuted::Forgotten),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        Setting,
+        intrinsics::{recipes, variants},
+    };
+    use catalog::intrinsics::REFERENCE_LLVM;
+
+    #[test]
+    fn every_intrinsic_is_executed_or_has_a_reason_not_to_be() {
+        for (variant, recipe) in variants::all().iter().zip(recipes()) {
+            let intrinsic = variant.call.intrinsic;
+            if intrinsic.first_llvm().is_none_or(|first| first <= REFERENCE_LLVM) {
+                assert_ne!(intrinsic.operation, Operation::Unknown, "{}", intrinsic.name);
+                assert_ne!(variant.call.spelling(), Spelling::Unknown, "{}", recipe.id());
+            }
+            let has_reason = writer(&variant.call).is_err_and(|why| why != NotExecuted::Forgotten);
+            if variant.purpose == variants::Purpose::Behaviour {
+                let is_executed = !recipe.build(Setting::default()).trials().is_empty();
+                assert_ne!(is_executed, has_reason, "{}", recipe.id());
+            }
+        }
+    }
+}
