@@ -96,3 +96,42 @@ fn an_export_says_so_if_no_test_can_be_made() {
     let test = sandbox.read(&format!("out/exports/{id}.ll"));
     assert!(test.contains("; UNSUPPORTED: true\n; No test can show it"), "{test}");
 }
+
+#[test]
+fn a_lit_tests_command_passes_once_the_files_beside_it_are_right() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t/a.b c", "RUN: FileCheck %s < %S/input\nCHECK: right\n").write("t/input", "no");
+    sandbox.warpcheck("lit --out out", &["t/a.b c"]).ended(1);
+    let command = text(&sandbox.report("out")["findings"][0]["command"]).to_owned();
+    let script = format!("cd out; {}", command.replacen("warpcheck", "\"$0\"", 1));
+    let status = || sandbox.command("sh").args(["-c", &script, BINARY]).output().unwrap().status;
+    assert_eq!(status().code(), Some(1));
+    sandbox.write("t/input", "right");
+    assert_eq!(status().code(), Some(0));
+}
+
+#[test]
+#[ignore = "needs llc-22, llc-19, lit-22 and FileCheck-22"]
+fn llvms_own_lit_and_filecheck_agree_on_an_exported_test() {
+    let sandbox = Sandbox::new();
+    let case = crate::sandbox::repository().join("corpus/bugs/mulwide-shl-nsw-top-bit.ll");
+    let reduce = "reduce --ptxas none --compiler llc-22 --out out";
+    sandbox.warpcheck(reduce, &[case.to_str().unwrap()]).ended(0);
+    for (llc, status) in [("llc-22", 1), ("llc-19", 0)] {
+        let config = format!(
+            "import lit.formats, os, shutil\n\
+             config.name, config.suffixes = 'exports', ['.ll']\n\
+             config.test_format = lit.formats.ShTest()\n\
+             tools = os.path.dirname(os.path.realpath(shutil.which('FileCheck-22')))\n\
+             config.environment['PATH'] += os.pathsep + tools\n\
+             config.substitutions += [('llc <', '{llc} <'), ('not FileCheck', 'not FileCheck-22')]\n"
+        );
+        let folder = tempfile::tempdir().unwrap();
+        let id = text(&sandbox.report("out")["findings"][0]["id"]).to_owned();
+        fs::copy(sandbox.path(&format!("out/exports/{id}.ll")), folder.path().join("a.ll"))
+            .unwrap();
+        fs::write(folder.path().join("lit.cfg"), config).unwrap();
+        let lit = sandbox.command("lit-22").arg("-v").arg(folder.path()).output().unwrap();
+        crate::sandbox::Ran::from(lit).ended(status);
+    }
+}

@@ -105,6 +105,11 @@ impl Outcome {
         let reproducer = format!("findings/{id}.{}", extension.display());
         let text = files::read_text(&self.path, files::Mib::TEXT).unwrap_or_default();
         let compiler = toolchain::from_any_folder(&case.compiler);
+        // A copy would lack the files that lie beside the test.
+        let is_in_place = text.contains("%S") || text.contains("%p");
+        let original = std::path::absolute(&self.path).ok().filter(|_| is_in_place);
+        let test = original.map_or(reproducer.clone(), |path| path.to_string_lossy().into_owned());
+        let test = shlex::try_quote(&test).unwrap_or_default();
         let listing = Some(Listing::new(&text, Vec::new()));
         let (ir, source) = if extension == "ll" { (listing, None) } else { (None, listing) };
         let detail = format!("{}\n\n{}", self.reason, self.log);
@@ -112,7 +117,7 @@ impl Outcome {
             id,
             kind,
             title: format!("{}: {}", case.id, self.reason),
-            command: format!("warpcheck lit {reproducer} --compiler {compiler}"),
+            command: format!("warpcheck lit {test} --compiler {compiler}"),
             reproducer,
             compiler: case.compiler.clone(),
             signature,
