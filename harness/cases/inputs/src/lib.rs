@@ -3,6 +3,8 @@
 //! Each function becomes a case of its own: the part of the file that it needs, a kernel that
 //! calls it, and those candidate inputs on which the interpreter finds it defined.
 
+#![warn(missing_docs)]
+
 mod describe;
 mod externals;
 mod kernel;
@@ -27,19 +29,26 @@ use wrapper::{Backing, Wrapper};
 
 const TRIPLE: &str = "target triple = \"nvptx64-nvidia-cuda\"\n";
 
+/// What became of one function of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Prepared {
+    /// A case with inputs on which the function is defined.
     Ready(Case),
     /// It cannot be judged in full. `case` is the part that can: compiling it, and perhaps running
     /// it on some inputs.
     Unchecked {
+        /// The id that its case has, or would have.
         id: String,
+        /// Why, for a report.
         reason: String,
+        /// `None` if it cannot even be compiled.
         case: Option<Case>,
     },
     /// It has undefined behaviour on every input that was tried.
     Invalid {
+        /// The id that its case has, or would have.
         id: String,
+        /// Why, for a report.
         reason: String,
     },
 }

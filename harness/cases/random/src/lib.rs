@@ -4,6 +4,8 @@
 //! [`Ingredients`] say what a case is made of: those of a reduced case name its cause, and steer
 //! the generator round that cause.
 
+#![warn(missing_docs)]
+
 mod ingredients;
 mod kernels;
 pub mod values;

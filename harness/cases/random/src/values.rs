@@ -8,9 +8,11 @@ use launch::Random;
 pub enum Temper {
     /// Small and finite, so that `nsw`, `nnan` and their kin hold.
     Tame,
+    /// Any value, and often an edge of its type.
     Wild,
 }
 
+/// A random value of this type.
 pub fn draw(ty: &Type, temper: Temper, random: &mut Random) -> Constant {
     let kind = match ty {
         Type::Int(bits) => return Constant::int(*bits, integer(*bits, temper, random)),
@@ -21,6 +23,7 @@ pub fn draw(ty: &Type, temper: Temper, random: &mut Random) -> Constant {
     Constant { ty: ty.clone(), kind }
 }
 
+/// The types of its fields or elements, in order.
 pub fn members(ty: &Type) -> impl Iterator<Item = &Type> {
     (0..ty.member_count()).filter_map(|index| ty.member(index))
 }

@@ -4,6 +4,8 @@
 //! batches, smallest first, and the first that still fails becomes the new best. There is no
 //! randomness, and nothing is judged twice.
 
+#![warn(missing_docs)]
+
 mod code;
 mod data;
 mod draft;
@@ -27,14 +29,17 @@ const WINDOW: usize = 40;
 pub enum Answer {
     /// The first that fails in the same way as the original.
     Fails(usize),
+    /// No candidate fails in that way.
     NoneFails,
     /// There is no more time.
     Stop,
 }
 
+/// The smallest case that was found, and what it says of the cause.
 pub struct Reduced {
     /// The last one that the judge said fails.
     pub case: Case,
+    /// How many it has, in all its functions.
     pub instructions: usize,
     /// What it computes, with the plainest types and operations that still fail. This names the cause.
     pub cause: Ingredients,

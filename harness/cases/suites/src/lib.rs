@@ -1,4 +1,9 @@
 //! The generated suites.
+//!
+//! A [`Suite`] lists its cases as [`Recipe`]s, which cost little. A run builds those that it
+//! selects, for its own [`Setting`].
+
+#![warn(missing_docs)]
 
 mod atomics;
 mod builtins;
@@ -34,6 +39,7 @@ pub fn find(id: &str) -> Option<&'static Recipe> {
 /// What a run fixes for all its generated cases.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Setting {
+    /// Picks the inputs.
     pub seed: u64,
     /// The target that the case will be compiled for, if the run names one.
     pub target: Option<Platform>,

@@ -32,18 +32,25 @@ const IGNORED: [&str; 21] = [
 const IGNORED_WITH_VALUE: [&str; 5] =
     ["-aux-triple", "-aux-target-cpu", "-I", "-isystem", "-internal-isystem"];
 
+/// What a `clang -cc1` command asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Emit {
+    /// `-emit-cir`.
     Cir,
+    /// `-emit-llvm`.
     Llvm,
+    /// The default.
     Ptx,
     /// `-fsyntax-only`.
     Nothing,
 }
 
+/// A `clang -cc1` command line, as far as the built-in front end follows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cc1 {
+    /// How to compile.
     pub options: Options,
+    /// What to write.
     pub emit: Emit,
     /// `None` is standard input.
     pub input: Option<String>,

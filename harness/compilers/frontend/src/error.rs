@@ -8,9 +8,11 @@ use files::ParseError;
 pub struct Error {
     /// What is wrong, and where.
     pub fault: ParseError,
+    /// Whether another target would take the source.
     pub kind: ErrorKind,
 }
 
+/// What is to blame for an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// The source is wrong, or outside the supported part of its language.

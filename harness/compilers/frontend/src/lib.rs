@@ -4,6 +4,8 @@
 //! builds `cir`) and `llvm`. They take the part of these languages that builtin tests and small
 //! kernels are written in, and refuse the rest with its place.
 
+#![warn(missing_docs)]
+
 mod ast;
 mod callers;
 mod cc1;
@@ -29,17 +31,23 @@ use catalog::{Platform, builtins::Builtin};
 use machine::Machine;
 use preprocess::Preprocessor;
 
+/// What source may be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
+    /// C, with the target's builtins.
     C,
     /// The device side of CUDA; on AMDGPU, of HIP.
     Cuda,
+    /// OpenCL C.
     OpenCl,
 }
 
+/// How to compile one file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
+    /// What the source is written in.
     pub language: Language,
+    /// This decides which builtins there are, and the triple.
     pub platform: Platform,
     /// What follows each `-D`: `NAME` or `NAME=VALUE`.
     pub defines: Vec<String>,
@@ -55,6 +63,7 @@ pub struct Options {
 }
 
 impl Options {
+    /// With nothing else asked for.
     pub fn new(language: Language, platform: Platform) -> Self {
         Self {
             language,
@@ -68,9 +77,12 @@ impl Options {
     }
 }
 
+/// All that the front end makes of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Compiled {
+    /// The program in CIR, as text.
     pub cir: String,
+    /// The program in LLVM IR, as text.
     pub llvm: String,
     /// Each kernel's name in the source, and its symbol.
     pub kernels: Vec<(String, String)>,
@@ -82,6 +94,7 @@ pub struct Compiled {
     pub prelude: String,
 }
 
+/// Compiles a file, or gives its first error.
 pub fn compile(source: &str, options: &Options) -> Result<Compiled, Error> {
     // The stages recurse as deep as the source may nest, which a caller's stack need not allow.
     const STACK_BYTES: usize = 32 << 20;

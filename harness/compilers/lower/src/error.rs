@@ -4,6 +4,7 @@ use catalog::Target;
 
 /// Each `line` is that of the IR, from 1.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "each variant's message says what its fields mean")]
 pub enum Error {
     /// Another target could do it.
     #[error("line {line}: {least} or later is needed for {what}")]
@@ -17,6 +18,7 @@ pub enum Error {
 }
 
 impl Error {
+    /// The line of the IR that could not be lowered.
     pub fn line(&self) -> u32 {
         let (Self::Target { line, .. }
         | Self::NoLegalPtx { line, .. }

@@ -7,6 +7,8 @@
 //! `bits`, `memory` and `atomic` expand one scalar operation or access; `function`, `intrinsic` and
 //! `nvvm` walk the IR; `module` writes everything outside function bodies.
 
+#![warn(missing_docs)]
+
 mod abi;
 mod atomic;
 mod bits;

@@ -1,5 +1,6 @@
 //! Choices beyond the target.
 
+/// What llc takes as flags, or from the triple.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
     /// 32-bit addresses, as for the `nvptx` triple. The module's own triple and layout do not decide this.

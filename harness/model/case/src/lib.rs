@@ -3,6 +3,8 @@
 //! Suites, the corpus, users' files and the fuzzers all produce a [`Case`], and every case prints
 //! as a file that runs again on its own.
 
+#![warn(missing_docs)]
+
 mod comment;
 mod header;
 mod opt;
@@ -17,11 +19,14 @@ use catalog::Platform;
 use launch::{Launch, Random};
 use std::path::Path;
 
+/// A program, and how to compile and run it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Case {
+    /// What reports call it: a path, or a name that a suite gave it.
     pub id: String,
     /// Where it comes from.
     pub origin: Origin,
+    /// What `source` is written in.
     pub language: Language,
     /// The program with its CHECK directives.
     pub source: String,
@@ -29,15 +34,22 @@ pub struct Case {
     pub target: Option<Platform>,
     /// The optimisation level to use when the run names none.
     pub opt: Option<OptLevel>,
+    /// Whether and how it runs.
     pub execution: Execution,
 }
 
+/// What a case may be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
+    /// LLVM IR, as text.
     Llvm,
+    /// PTX, which no compiler sees.
     Ptx,
+    /// C, with the target's builtins.
     C,
+    /// CUDA C++.
     Cuda,
+    /// OpenCL C.
     OpenCl,
 }
 
@@ -49,6 +61,7 @@ impl Language {
         all.into_iter().find(|language| extension.eq_ignore_ascii_case(language.extension()))
     }
 
+    /// Of its files, without the dot.
     pub fn extension(self) -> &'static str {
         match self {
             Self::Llvm => "ll",
@@ -65,6 +78,7 @@ impl Language {
     }
 }
 
+/// What a case's `LAUNCH` headers say.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Execution {
     /// One compilation, run once for each of these.
@@ -78,6 +92,7 @@ pub enum Execution {
 /// A launch, and what its author expects of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trial {
+    /// The kernel, its shape and its arguments.
     pub launch: Launch,
     /// Final buffer contents by argument position. The interpreter supplies the others.
     pub expect: Vec<(usize, Vec<u8>)>,
@@ -110,6 +125,7 @@ impl Case {
         }
     }
 
+    /// Empty if it has no launch.
     pub fn trials(&self) -> &[Trial] {
         match &self.execution {
             Execution::Trials(trials) => trials,

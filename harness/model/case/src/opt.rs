@@ -2,17 +2,23 @@
 
 use std::{fmt, str::FromStr};
 
+/// How much the compiler under test optimises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum OptLevel {
+    /// The back end alone, at `-O0`.
     O0,
+    /// The back end alone, at `-O1`.
     O1,
+    /// The back end alone, at `-O2`.
     #[default]
     O2,
+    /// The back end alone, at `-O3`.
     O3,
     /// The middle end at `-O2`, then the back end at `-O2`.
     Full,
 }
 
+/// Text that names no level.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("unknown optimisation level `{0}`: write 0, 1, 2, 3 or full")]
 pub struct OptLevelError(String);

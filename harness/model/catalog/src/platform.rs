@@ -3,11 +3,16 @@
 use crate::{Target, TargetError};
 use std::{fmt, str::FromStr};
 
+/// What a case is compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Platform {
+    /// PTX for this target.
     Nvptx(Target),
+    /// SPIR-V with 32-bit pointers.
     Spirv32,
+    /// SPIR-V with 64-bit pointers.
     Spirv64,
+    /// Code for this AMD processor.
     Amdgpu(Gfx),
 }
 
@@ -22,9 +27,13 @@ const PROCESSORS: [u16; 32] = [
 ];
 
 impl Gfx {
+    /// `gfx90a`.
     pub const GFX90A: Self = Self(0x90a);
+    /// `gfx942`.
     pub const GFX942: Self = Self(0x942);
+    /// `gfx1100`.
     pub const GFX1100: Self = Self(0x1100);
+    /// `gfx1201`.
     pub const GFX1201: Self = Self(0x1201);
 
     /// The default wave size: 64 lanes on gfx9, 32 on gfx10 and later.
@@ -34,6 +43,7 @@ impl Gfx {
 }
 
 impl Platform {
+    /// For a run and a case that name none.
     pub const DEFAULT: Self = Self::Nvptx(Target::DEFAULT);
 
     /// Lanes in a warp, wave or subgroup. SPIR-V leaves it to the device, and gets the simulator's.
@@ -44,6 +54,7 @@ impl Platform {
         }
     }
 
+    /// LLVM's target triple for it.
     pub fn triple(self) -> &'static str {
         match self {
             Self::Nvptx(_) => "nvptx64-nvidia-cuda",

@@ -9,6 +9,7 @@ pub struct PtxVersion(pub u16);
 /// Which features beyond the portable ones an architecture name turns on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Suffix {
+    /// No suffix: the code runs on this architecture and all later ones.
     None,
     /// `f`: those shared by its family.
     Family,
@@ -16,19 +17,27 @@ pub enum Suffix {
     Specific,
 }
 
+/// An NVIDIA architecture, as in `sm_90a`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Arch {
+    /// Its number.
     pub sm: u16,
+    /// The letter after the number.
     pub suffix: Suffix,
 }
 
+/// An architecture with a PTX version, as in `sm_90:ptx87`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Target {
+    /// What `.target` says.
     pub arch: Arch,
+    /// What `.version` says.
     pub ptx: PtxVersion,
 }
 
+/// Why text names no target.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "each variant's message says what it and its fields mean")]
 pub enum TargetError {
     #[error("unknown target `{0}`: write sm_60 to sm_121, as in sm_90, sm_90a or sm_90:ptx87")]
     Arch(String),
@@ -74,6 +83,7 @@ const ARCHES: [(u16, [u16; 3]); 27] = [
 ];
 
 impl PtxVersion {
+    /// For an architecture that is named alone, unless it needs a later one.
     pub const DEFAULT: Self = Self(87);
 
     /// Every released version, oldest first.
@@ -91,6 +101,7 @@ impl PtxVersion {
 }
 
 impl Arch {
+    /// With no suffix.
     pub const fn plain(sm: u16) -> Self {
         Self { sm, suffix: Suffix::None }
     }
@@ -122,8 +133,10 @@ impl Arch {
 }
 
 impl Target {
+    /// For a run and a case that name none.
     pub const DEFAULT: Self = Self::new(90, 87);
 
+    /// `new(90, 87)` is `sm_90:ptx87`.
     pub const fn new(sm: u16, ptx: u16) -> Self {
         Self { arch: Arch::plain(sm), ptx: PtxVersion(ptx) }
     }

@@ -6,11 +6,14 @@ use crate::{BigUint, Denormal, FloatKind, Type};
 /// zero-extended.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Range {
+    /// The first value in it.
     pub start: BigUint,
+    /// The first value after it.
     pub end: BigUint,
 }
 
 impl Range {
+    /// `value` is zero-extended too.
     pub fn contains(&self, value: &BigUint) -> bool {
         if self.start <= self.end {
             (&self.start..&self.end).contains(&value)
@@ -22,6 +25,7 @@ impl Range {
 
 /// The attributes of a parameter, an argument or a result.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "a field with no doc is the LangRef's attribute of that name")]
 pub struct ParamAttrs {
     pub zeroext: bool,
     pub signext: bool,
@@ -50,14 +54,18 @@ pub struct ParamAttrs {
     pub hints: Vec<String>,
 }
 
+/// What becomes of subnormal numbers in a function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DenormalMode {
+    /// For results.
     pub output: Denormal,
+    /// For operands.
     pub input: Denormal,
 }
 
 /// The attributes of a function or a call. Those from `nvvm.annotations` are here too.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "a field with no doc is LLVM's or NVVM's attribute of that name")]
 pub struct FunctionAttrs {
     pub noreturn: bool,
     pub convergent: bool,
@@ -78,14 +86,17 @@ pub struct FunctionAttrs {
 }
 
 impl FunctionAttrs {
+    /// The mode for operations on this type.
     pub fn denormal_mode(&self, kind: FloatKind) -> DenormalMode {
         self.denormal_f32.filter(|_| kind == FloatKind::Float).unwrap_or(self.denormal)
     }
 
+    /// The value of one of the other `"key"="value"` attributes.
     pub fn string(&self, key: &str) -> Option<&str> {
         self.strings.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
+    /// Whether it has one of the other keywords.
     pub fn has(&self, keyword: &str) -> bool {
         self.keywords.iter().any(|word| word == keyword)
     }
@@ -93,6 +104,7 @@ impl FunctionAttrs {
 
 /// Metadata on an instruction. Debug information and aliasing hints are not kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "a variant with no doc is the LangRef's metadata of that name")]
 pub enum Metadata {
     /// The result is poison outside all of these.
     Range(Vec<Range>),

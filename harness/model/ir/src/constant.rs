@@ -3,12 +3,16 @@
 use crate::{BinaryOp, CastOp, Flags, Symbol, Type};
 use num_bigint::{BigInt, BigUint};
 
+/// A value that is known before the program runs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Constant {
+    /// Its type.
     pub ty: Type,
+    /// Its value.
     pub kind: ConstantKind,
 }
 
+/// The value of a [`Constant`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ConstantKind {
     /// The bits, zero-extended: `i8 -1` is 255.
@@ -17,7 +21,9 @@ pub enum ConstantKind {
     Float(u128),
     /// `null`, or `zeroinitializer` of a vector or aggregate.
     Zero,
+    /// `undef`: any value, and another at each use.
     Undef,
+    /// `poison`.
     Poison,
     /// One for each element or field. A `splat` is expanded to this.
     Members(Vec<Constant>),
@@ -25,6 +31,7 @@ pub enum ConstantKind {
     Bytes(Vec<u8>),
     /// The address of a global, function or alias.
     Symbol(Symbol),
+    /// An operation on other constants.
     Expr(Box<ConstantExpr>),
     /// An argument of type `metadata`. A string keeps its text, and anything else is empty.
     Metadata(String),
@@ -32,6 +39,7 @@ pub enum ConstantKind {
 
 /// These mean what the instructions of the same names do.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each variant is the instruction of that name, on constants")]
 pub enum ConstantExpr {
     Cast { op: CastOp, value: Constant },
     Binary { op: BinaryOp, flags: Flags, lhs: Constant, rhs: Constant },
@@ -55,6 +63,7 @@ impl Constant {
         Self { ty: Type::Int(bits), kind: ConstantKind::Int(wrapped.into_parts().1) }
     }
 
+    /// The value of this type with all bits zero.
     pub fn zero(ty: Type) -> Self {
         let kind = match ty {
             Type::Int(_) => ConstantKind::Int(BigUint::ZERO),
@@ -64,6 +73,7 @@ impl Constant {
         Self { ty, kind }
     }
 
+    /// `poison` of this type.
     pub fn poison(ty: Type) -> Self {
         Self { ty, kind: ConstantKind::Poison }
     }

@@ -6,18 +6,25 @@ use crate::{
     Signature, Symbol, Tail, Type, ValueId,
 };
 
+/// What an instruction reads.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
+    /// A parameter, or the result of an instruction.
     Value(ValueId),
+    /// A constant, which may be a symbol's address.
     Constant(Constant),
 }
 
+/// An operation, with its result and all that is attached to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instruction {
     /// `None` exactly when the type is `void`. The function holds each value's type.
     pub result: Option<ValueId>,
+    /// What it does, and to what.
     pub op: Op,
+    /// Its poison and fast-math flags.
     pub flags: Flags,
+    /// The attachments that change its meaning.
     pub metadata: Vec<Metadata>,
     /// In the parsed text, from 1; 0 if it was not parsed.
     pub line: u32,
@@ -26,6 +33,10 @@ pub struct Instruction {
 /// What is loaded or cast to is the type of the result. Every `align` is in bytes, and the parser
 /// fills in the default.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(
+    missing_docs,
+    reason = "the variants and their fields are the LangRef's instructions and their operands"
+)]
 pub enum Op {
     Binary {
         op: BinaryOp,
@@ -143,52 +154,76 @@ pub enum Op {
     Unreachable,
 }
 
+/// What makes an access atomic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Atomic {
+    /// How it orders other accesses.
     pub ordering: Ordering,
+    /// For which threads.
     pub scope: Scope,
 }
 
+/// A `call` instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
+    /// What is called.
     pub callee: Callee,
     /// As the call site sees it, which need not be as the callee is declared.
     pub signature: Signature,
+    /// The variadic ones too.
     pub args: Vec<Argument>,
+    /// Those that the call site gives.
     pub result_attrs: ParamAttrs,
+    /// Those that the call site gives.
     pub attrs: FunctionAttrs,
+    /// As the call site names it.
     pub convention: CallingConvention,
+    /// Its marker, if it has one.
     pub tail: Option<Tail>,
+    /// Its operand bundles.
     pub bundles: Vec<Bundle>,
 }
 
+/// What a call runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Callee {
     /// A direct call has a constant symbol here: see [`Call::function`].
     Pointer(Operand),
+    /// Inline assembly.
     Asm(InlineAsm),
 }
 
+/// The callee `asm "template", "constraints"`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InlineAsm {
+    /// The text, with `$0` and on for the operands.
     pub template: String,
+    /// One for each result and argument, with commas between.
     pub constraints: String,
+    /// It is marked `sideeffect`.
     pub side_effects: bool,
 }
 
+/// An argument of a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Argument {
+    /// What is passed.
     pub value: Operand,
+    /// Those that the call site gives it.
     pub attrs: ParamAttrs,
 }
 
+/// An operand bundle: `"tag"(operands)`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bundle {
+    /// Without its quotes.
     pub tag: String,
+    /// In order.
     pub operands: Vec<Operand>,
 }
 
 impl Operand {
+    /// `None` for a value.
     pub fn as_constant(&self) -> Option<&Constant> {
         match self {
             Self::Constant(constant) => Some(constant),
@@ -196,6 +231,7 @@ impl Operand {
         }
     }
 
+    /// `None` for a constant.
     pub fn as_value(&self) -> Option<ValueId> {
         match self {
             Self::Value(value) => Some(*value),
@@ -217,6 +253,7 @@ impl From<Constant> for Operand {
 }
 
 impl Instruction {
+    /// With no flags, no metadata and no line.
     pub fn new(result: Option<ValueId>, op: Op) -> Self {
         Self { result, op, flags: Flags::NONE, metadata: Vec::new(), line: 0 }
     }
@@ -306,10 +343,12 @@ impl Op {
         visit_operands!(self, visit)
     }
 
+    /// As [`Self::visit_operands`], to change them.
     pub fn visit_operands_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
         visit_operands!(self, visit, mut)
     }
 
+    /// Whether it ends a block.
     pub fn is_terminator(&self) -> bool {
         use Op::*;
         matches!(self, Ret(_) | Br(_) | CondBr { .. } | Switch { .. } | Unreachable)

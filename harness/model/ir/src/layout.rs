@@ -30,6 +30,7 @@ impl Layout {
         self.text.as_deref()
     }
 
+    /// The width of a pointer into this address space.
     pub fn pointer_bits(&self, space: u32) -> u32 {
         self.pointer(space).bits
     }
@@ -91,6 +92,7 @@ impl Layout {
         global.align.unwrap_or_else(|| self.align(&global.ty))
     }
 
+    /// Where each field starts, in bytes.
     pub fn field_offsets(&self, ty: &StructType) -> Vec<u64> {
         let mut offsets = Vec::with_capacity(ty.fields.len());
         self.place_fields(ty, |offset| offsets.push(offset));

@@ -3,6 +3,8 @@
 //! The model is plain data with public fields. Functions, globals, blocks and values are named by
 //! their position in the vector that holds them.
 
+#![warn(missing_docs)]
+
 mod attributes;
 mod constant;
 mod generic;

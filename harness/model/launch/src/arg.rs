@@ -6,6 +6,7 @@ use std::{fmt, path::Path};
 
 const BUFFER_LIMIT: Mib = Mib(256);
 
+/// What a kernel is given for one parameter.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Arg {
@@ -15,6 +16,7 @@ pub enum Arg {
     Scalar(#[serde(with = "hex")] Vec<u8>),
 }
 
+/// Why the text of an argument cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("bad argument `{text}`: {cause}")]
 pub struct ArgError {
@@ -30,14 +32,17 @@ impl Arg {
             .map_err(|cause| ArgError { text: text.chars().take(60).collect(), cause })
     }
 
+    /// A buffer of `len` zero bytes.
     pub fn zeros(len: usize) -> Self {
         Self::Buffer(vec![0; len])
     }
 
+    /// A 32-bit scalar.
     pub fn u32(value: u32) -> Self {
         Self::Scalar(value.to_le_bytes().to_vec())
     }
 
+    /// Its contents, if it is a buffer.
     pub fn buffer(&self) -> Option<&[u8]> {
         match self {
             Self::Buffer(bytes) => Some(bytes),

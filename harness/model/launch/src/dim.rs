@@ -3,24 +3,30 @@
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
 
+/// The extents of a grid, a block or a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the fields are the three axes")]
 pub struct Dim3 {
     pub x: u32,
     pub y: u32,
     pub z: u32,
 }
 
+/// Text that is not a size.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{0}` is not a size: write X[,Y[,Z]] with whole numbers from 1")]
 pub struct DimError(String);
 
 impl Dim3 {
+    /// 1 along each axis.
     pub const ONE: Self = Self::new(1, 1, 1);
 
+    /// With these extents.
     pub const fn new(x: u32, y: u32, z: u32) -> Self {
         Self { x, y, z }
     }
 
+    /// The product of the extents. It saturates.
     pub fn count(self) -> u64 {
         (u64::from(self.x) * u64::from(self.y)).saturating_mul(u64::from(self.z))
     }
@@ -31,6 +37,7 @@ impl Dim3 {
         Self::new((index % x) as u32, (index / x % y) as u32, (index / (x * y)) as u32)
     }
 
+    /// The extents, x first.
     pub fn axes(self) -> [u32; 3] {
         [self.x, self.y, self.z]
     }

@@ -6,6 +6,7 @@ use crate::Random;
 /// value of its own, so that reading the wrong one shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Environment {
+    /// Picks all the values.
     pub seed: u64,
 }
 
@@ -21,13 +22,16 @@ pub enum Counter {
 }
 
 impl Environment {
+    /// The value of `%nsmid`.
     pub const NSMID: u32 = 132;
+    /// The value of `%nwarpid`.
     pub const NWARPID: u32 = 64;
 
     fn pick(self, register: u64) -> u64 {
         Random::new(self.seed ^ (register << 32)).u64()
     }
 
+    /// The value of `%envreg<index>`, which differs from that of every other index.
     pub fn envreg(self, index: u8) -> u32 {
         (self.pick(index.into()) as u32) << 8 | (u32::from(index) + 0x80)
     }
@@ -42,6 +46,7 @@ impl Environment {
         (1 + self.pick(33) as u32 % 31 + warp) % Self::NWARPID
     }
 
+    /// The value of `%gridid`.
     pub fn gridid(self) -> u64 {
         self.pick(34) >> 40
     }

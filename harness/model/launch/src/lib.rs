@@ -3,6 +3,8 @@
 //! The interpreter, the simulator and the GPU worker all speak these types. They hold no
 //! semantics, so the oracles stay independent.
 
+#![warn(missing_docs)]
+
 mod arg;
 mod dim;
 mod environment;
@@ -22,6 +24,7 @@ pub const BUFFER_ALIGN: u64 = 256;
 /// One execution of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
+    /// The kernel's symbol.
     pub kernel: String,
     /// Blocks in the grid.
     pub grid: Dim3,
@@ -40,6 +43,7 @@ pub type Outputs = Vec<Option<Vec<u8>>>;
 
 /// A launch shape that CUDA does not allow.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "each variant's message says what it and its fields mean")]
 pub enum ShapeError {
     #[error("block {0} is too large: at most 1024 threads, and 64 along z")]
     Block(Dim3),
@@ -50,6 +54,7 @@ pub enum ShapeError {
 }
 
 impl Launch {
+    /// A launch with no cluster and no dynamic shared memory.
     pub fn new(
         kernel: impl Into<String>,
         grid: impl Into<Dim3>,
@@ -60,10 +65,12 @@ impl Launch {
         Self { kernel, grid, block, cluster: None, dynamic_shared: 0, args }
     }
 
+    /// The size of all its buffers.
     pub fn buffer_bytes(&self) -> usize {
         self.args.iter().filter_map(Arg::buffer).map(<[u8]>::len).sum()
     }
 
+    /// Fails if no GPU could start a grid, a block or a cluster of this size.
     pub fn check_shape(&self) -> Result<(), ShapeError> {
         let Self { grid, block, .. } = *self;
         if block.count() > 1024 || block.z > 64 {

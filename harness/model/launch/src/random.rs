@@ -6,6 +6,7 @@
 pub struct Random(u64);
 
 impl Random {
+    /// The sequence that this seed starts.
     pub fn new(seed: u64) -> Self {
         Self(seed)
     }
@@ -16,6 +17,7 @@ impl Random {
         Self(name.bytes().fold(seed, |state, byte| Self(state ^ u64::from(byte)).u64()))
     }
 
+    /// The next 64 bits.
     pub fn u64(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let z = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -23,6 +25,7 @@ impl Random {
         z ^ (z >> 31)
     }
 
+    /// The next 128 bits.
     pub fn u128(&mut self) -> u128 {
         u128::from(self.u64()) << 64 | u128::from(self.u64())
     }
@@ -32,6 +35,7 @@ impl Random {
         ((u128::from(self.u64()) * bound as u128) >> 64) as usize
     }
 
+    /// The next `len` bytes.
     pub fn bytes(&mut self, len: usize) -> Vec<u8> {
         std::iter::repeat_with(|| self.u64().to_le_bytes()).flatten().take(len).collect()
     }

@@ -11,21 +11,27 @@ pub struct ThreadTrace {
     pub block: u64,
     /// The thread's linear index in its block.
     pub thread: u32,
+    /// In program order.
     pub events: Vec<Event>,
     /// The thread performed more than [`MAX_EVENTS`], and the rest were not kept.
     pub truncated: bool,
 }
 
+/// The most events that are kept of one thread.
 pub const MAX_EVENTS: usize = 4096;
 
+/// One access, fence or barrier.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {
     /// The instruction's line, from 1, in the IR or PTX text.
     pub line: u32,
+    /// What the instruction did.
     pub action: Action,
+    /// How it orders other accesses.
     pub order: Order,
     /// With PTX's defaults applied. It means nothing for a `Plain` access.
     pub scope: Scope,
+    /// The access is marked `volatile`.
     pub volatile: bool,
     /// A load of memory that is promised not to change: `ld.global.nc`, `ldu`, `!invariant.load`.
     pub invariant: bool,
@@ -36,15 +42,21 @@ pub struct Event {
     pub access: Option<Access>,
 }
 
+/// The two orderings of a `cmpxchg`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CmpxchgOrders {
+    /// If it swaps.
     pub success: Order,
+    /// If it only reads.
     pub failure: Order,
 }
 
+/// The kind of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
+    /// A read alone.
     Load,
+    /// A write alone.
     Store,
     /// `atomicrmw` and `atom`, other than compare-and-swap.
     Update,
@@ -52,6 +64,7 @@ pub enum Action {
     Reduce,
     /// For a failed `cmpxchg`, the event's order is the failure ordering.
     CompareSwap {
+        /// It found the expected value.
         swapped: bool,
     },
     /// `fence`; `membar` is one with `SeqCst`.
@@ -63,6 +76,7 @@ pub enum Action {
 /// `Plain` is LLVM's non-atomic and PTX's weak (or volatile, with the flag). `Relaxed` is LLVM's
 /// `monotonic`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the variants are the orderings of the LangRef")]
 pub enum Order {
     Plain,
     Unordered,
@@ -73,7 +87,9 @@ pub enum Order {
     SeqCst,
 }
 
+/// The threads with which an event synchronises, narrowest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[expect(missing_docs, reason = "the variants are the levels of CUDA's hierarchy of threads")]
 pub enum Scope {
     Thread,
     Block,
@@ -82,10 +98,14 @@ pub enum Scope {
     System,
 }
 
+/// The bytes that an event touches.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Access {
+    /// What they are part of.
     pub object: Object,
+    /// From the object's start, in bytes.
     pub offset: u64,
+    /// In bytes.
     pub size: u32,
 }
 
@@ -94,6 +114,8 @@ pub struct Access {
 pub enum Object {
     /// The buffer at this argument position.
     Buffer(usize),
+    /// The variable in global memory with this name.
     Global(Arc<str>),
+    /// The variable in shared memory with this name.
     Shared(Arc<str>),
 }

@@ -10,6 +10,8 @@
 //! # Ok::<(), warpcheck_ptx::ParseError>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod ast;
 mod lexer;
 mod parser;
@@ -21,6 +23,7 @@ pub use ast::{
 };
 pub use files::ParseError;
 
+/// Reads a module. It checks the syntax, and not which instructions exist.
 pub fn parse(text: &str) -> Result<Module, ParseError> {
     parser::Parser::new(text).module()
 }

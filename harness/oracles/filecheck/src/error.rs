@@ -8,7 +8,9 @@ pub struct Error {
     pub line: u32,
     /// From 1, in bytes.
     pub column: u32,
+    /// What is wrong there.
     pub message: String,
+    /// For callers that treat some errors apart.
     pub kind: ErrorKind,
 }
 

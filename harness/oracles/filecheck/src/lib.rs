@@ -11,6 +11,8 @@
 //!
 //! [`Command`] is the whole `FileCheck` program as a function.
 
+#![warn(missing_docs)]
+
 mod checks;
 mod command;
 mod cursor;

@@ -23,14 +23,18 @@ const POLL: Duration = Duration::from_millis(100);
 /// Why no more work can be done on the device.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// There is no CUDA driver or no such GPU, as this says.
     #[error("{0}")]
     Unavailable(String),
+    /// The worker process could not be started.
     #[error("cannot start the GPU worker: {0}")]
     Start(io::Error),
+    /// The user stopped the run.
     #[error("interrupted")]
     Interrupted,
 }
 
+/// One GPU, reached through a worker process so that no kernel can take warpcheck down.
 pub struct Gpu {
     program: PathBuf,
     ordinal: u32,
@@ -48,6 +52,7 @@ impl Gpu {
         Ok(Self { program, ordinal, should_stop, card, worker: Some(worker), module: None })
     }
 
+    /// What the CUDA driver says of it.
     pub fn card(&self) -> &Card {
         &self.card
     }
@@ -65,6 +70,7 @@ impl Gpu {
         })
     }
 
+    /// Runs a kernel of the loaded module. The inner error is the kernel's, and the outer warpcheck's.
     pub fn launch(
         &mut self,
         launch: &Launch,

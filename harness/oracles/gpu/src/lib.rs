@@ -4,6 +4,8 @@
 //! stopped. So a worker owns the context, and [`Gpu`] replaces it when either happens. Nothing here
 //! resets a device or changes its settings.
 
+#![warn(missing_docs)]
+
 mod client;
 mod protocol;
 mod worker;

@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 /// What warpcheck's own driver library calls its device.
 const SIMULATOR_NAME: &str = "warpcheck simulator";
 
+/// What the CUDA driver says of a device.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Card {
+    /// The product's name.
     pub name: String,
     /// 90 for compute capability 9.0.
     pub sm: u16,
@@ -19,6 +21,7 @@ pub struct Card {
 }
 
 impl Card {
+    /// False for the simulator behind warpcheck's own driver library.
     pub fn is_hardware(&self) -> bool {
         !self.name.contains(SIMULATOR_NAME)
     }
@@ -34,15 +37,21 @@ impl std::fmt::Display for Card {
 /// How much the driver's ptxas optimises.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Jit {
+    /// As the CUDA driver likes.
     Default,
+    /// With no optimisation.
     Level0,
 }
 
+/// A call of the CUDA driver that failed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{call} failed with {name} ({code})")]
 pub struct DriverError {
+    /// The function.
     pub call: String,
+    /// Its `CUresult`.
     pub code: u32,
+    /// The name of that result.
     pub name: String,
 }
 
@@ -59,6 +68,7 @@ impl DriverError {
 
 /// Why a module or a launch gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[expect(missing_docs, reason = "each variant's message says what it and its fields mean")]
 pub enum Trouble {
     /// The JIT did not take the module.
     #[error("{error}\n{log}")]

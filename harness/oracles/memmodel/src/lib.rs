@@ -4,6 +4,8 @@
 //! - [`ordering`] judges whether the memory events of compiled code keep what its IR asked for.
 //! - [`stress`] turns a litmus test into a kernel, and holds what a device did against the model.
 
+#![warn(missing_docs)]
+
 pub mod litmus;
 mod model;
 pub mod ordering;

@@ -58,6 +58,7 @@ impl Ingredients {
         Self(found.into_iter().map(|(_, name)| name.without_filler()).collect())
     }
 
+    /// Whether there are none, which every kernel would match.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -6,6 +6,7 @@ use ir::{
     ParamAttrs, space,
 };
 
+/// Whether any of the function's denormal modes is other than IEEE.
 pub fn flushes(function: &Function) -> bool {
     let mut modes = function.attrs.denormal_f32.into_iter().chain([function.attrs.denormal]);
     modes.any(|mode| mode != ir::DenormalMode::default())

@@ -42,7 +42,9 @@ pub struct Generator {
     arithmetic_intrinsics: Vec<Call>,
 }
 
+/// A random kernel.
 pub struct Generated {
+    /// The kernel, with one launch on which it is defined.
     pub case: Case,
     /// Those of [`features`] that it uses.
     pub features: Vec<&'static str>,

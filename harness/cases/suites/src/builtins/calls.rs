@@ -237,7 +237,7 @@ mod tests {
             if recipe.build(Setting::default()).trials().is_empty() {
                 let builtin = recipe.id().split('/').nth(1).and_then(catalog::builtins::find);
                 let intrinsic = builtin.and_then(Builtin::intrinsic).and_then(catalog::intrinsic);
-                unexecuted.insert(intrinsic.expect(recipe.id()).operation);
+                unexecuted.insert(intrinsic.unwrap_or_else(|| panic!("{}", recipe.id())).operation);
             }
         }
         assert_eq!(unexecuted, run_elsewhere.into_iter().chain([unspecified]).collect());

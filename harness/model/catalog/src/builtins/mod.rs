@@ -8,23 +8,32 @@ use crate::{Feature, Gate, Platform};
 use std::{collections::BTreeMap, sync::LazyLock};
 use strum::{EnumString, IntoStaticStr};
 
+/// A function that clang knows without a declaration.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Builtin {
+    /// As source spells it: `__nvvm_mulhi_i`.
     pub name: String,
+    /// The platforms that have it.
     pub vendor: Vendor,
+    /// The type that it returns.
     pub result: CType,
+    /// The types that it takes.
     pub params: Vec<CType>,
+    /// What a call does.
     pub meaning: Meaning,
 }
 
+/// A platform without its model and version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString)]
 #[strum(serialize_all = "lowercase")]
+#[expect(missing_docs, reason = "the variants are LLVM's names for its back ends")]
 pub enum Vendor {
     Nvptx,
     Spirv,
     Amdgpu,
 }
 
+/// What a builtin stands for in LLVM IR.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Meaning {
     /// A call of this intrinsic with the same arguments. One that returns `size_t` is overloaded
@@ -46,8 +55,10 @@ pub enum Meaning {
     GridSize(u32),
 }
 
+/// The operation in an atomic builtin's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
+#[expect(missing_docs, reason = "each variant is spelled as in those names")]
 pub enum AtomicOp {
     Add,
     Sub,
@@ -62,15 +73,19 @@ pub enum AtomicOp {
     Cas,
 }
 
+/// The scope in an atomic builtin's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AtomicScope {
     /// No scope in the name: the device or wider.
     Plain,
+    /// `cta`.
     Block,
+    /// `sys`.
     System,
 }
 
 impl Platform {
+    /// Whose builtins it has.
     pub fn vendor(self) -> Vendor {
         match self {
             Self::Nvptx(_) => Vendor::Nvptx,
@@ -91,6 +106,7 @@ impl Builtin {
         }
     }
 
+    /// Whether source for this platform may call it.
     pub fn available(&self, platform: Platform) -> bool {
         let admits = |target| {
             let intrinsic = self.intrinsic().and_then(crate::intrinsic);
@@ -126,6 +142,7 @@ static TABLE: LazyLock<BTreeMap<String, Builtin>> = LazyLock::new(|| {
     all.map(|builtin| (builtin.name.clone(), builtin)).collect()
 });
 
+/// The builtin with this name.
 pub fn find(name: &str) -> Option<&'static Builtin> {
     TABLE.get(name)
 }

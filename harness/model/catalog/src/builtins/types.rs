@@ -5,6 +5,7 @@ use strum::{EnumString, IntoStaticStr};
 /// The names that `FromStr` reads are those of the builtin table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
+#[expect(missing_docs, reason = "the variants are C's types")]
 pub enum Scalar {
     Void,
     Bool,
@@ -33,6 +34,7 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// As C spells it.
     pub fn c_name(self) -> &'static str {
         match self {
             Self::SChar => "signed char",
@@ -61,10 +63,12 @@ impl Scalar {
         }
     }
 
+    /// Whether it is a floating-point type, of any width.
     pub fn is_float(self) -> bool {
         matches!(self, Self::Half | Self::Float16 | Self::BFloat | Self::Float | Self::Double)
     }
 
+    /// Plain `char` counts as signed.
     pub fn is_signed_integer(self) -> bool {
         use Scalar::{Char, Int, Int64, Long, LongLong, SChar, Short};
         matches!(self, Char | SChar | Short | Int | Long | LongLong | Int64)
@@ -74,6 +78,7 @@ impl Scalar {
 /// A builtin's parameter or result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CType {
+    /// The type, or that of its elements or of what it points to.
     pub scalar: Scalar,
     /// More than 1 in a vector.
     pub lanes: u32,

@@ -3,8 +3,10 @@
 
 use super::{Intrinsic, Requirement, Scalar, Slot, Type, rules};
 
+/// An intrinsic, with all that a call adds to pick its instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
+    /// What is called.
     pub intrinsic: &'static Intrinsic,
     /// A type for each of [`Intrinsic::overloaded`].
     pub overloads: Vec<Type>,
@@ -68,10 +70,12 @@ impl Call {
         (results, self.intrinsic.params.iter().filter_map(|param| resolve(param.slot)).collect())
     }
 
+    /// The targets that have its instruction.
     pub fn requirement(&self) -> Requirement {
         rules::rule(self).requirement
     }
 
+    /// Its instruction, on those targets.
     pub fn spelling(&self) -> Spelling {
         let arguments = (1..).zip(self.intrinsic.params.iter().zip(&self.constants));
         for (position, (param, constant)) in arguments {

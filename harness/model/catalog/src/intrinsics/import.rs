@@ -11,7 +11,9 @@ use std::{collections::BTreeMap, fmt::Write};
 /// The table that this build was compiled with.
 pub const COMPILED_IN: &str = table::IMPORTED;
 
+/// Why a release's intrinsics cannot be added to a table.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "each variant's message says what it and its fields mean")]
 pub enum ImportError {
     #[error("line {line} of the table: {cause}")]
     Table { line: usize, cause: String },
@@ -26,12 +28,15 @@ pub enum ImportError {
 /// The new table, and how the release differs from the one before it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Imported {
+    /// The text of the table, with the release in it.
     pub table: String,
     /// How many intrinsics the release has.
     pub count: usize,
     /// The latest earlier release in the table.
     pub previous: Option<u32>,
+    /// The names that the release brings.
     pub added: Vec<String>,
+    /// The names that the release no longer has.
     pub gone: Vec<String>,
     /// Those with other types than before.
     pub changed: Vec<String>,

@@ -27,6 +27,7 @@ const PREFIX: &str = "llvm.nvvm.";
 /// a signature, the catalogue gives this one's.
 pub const REFERENCE_LLVM: u32 = 22;
 
+/// One `llvm.nvvm.*` function, with all its overloads.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Intrinsic {
     /// As in `llvm.nvvm.flo.u`: without the suffix that picks an overload.
@@ -39,6 +40,7 @@ pub struct Intrinsic {
     pub words: Vec<&'static str>,
     /// Several results make a literal struct.
     pub results: Vec<Slot>,
+    /// In the order of the call's arguments.
     pub params: Vec<Param>,
     /// The clang builtin that is a plain call of it.
     pub builtin: Option<&'static str>,
@@ -78,6 +80,7 @@ impl Intrinsic {
         Call::plainest(self).requirement().admits(target)
     }
 
+    /// The oldest target on which it is [available](Self::available).
     pub fn least_target(&'static self) -> Target {
         Call::plainest(self).requirement().least_target()
     }

@@ -2,6 +2,7 @@
 
 use crate::{Arch, Gate, PtxVersion, Suffix, Target};
 
+/// A set of targets: a gate, perhaps for only some families of GPU or up to a removal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Requirement {
     gate: Gate,
@@ -56,6 +57,7 @@ impl Requirement {
         if condition { Self { gate, ..self } } else { self }
     }
 
+    /// Whether the target is in the set.
     pub fn admits(self, target: Target) -> bool {
         let Arch { sm, suffix } = target.arch;
         let has_arch = match self.arches {

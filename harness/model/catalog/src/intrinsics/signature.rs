@@ -2,7 +2,9 @@
 
 use std::{fmt, str::FromStr};
 
+/// The type of an intrinsic's operand, or of its elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the variants are the IR's types")]
 pub enum Scalar {
     Int(u16),
     Half,
@@ -18,23 +20,31 @@ pub enum Scalar {
 /// in an overload suffix (`v2f16`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Type {
+    /// The type of each element.
     pub scalar: Scalar,
+    /// How many elements it has: 1 for a scalar.
     pub lanes: u16,
 }
 
 /// The type of a result or parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Slot {
+    /// Always this type.
     Fixed(Type),
+    /// An integer type that the call's name picks.
     AnyInt,
+    /// A floating-point type that the call's name picks.
     AnyFloat,
+    /// A pointer, whose address space the call's name picks.
     AnyPointer,
     /// The type picked for the overloaded slot with this index.
     SameAs(u8),
 }
 
+/// A parameter of an intrinsic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Param {
+    /// The types that it takes.
     pub slot: Slot,
     /// If the argument must be a constant, its legal values.
     pub immediate: Option<Immediate>,
@@ -43,8 +53,11 @@ pub struct Param {
 /// The multiples of `step` from `first` to `last`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Immediate {
+    /// The least value.
     pub first: u64,
+    /// The greatest value.
     pub last: u64,
+    /// Each value is a multiple of this.
     pub step: u64,
 }
 
@@ -61,6 +74,7 @@ impl Immediate {
         Self::range(0, u64::MAX >> (64 - bits))
     }
 
+    /// Whether the value is legal.
     pub fn admits(self, value: u64) -> bool {
         (self.first..=self.last).contains(&value) && value.is_multiple_of(self.step)
     }
@@ -89,6 +103,7 @@ impl Scalar {
         }
     }
 
+    /// Whether it is a floating-point type, of any width.
     pub fn is_float(self) -> bool {
         matches!(self, Self::Half | Self::BFloat | Self::Float | Self::Double)
     }
@@ -101,6 +116,7 @@ impl From<Scalar> for Type {
 }
 
 impl Type {
+    /// The width of all its elements together.
     pub fn bits(self) -> u32 {
         self.scalar.bits() * u32::from(self.lanes)
     }

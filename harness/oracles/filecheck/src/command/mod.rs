@@ -55,7 +55,9 @@ pub struct Command {
 /// The files and options that a [`Command`] names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CheckRequest {
+    /// Those that change what the directives mean.
     pub options: crate::Options,
+    /// The file with the directives.
     pub check_file: PathBuf,
     /// None is the standard input.
     pub input_file: Option<PathBuf>,

@@ -46,7 +46,9 @@ pub(crate) enum Quantifier {
 /// What the PTX model makes of a test's final clause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
+    /// The test's clause is true under the model.
     Holds,
+    /// It is false.
     Fails,
     /// The test uses something that is not modelled, or is too large.
     Unchecked(String),
@@ -55,8 +57,10 @@ pub enum Verdict {
 /// Why text gave no [`Test`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ReadError {
+    /// The text is no litmus test.
     #[error(transparent)]
     Malformed(#[from] ParseError),
+    /// It is one, but uses this, which the model lacks.
     #[error("{0}")]
     Unmodelled(String),
 }
@@ -71,10 +75,12 @@ pub fn judge(text: &str) -> Result<Verdict, ParseError> {
 }
 
 impl Test {
+    /// Reads the PTX dialect of herd's format.
     pub fn parse(text: &str) -> Result<Self, ReadError> {
         parse::test(text)
     }
 
+    /// What the PTX memory model makes of its clause.
     pub fn judge(&self) -> Verdict {
         match Model::Ptx.find(&self.program, &self.goal()) {
             Ok(found) if found.is_some() == (self.quantifier == Quantifier::Exists) => {

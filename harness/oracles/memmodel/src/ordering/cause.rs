@@ -5,10 +5,13 @@ use std::fmt;
 /// It prints as a short title that does not change between releases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cause {
+    /// What is lost.
     pub defect: Defect,
+    /// What loses it.
     pub construct: Construct,
 }
 
+/// The way in which PTX is too weak.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 #[non_exhaustive]
 pub enum Defect {
@@ -21,6 +24,7 @@ pub enum Defect {
     /// An exchange became a store, which ends a release sequence.
     #[strum(to_string = "release sequence broken")]
     ReleaseSequenceBroken,
+    /// It orders for fewer threads than the IR asks.
     #[strum(to_string = "scope narrowed")]
     ScopeNarrowed,
     /// It does not release, or does not acquire.
@@ -40,22 +44,29 @@ pub enum Defect {
     ConventionsMixed,
 }
 
+/// The kind of operation that is too weak.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 #[non_exhaustive]
 pub enum Construct {
+    /// An atomic load.
     #[strum(to_string = "an atomic load")]
     Load,
+    /// An atomic store.
     #[strum(to_string = "an atomic store")]
     Store,
     /// An `atomicrmw` that did not become a compare-and-swap loop.
     #[strum(to_string = "a native read-modify-write")]
     Update,
+    /// An `atomicrmw` that became a loop of compare-and-swap.
     #[strum(to_string = "a compare-and-swap loop")]
     UpdateLoop,
+    /// A `cmpxchg` that swapped.
     #[strum(to_string = "a cmpxchg")]
     CompareSwap,
+    /// A `cmpxchg` that only read.
     #[strum(to_string = "the failure path of a cmpxchg")]
     FailedCompareSwap,
+    /// A `fence`.
     #[strum(to_string = "a fence")]
     Fence,
 }

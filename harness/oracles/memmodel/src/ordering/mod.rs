@@ -38,10 +38,12 @@ pub struct Code<'a> {
     pub fence_lines: &'a [u32],
 }
 
+/// Whether the PTX keeps the orderings that the IR asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Judgement {
     /// The IR performed no fence, and no atomic on memory that other threads can reach.
     NoAtomics,
+    /// Nothing is weaker than it must be.
     Holds,
     /// Nothing was found wrong, but something could not be judged, for this reason.
     CannotJudge(String),
@@ -49,9 +51,12 @@ pub enum Judgement {
     Violated(Vec<Violation>),
 }
 
+/// An ordering that the PTX loses.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
+    /// What is too weak, and in what way.
     pub cause: Cause,
+    /// The line of the instruction that asks for it.
     pub ir_line: u32,
     /// `None` where nothing at all was emitted.
     pub ptx_line: Option<u32>,
@@ -59,6 +64,7 @@ pub struct Violation {
     pub asked: String,
     /// The operations in their place, with PTX's defaults spelled out: `atom.relaxed.gpu`.
     pub emitted: String,
+    /// A program that shows the loss.
     pub witness: Arc<Witness>,
 }
 

@@ -17,15 +17,18 @@ pub struct Witness {
     pub graph: Graph,
 }
 
+/// One execution: its events, and the relations between them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Graph {
     /// Each thread and where it runs, such as `P1@cta 1,gpu 0`.
     pub threads: Vec<String>,
     /// The initial values, then each thread's events in program order.
     pub nodes: Vec<Node>,
+    /// The relations.
     pub edges: Vec<Edge>,
 }
 
+/// An event of a [`Graph`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
     /// `None` for a location's initial value.
@@ -34,26 +37,33 @@ pub struct Node {
     pub label: String,
 }
 
+/// A relation between two events of a [`Graph`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Edge {
     /// Indices of nodes.
     pub from: usize,
+    /// The position of the later node.
     pub to: usize,
+    /// Which relation it is.
     pub kind: EdgeKind,
 }
 
 /// Each prints as its usual abbreviation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum EdgeKind {
+    /// From an event to the next in its thread.
     #[strum(to_string = "po")]
     ProgramOrder,
+    /// From a write to a read of its value.
     #[strum(to_string = "rf")]
     ReadsFrom,
+    /// From a write to a later one of the same location.
     #[strum(to_string = "co")]
     Coherence,
     /// From a read to a write that overwrites what it read.
     #[strum(to_string = "fr")]
     FromRead,
+    /// From a release to an acquire that observes it.
     #[strum(to_string = "sw")]
     Synchronizes,
 }

@@ -18,6 +18,7 @@ const MAX_BLOCKS_IN_CLUSTER: u32 = 8;
 /// Words that the threads write at random, to keep the memory system busy.
 const NOISE_WORDS: u32 = 4096;
 
+/// Why a test cannot be run under stress, or its results not be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
@@ -38,10 +39,12 @@ pub struct Stress {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Counts(BTreeMap<Vec<i64>, u64>);
 
+/// A final state that a device showed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SeenState {
     /// The final values of what the test's clause mentions.
     pub state: String,
+    /// How often.
     pub count: u64,
     /// It is what the clause asks about: for a witness, the outcome that LLVM forbids.
     pub is_sought: bool,
@@ -113,6 +116,7 @@ impl Stress {
         Ok(Self { test: placed, layout, ptx })
     }
 
+    /// The module to load.
     pub fn ptx(&self) -> &str {
         &self.ptx
     }

@@ -14,6 +14,7 @@ use super::{
     Call, Immediate, Intrinsic, Operation, REFERENCE_LLVM, Requirement, Scalar, Spelling, Type,
 };
 
+/// The intrinsics that one part of the PTX manual describes. Reports group cases by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Family {
@@ -21,12 +22,17 @@ pub enum Family {
     Float,
     /// Integer arithmetic, bit operations and dot products.
     Integer,
+    /// `cvt`, and moves of bits between types.
     Conversion,
     /// `shfl`, `vote`, `match`, `redux`, `elect` and `activemask`.
     Warp,
+    /// `bar` and `barrier`.
     Barrier,
+    /// `membar` and `fence`.
     Fence,
+    /// `atom`.
     Atomic,
+    /// `mbarrier`.
     Mbarrier,
     /// Loads, cache control and questions about addresses.
     Memory,
@@ -34,14 +40,21 @@ pub enum Family {
     AsyncCopy,
     /// `cp.async.bulk`, with or without a tensor map.
     BulkCopy,
+    /// `tensormap.replace`.
     TensorMap,
     /// `ldmatrix` and `stmatrix`.
     MatrixMove,
+    /// `mma`, dense and sparse.
     Mma,
+    /// `wmma`.
     Wmma,
+    /// Fetches from textures, and questions about them.
     Texture,
+    /// `suld`, `sust` and `suq`.
     Surface,
+    /// `tcgen05`: tensor memory and its products.
     Tcgen05,
+    /// Reads of `%tid` and its kin.
     SpecialRegister,
     /// Control of threads, grids and warpgroups.
     Control,
