@@ -73,10 +73,10 @@ pub(crate) struct JudgeOptions {
     /// Known issues: run and reported, but they do not fail the run
     #[arg(long, value_name = "FILE|none", help_heading = "Reporting")]
     pub known: Option<PathBuf>,
-    /// An earlier report: only failures that it does not have fail the run
+    /// An earlier report: the run fails if a case is worse than there, or is no longer judged
     #[arg(long, value_name = "REPORT", help_heading = "Reporting")]
     pub baseline: Option<PathBuf>,
-    /// Defaults for these options [default: warpcheck.toml, which may then name no cmd: and no program by its path]
+    /// A file of defaults for these options. Only a file named here may use cmd: or a program's path [default: warpcheck.toml]
     #[arg(long, value_name = "FILE|none")]
     pub config: Option<PathBuf>,
 }

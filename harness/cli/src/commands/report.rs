@@ -21,7 +21,7 @@ pub(crate) enum Report {
         /// The folder for the joined report
         #[arg(short, long, value_name = "DIR")]
         out: PathBuf,
-        /// An earlier report: only failures that it does not have fail the merge
+        /// An earlier report: the merge fails if a case is worse than there, or is no longer judged
         #[arg(long, value_name = "REPORT")]
         baseline: Option<PathBuf>,
         #[arg(required = true)]

@@ -62,7 +62,7 @@ impl SelfTestOptions {
             (caught, planted) = (caught + hits, planted + all);
         }
         if planted == 0 {
-            bail!("the selected cases have nothing to plant a fault in");
+            bail!("the selected cases have no instruction in which to plant a fault");
         }
         let (percent, malformed) =
             (100.0 * caught as f64 / planted as f64, results.len() - planted);

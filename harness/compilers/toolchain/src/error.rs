@@ -24,7 +24,7 @@ pub enum Error {
     NoBackEnd(String),
     #[error("ptxas `{}` was not found", .0.display())]
     NoSuchPtxas(PathBuf),
-    #[error("`{}` does not answer to {flag}: it {end}", program.display())]
+    #[error("`{}` failed when run with {flag}: it {end}", program.display())]
     NoAnswer { program: PathBuf, flag: &'static str, end: End },
     #[error("`{} --version` names no CUDA release", .0.display())]
     NoCudaRelease(PathBuf),

@@ -21,7 +21,7 @@ pub fn llvm_lacks(module: &Module, major: u32) -> Option<String> {
         }
         _ => intrinsics(module).find(|(_, call)| !call.intrinsic.in_llvm(major))?.0,
     };
-    Some(format!("LLVM {major} has no {construct}"))
+    Some(format!("LLVM {major} does not know {construct}"))
 }
 
 /// What the module needs and the target does not have.
@@ -49,7 +49,7 @@ fn first_lack(module: &Module, target: Target) -> Option<String> {
 pub fn without_rule(module: &Module) -> Option<String> {
     let mut declared = module.functions.iter().filter_map(|it| catalog::intrinsic(&it.name));
     let new = declared.find(|intrinsic| intrinsic.family == Family::Unknown)?;
-    Some(format!("new in LLVM {}: no family rule covers it yet", new.first_llvm()?))
+    Some(format!("warpcheck has no rule yet for this intrinsic of LLVM {}", new.first_llvm()?))
 }
 
 /// Whether the module declares an intrinsic whose name starts so.

@@ -32,7 +32,7 @@ impl Spellings {
             self.since(17, "`nofpclass`");
         }
         if attrs.range.is_some() {
-            self.since(19, "`range` attribute");
+            self.since(19, "the `range` attribute");
         }
     }
 
@@ -41,13 +41,13 @@ impl Spellings {
         function.params.iter().for_each(|param| self.attributes(&param.attrs));
         let modes = function.attrs.denormal_f32.into_iter().chain([function.attrs.denormal]);
         if modes.flat_map(|mode| [mode.input, mode.output]).any(|mode| mode == Denormal::Dynamic) {
-            self.since(17, "`dynamic` denormal mode");
+            self.since(17, "the `dynamic` denormal mode");
         }
         if let Some(generic) = generic::find(&function.name) {
             self.since(generic.since, generic.name());
         }
         if function.name.starts_with("llvm.lifetime.") && function.params.len() == 1 {
-            self.since(22, "lifetime marker with no size");
+            self.since(22, "a lifetime marker with no size");
         }
         for instruction in function.instructions() {
             self.instruction(instruction, function);
@@ -81,8 +81,8 @@ impl Spellings {
             CastOp::ZExt => self.since(18, "`zext nneg`"),
             CastOp::Trunc => self.since(19, "`nuw` or `nsw` on `trunc`"),
             CastOp::UiToFp if flags == Flags::NNEG => self.since(19, "`uitofp nneg`"),
-            CastOp::FpExt | CastOp::FpTrunc => self.since(20, "fast-math flag on a cast"),
-            _ => self.since(23, "fast-math flag on a conversion from an integer"),
+            CastOp::FpExt | CastOp::FpTrunc => self.since(20, "a fast-math flag on a cast"),
+            _ => self.since(23, "a fast-math flag on a conversion from an integer"),
         }
     }
 
@@ -94,10 +94,10 @@ impl Spellings {
             Op::Cast { op, .. } => self.cast(*op, flags),
             Op::GetElementPtr { .. } => self.address(flags),
             Op::Load { atomic: Some(_), .. } if is_vector(function.result_type(instruction)) => {
-                self.since(22, "atomic load of a vector");
+                self.since(22, "an atomic load of a vector");
             }
             Op::Store { atomic: Some(_), value, .. } if is_vector(function.type_of(value)) => {
-                self.since(22, "atomic store of a vector");
+                self.since(22, "an atomic store of a vector");
             }
             Op::AtomicRmw { op, value, .. } => {
                 use RmwOp::*;

@@ -104,7 +104,7 @@ impl Folder {
         let set_aside = set_aside_in(&self.path);
         let edited = set_aside.difference(&self.set_aside_earlier).map(|kept| {
             let (file, kept) = (kept.with_extension(""), kept.display());
-            format!("{} was not as warpcheck wrote it, and is kept as {kept}", file.display())
+            format!("{} was edited or is not warpcheck's, and is kept as {kept}", file.display())
         });
         campaign.chain(edited).collect()
     }

@@ -240,7 +240,7 @@ impl Campaign {
         }
         if unreduced > 0 {
             report.notes.push(format!(
-                "time ran out with {} still to account for: --resume with a larger --time does that",
+                "time ran out before {} could be reduced: use --resume with a larger --time",
                 render::plural(unreduced, "failing kernel")
             ));
         }
