@@ -29,8 +29,14 @@ pub(crate) enum Op {
     Vector(Vector),
     Lanewise(Box<Lanewise>),
     Jump(u32),
-    Branch { predicate: Reg, yes: u32, no: u32 },
+    Branch {
+        predicate: Reg,
+        yes: u32,
+        no: u32,
+    },
     Fork(Fork),
+    /// The active lanes must agree on this value.
+    Uniform(Value),
     Access(Box<Access>),
     Rare(Box<Rare>),
 }
@@ -76,6 +82,8 @@ pub(crate) struct Access {
     pub(crate) element: u32,
     /// The bytes in all.
     pub(crate) size: u32,
+    /// The bytes before the first element here. Other operations perform those.
+    pub(crate) skipped: u32,
     /// Where each element's old contents go, zero-extended to whole rows.
     pub(crate) results: Regs,
     /// Each element's operand.
@@ -84,6 +92,10 @@ pub(crate) struct Access {
     pub(crate) scope: Scope,
     pub(crate) volatile: bool,
     pub(crate) invariant: bool,
+    /// A vector atomic or `.mmio`, which needs global memory.
+    pub(crate) is_only_global: bool,
+    /// `st.async` or `red.async` with an mbarrier.
+    pub(crate) is_async: bool,
 }
 
 impl Access {
@@ -100,7 +112,9 @@ pub(crate) enum Rare {
         targets: Vec<u32>,
     },
     Call(Call),
-    Return,
+    Return {
+        is_uniform: bool,
+    },
     Exit,
     Trap,
     Sleep,
@@ -119,6 +133,9 @@ pub(crate) enum Rare {
         address: Address,
         size: Value,
     },
+    Discard(Address),
+    /// The operand of `cvta.param`.
+    KernelParameter(Value),
     CommitCopies,
     /// Leaves at most this many groups pending.
     AwaitCopies(usize),
@@ -142,7 +159,11 @@ pub(crate) struct Slot {
 
 pub(crate) enum Callee {
     Direct(usize),
-    Indirect(Value),
+    /// With its `.calltargets`, if it has them.
+    Indirect {
+        pointer: Value,
+        listed: Option<Vec<usize>>,
+    },
 }
 
 pub(crate) struct Call {
@@ -191,6 +212,9 @@ pub(crate) struct Code {
     pub(crate) stack_align: u32,
     pub(crate) parameters: Vec<Slot>,
     pub(crate) results: Vec<Slot>,
+    pub(crate) is_noreturn: bool,
+    /// The last line, if some path goes past it.
+    pub(crate) open_end: Option<u32>,
 }
 
 pub(crate) struct Function {

@@ -117,7 +117,8 @@ impl Device {
 
     /// Runs a kernel of a module that was loaded on this device, to its end. Each argument is an
     /// [`Arg::Scalar`], with a pointer as its 8 bytes. A large grid runs on all cores, and then its
-    /// schedule is not repeatable. Of the options, only the seed, environment and fuel count.
+    /// schedule is not repeatable. Of the options, only the seed, environment, fuel and
+    /// `races` count. With that, it runs on one core, and its first race is a fault.
     pub fn launch(
         &mut self,
         module: &LoadedModule,
@@ -139,6 +140,9 @@ impl Device {
         let (program, linked) = (&module.program, &module.linked);
         let entry = program.entry(&launch.kernel)?;
         let mut grid = program.grid(&entry, launch, values, options, &self.memory, linked)?;
+        if options.races {
+            return grid.run(None)?.races.first().map_or(Ok(()), |it| Err(Error::Fault(it.into())));
+        }
         let mut threads = 1;
         if launch.grid.count().saturating_mul(launch.block.count()) >= PARALLEL_THREADS {
             let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);

@@ -62,6 +62,16 @@ pub enum FaultKind {
     Trap,
     /// A call of `__assertfail`.
     Assertion,
+    /// Found only with [`Options::races`](crate::Options::races), as is the next.
+    DataRace,
+    /// `ld.global.nc` or `ldu` of memory that the launch writes.
+    StaleLoad,
+    /// Lanes disagree at a `.uni` instruction, or on the address of an `ldu`.
+    Divergence,
+    /// A function that is declared `.noreturn` returns.
+    BadReturn,
+    /// See [`Program::open_end`](crate::Program::open_end).
+    OpenEnd,
 }
 
 impl Error {
@@ -90,6 +100,11 @@ impl fmt::Display for FaultKind {
             Self::StackOverflow => "stack overflow",
             Self::Trap => "trap",
             Self::Assertion => "failed assertion",
+            Self::DataRace => "data race",
+            Self::StaleLoad => "read-only load of written memory",
+            Self::Divergence => "divergence of a uniform instruction",
+            Self::BadReturn => "bad return",
+            Self::OpenEnd => "control runs off the end of a function",
         })
     }
 }

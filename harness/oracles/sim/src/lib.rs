@@ -4,7 +4,7 @@
 //! own; a [`Device`] keeps memory from launch to launch, as a driver does.
 //!
 //! `decode` resolves names and lays out control flow, `isa` says what each instruction means in
-//! terms of the operations in `code` and `alu`, and `exec` runs those.
+//! terms of the operations in `code` and `alu`, and `exec` runs those. `races` watches it do so.
 
 mod address;
 mod alu;
@@ -18,6 +18,7 @@ mod link;
 mod memory;
 mod options;
 mod program;
+mod races;
 mod row;
 mod softfloat;
 
@@ -25,3 +26,4 @@ pub use device::{Device, DeviceError, LoadedModule};
 pub use error::{Diagnostic, Error, Fault, FaultKind};
 pub use options::{Alignment, Options, Run};
 pub use program::{Kernel, Parameter, Program};
+pub use races::{AccessKind, Race, RacingAccess};

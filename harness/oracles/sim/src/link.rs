@@ -48,6 +48,13 @@ impl Reach {
         Ok(reach)
     }
 
+    pub(crate) fn functions(&self) -> impl Iterator<Item = usize> {
+        self.symbols.iter().filter_map(|symbol| match symbol {
+            Symbol::Function(index) => Some(*index),
+            _ => None,
+        })
+    }
+
     pub(crate) fn variables(&self) -> &[usize] {
         &self.variables
     }

@@ -43,6 +43,8 @@ impl fmt::Display for Identity {
 #[derive(Debug)]
 pub(crate) struct Object {
     pub(crate) identity: Identity,
+    /// Sets it apart from objects whose addresses have the same lower half.
+    pub(crate) region: u32,
     /// The lower half of its address.
     pub(crate) start: u32,
     pub(crate) len: u32,
@@ -57,13 +59,19 @@ pub(crate) fn low_bits(bits: u32) -> u64 {
 impl Object {
     pub(crate) fn new(identity: Identity, start: u32, len: u32, fill: u32) -> Self {
         let words = (0..(start % 4 + len).div_ceil(4)).map(|_| AtomicU32::new(fill)).collect();
-        Self { identity, start, len, words }
+        Self { identity, region: 0, start, len, words }
     }
 
     pub(crate) fn with_bytes(identity: Identity, start: u32, bytes: &[u8]) -> Self {
         let object = Self::new(identity, start, bytes.len() as u32, JUNK);
         object.write(0, bytes);
         object
+    }
+
+    /// Names a global or shared byte in the whole launch.
+    #[inline(always)]
+    pub(crate) fn location(&self, address: u32) -> u64 {
+        u64::from(self.region) << 32 | u64::from(address)
     }
 
     pub(crate) fn is_shared(&self) -> bool {
@@ -154,7 +162,7 @@ impl Memory {
     pub(crate) fn insert(&mut self, object: Object) -> u64 {
         let address = address::in_slot(self.slots.len(), object.start);
         self.bytes += u64::from(object.len);
-        self.slots.push(Some(object));
+        self.slots.push(Some(Object { region: (address >> 32) as u32, ..object }));
         address
     }
 

@@ -1,5 +1,6 @@
 //! What a caller chooses about a run, and what it gets back.
 
+use crate::Race;
 use launch::{Environment, Outputs, trace::ThreadTrace};
 
 #[derive(Clone, Debug)]
@@ -12,6 +13,8 @@ pub struct Options {
     pub fuel: u64,
     /// Record each thread's memory events.
     pub trace: bool,
+    /// Look for data races, and for read-only loads of memory that the launch writes.
+    pub races: bool,
     pub alignment: Alignment,
     /// An argument position and a byte offset in that buffer; see [`Run::watched_line`].
     pub watch: Option<(usize, u64)>,
@@ -26,6 +29,7 @@ impl Default for Options {
             environment: Environment::default(),
             fuel: 400_000_000,
             trace: false,
+            races: false,
             alignment: Alignment::Declared,
             watch: None,
             should_stop: || false,
@@ -50,4 +54,8 @@ pub struct Run {
     pub traces: Vec<ThreadTrace>,
     /// The PTX line of the last store to the byte that [`Options::watch`] names.
     pub watched_line: Option<u32>,
+    /// One for each pair of lines that race, if [`Options::races`] was set.
+    pub races: Vec<Race>,
+    /// All that the warps did, in units of [`Options::fuel`].
+    pub work: u64,
 }

@@ -1,13 +1,14 @@
 //! A decoded module, and one launch of it on memory of its own.
 
 use crate::{
-    Error, Options, Run,
+    Error, Fault, FaultKind, Options, Race, Run,
     address::{Cells, GLOBAL, PARAM},
     code::{Function, Symbol, Variable},
     decode,
     exec::Grid,
     link::{Linked, Reach, SharedLayout},
     memory::{Identity, Memory, Object},
+    races::{Junk, Spoiling},
 };
 use launch::{Arg, BUFFER_ALIGN, Dim3, Launch};
 use rustc_hash::FxHashMap;
@@ -30,6 +31,10 @@ pub struct Kernel {
     pub max_threads: Option<u64>,
     /// `.reqnctapercluster`
     pub required_cluster: Option<Dim3>,
+    /// `.explicitcluster`
+    pub needs_cluster: bool,
+    /// `.maxclusterrank`
+    pub max_cluster_blocks: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,6 +101,46 @@ impl Program {
 
     /// Runs on the calling thread. The result depends only on the launch and the options.
     pub fn run(&self, launch: &Launch, options: &Options) -> Result<Run, Error> {
+        self.run_spoiled(launch, options, None)
+    }
+
+    /// The first of a run's races that can change what the launch does. It leaves out racing loads
+    /// whose bytes nothing uses, which a compiler may add.
+    pub fn effective_race<'r>(
+        &self,
+        launch: &Launch,
+        options: &Options,
+        run: &'r Run,
+    ) -> Option<&'r Race> {
+        // Junk may send the kernel into a loop that does not end.
+        let options = &Options { fuel: options.fuel.min(2 * run.work), ..options.clone() };
+        let shows = |race, junk| {
+            Spoiling::new(race, junk).is_none_or(|spoiling| {
+                let spoiled = self.run_spoiled(launch, options, Some(&spoiling));
+                spoiled.as_ref() != Ok(run) || !spoiling.has_struck()
+            })
+        };
+        run.races.iter().find(|race| Junk::ALL.into_iter().any(|junk| shows(race, junk)))
+    }
+
+    /// The first function that a kernel can reach in which some path goes past the last
+    /// instruction. ptxas takes that for a return, and so sees paths that the source did not have.
+    pub fn open_end(&self, kernel: &str) -> Option<Fault> {
+        let open_end = |index: usize| {
+            let Function { name, code, .. } = &self.functions[index];
+            Some((code.as_ref()?.as_ref().ok()?.open_end?, name))
+        };
+        let (line, name) = self.entry(kernel).ok()?.reach.functions().filter_map(open_end).min()?;
+        let message = format!("a path through {name} ends with no ret, exit or trap");
+        Some(Fault { kind: FaultKind::OpenEnd, line, message })
+    }
+
+    fn run_spoiled(
+        &self,
+        launch: &Launch,
+        options: &Options,
+        spoiling: Option<&Spoiling<'_>>,
+    ) -> Result<Run, Error> {
         let entry = self.entry(&launch.kernel)?;
         let most = if options.trace { MAX_TRACED_THREADS } else { MAX_THREADS };
         if launch.grid.count().saturating_mul(launch.block.count()) > most {
@@ -122,15 +167,14 @@ impl Program {
             (_, Some(address)) => &address[..],
             (Arg::Scalar(bytes) | Arg::Buffer(bytes), None) => bytes,
         });
-        let (traces, watched_line) =
-            self.grid(&entry, launch, values, options, &memory, &linked)?.run()?;
+        let run = self.grid(&entry, launch, values, options, &memory, &linked)?.run(spoiling)?;
         let contents = |address: &Option<[u8; 8]>| {
             let object = memory.near(u64::from_le_bytes((*address)?))?;
             let mut bytes = vec![0; object.len as usize];
             object.read(0, &mut bytes);
             Some(bytes)
         };
-        Ok(Run { outputs: buffers.iter().map(contents).collect(), traces, watched_line })
+        Ok(Run { outputs: buffers.iter().map(contents).collect(), ..run })
     }
 
     pub(crate) fn entry(&self, name: &str) -> Result<Entry<'_>, Error> {
@@ -201,6 +245,14 @@ impl Kernel {
             }
             Self { required_cluster: Some(required), .. } if cluster != Some(required) => {
                 Err(format!("{kernel} requires clusters of {required} blocks"))
+            }
+            Self { needs_cluster: true, .. } if cluster.is_none() => {
+                Err(format!("{kernel} requires a launch that gives the size of its clusters"))
+            }
+            Self { max_cluster_blocks: Some(most), .. }
+                if cluster.is_some_and(|cluster| cluster.count() > most) =>
+            {
+                Err(format!("{kernel} allows at most {most} blocks in a cluster"))
             }
             _ => Ok(cluster),
         }

@@ -26,7 +26,7 @@ pub(crate) struct Builder<'m, 'g> {
     pub(super) stack: Cells,
     pub(super) blocks: Vec<Block>,
     pub(super) line: u32,
-    current: usize,
+    pub(super) current: usize,
     scratch_used: u32,
     constants: FxHashMap<(u64, bool), Reg>,
     addresses: FxHashMap<Symbol, Reg>,

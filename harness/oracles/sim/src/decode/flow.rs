@@ -121,7 +121,8 @@ fn thread_jumps(blocks: &mut [Block]) {
     }
 }
 
-fn reverse_postorder(blocks: &[Block]) -> Vec<usize> {
+/// The blocks that can be reached.
+pub(super) fn reverse_postorder(blocks: &[Block]) -> Vec<usize> {
     let mut seen = vec![false; blocks.len()];
     let mut order = Vec::with_capacity(blocks.len());
     let mut path = vec![(0, blocks[0].exit.targets().iter())];

@@ -4,7 +4,7 @@ use super::{Binding, Builder, Exit, Globals, flow, scope::Shape, variable};
 use crate::{
     Error,
     address::Cells,
-    code::{Code, Local, Rare, Slot, Symbol},
+    code::{Code, Local, Op, Rare, Slot, Symbol, Value},
     error::{Decoded, invalid, unsupported},
     isa,
 };
@@ -45,8 +45,12 @@ impl<'m> Builder<'m, '_> {
             }
         }
         self.block(body)?;
-        self.rare(Rare::Return);
+        let last = self.current;
+        self.rare(Rare::Return { is_uniform: false });
         self.close(Exit::None);
+        self.code.open_end =
+            flow::reverse_postorder(&self.blocks).contains(&last).then_some(self.line);
+        self.code.is_noreturn = function.signature.tunings.iter().any(|it| it.name == "noreturn");
         Ok(())
     }
 
@@ -152,6 +156,12 @@ impl<'m> Builder<'m, '_> {
         self.begin_instruction(instruction.line);
         let Some(guard) = &instruction.guard else { return isa::decode(self, instruction) };
         let predicate = self.named_predicate(&guard.predicate)?;
+        let mut words = instruction.opcode.split('.');
+        if matches!(words.next(), Some("bra" | "brx" | "call" | "ret"))
+            && words.any(|it| it == "uni")
+        {
+            self.emit(Op::Uniform(Value { reg: predicate, bits: 1 }));
+        }
         let branch =
             |yes, no| Exit::Branch(predicate, if guard.negated { [no, yes] } else { [yes, no] });
         let after = self.new_block();

@@ -32,13 +32,18 @@ pub(crate) struct Globals<'m> {
     /// Each function's definition, or else its declaration.
     pub(crate) functions: Vec<&'m ptx::Function>,
     pub(crate) variables: Vec<Variable>,
+    /// Before sm_70, the lanes of every barrier and collective must be at one instruction.
+    pub(crate) is_before_volta: bool,
 }
 
 pub(crate) fn module(module: &ptx::Module) -> Result<(Vec<Function>, Vec<Variable>), Error> {
     if module.address_size == Some(32) {
         return unsupported("32-bit addressing").map_err(|refusal| refusal.at(1));
     }
-    let mut globals = Globals::default();
+    let sm =
+        module.target.iter().find_map(|target| target.strip_prefix("sm_")?.parse::<u32>().ok());
+    let mut globals =
+        Globals { is_before_volta: sm.is_some_and(|sm| sm < 70), ..Globals::default() };
     let mut declarations = Vec::new();
     for item in &module.items {
         match item {
@@ -136,6 +141,8 @@ fn kernel(function: &ptx::Function) -> Decoded<Kernel> {
             "reqntid" => kernel.required_block = shape,
             "maxntid" => kernel.max_threads = shape.map(Dim3::count),
             "reqnctapercluster" => kernel.required_cluster = shape,
+            "explicitcluster" => kernel.needs_cluster = true,
+            "maxclusterrank" => kernel.max_cluster_blocks = Some(axis(0).into()),
             "blocksareclusters" => return unsupported(".blocksareclusters"),
             _ => {}
         }

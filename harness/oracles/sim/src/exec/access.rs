@@ -8,9 +8,10 @@ use crate::{
     Error, FaultKind,
     code::{Access, Effect},
     memory::{Identity, Object},
+    races::Touch,
     row::lanes,
 };
-use launch::trace::{self, Action, Event};
+use launch::trace::{self, Action, Event, Order};
 use std::sync::PoisonError;
 
 impl Turn<'_, '_> {
@@ -20,6 +21,7 @@ impl Turn<'_, '_> {
             Effect::Store => Use::Store,
             Effect::Update(_) | Effect::CompareSwap(_) => Use::Atomic,
         };
+        self.check_race_limits()?;
         let lock = self.view.grid.lock.as_ref().filter(|_| !access.is_weak());
         let _guard = lock.map(|lock| lock.lock().unwrap_or_else(PoisonError::into_inner));
         // Any lane may be the first to win a contended atomic.
@@ -38,8 +40,9 @@ impl Turn<'_, '_> {
             let request =
                 Request { space: access.address.space, address, size: access.size, usage, lane };
             let (place, first_byte) = self.locate(&request)?;
+            self.check_space(access, &request, place)?;
             for (index, old) in olds.iter_mut().enumerate() {
-                let at = first_byte + index as u32 * access.element;
+                let at = first_byte + access.skipped + index as u32 * access.element;
                 let operand = operands
                     .get(index)
                     .map(|&reg| self.frame().get_bytes(reg, access.element, lane));
@@ -68,6 +71,30 @@ impl Turn<'_, '_> {
         Ok(())
     }
 
+    /// Orderings and vector atomics exist in only some spaces, which a generic address may miss.
+    #[inline]
+    fn check_space(
+        &self,
+        access: &Access,
+        request: &Request,
+        place: Place<'_>,
+    ) -> Result<(), Error> {
+        let (kind, why) = match place {
+            _ if access.order == Order::Plain => return Ok(()),
+            Place::Stack(..) => {
+                (FaultKind::LocalAtomic, "PTX defines orderings only on global and shared memory")
+            }
+            Place::Object(Object { identity: Identity::Const(_), .. }) => {
+                (FaultKind::WrongSpace, "PTX defines orderings only on global and shared memory")
+            }
+            Place::Object(object) if access.is_only_global && object.is_shared() => {
+                (FaultKind::WrongSpace, "a vector atomic or .mmio needs global memory")
+            }
+            Place::Object(_) => return Ok(()),
+        };
+        Err(self.refuse(kind, request, why))
+    }
+
     /// Performs the access on one element. Gives the old bits, and whether they changed.
     #[inline]
     fn apply(
@@ -83,13 +110,6 @@ impl Turn<'_, '_> {
         let (new, action) = match &access.effect {
             Effect::Load => (old, Action::Load),
             Effect::Store => (operand, Action::Store),
-            Effect::Update(_) if object.is_shared() && access.size > size => {
-                return Err(self.refuse(
-                    FaultKind::WrongSpace,
-                    request,
-                    "a vector atomic needs global memory",
-                ));
-            }
             Effect::Update(update) => {
                 let action =
                     if access.results.is_empty() { Action::Reduce } else { Action::Update };
@@ -111,6 +131,17 @@ impl Turn<'_, '_> {
         }
         if grid.is_observed {
             self.observe(access, action, object, at, request.lane);
+        }
+        let (line, lane) = (self.line, request.lane);
+        if let Some(mut watch) = self.watch().filter(|_| !object.is_read_only()) {
+            let writes = !matches!(action, Action::Load | Action::CompareSwap { swapped: false });
+            watch.element(access, line, &Touch { object, at, size, lane, old, new }, writes);
+            if action == Action::Load && watch.detector.spoils(line) {
+                return Ok((
+                    watch.detector.spoil(watch.warp, lane, (object.location(at), size), old),
+                    false,
+                ));
+            }
         }
         Ok((old, flipped != 0))
     }

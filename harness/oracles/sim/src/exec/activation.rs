@@ -35,6 +35,7 @@ impl<'p> Host<'p> {
             depth: 0,
             stack,
             allocas: Vec::new(),
+            first_return: None,
         }
     }
 

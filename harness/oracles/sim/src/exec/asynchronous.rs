@@ -1,15 +1,16 @@
-//! `cp.async`, `st.bulk` and mbarrier objects. A copy lands as late as it may, so a missing wait
-//! shows.
+//! `cp.async`, `st.bulk` and `discard`. A copy lands as late as it may, so a missing wait shows.
 
 use super::{
     locate::{Request, Use},
     turn::Turn,
+    watch::Watch,
 };
 use crate::{
     Error, FaultKind,
     address::Space,
     code::{Address, Reg, Value},
-    isa::mbarrier::{Action, Mbarrier},
+    memory::JUNK,
+    races::{AccessKind, Site, Touch},
     row::{LANES, lanes},
 };
 
@@ -25,7 +26,13 @@ pub(super) struct PendingCopy {
 }
 
 impl Turn<'_, '_> {
-    fn request(&mut self, address: &Address, size: u32, usage: Use, lane: usize) -> Request {
+    pub(super) fn request(
+        &mut self,
+        address: &Address,
+        size: u32,
+        usage: Use,
+        lane: usize,
+    ) -> Request {
         Request {
             space: address.space,
             address: self.frame().address(address, lane),
@@ -49,7 +56,7 @@ impl Turn<'_, '_> {
                 self.request(to, size, Use::Store, lane),
                 self.request(from, size, Use::Load, lane),
             );
-            self.locate_in(Space::Shared, &to)?;
+            let (target, target_at) = self.locate_in(Space::Shared, &to)?;
             let valid = self.frame().row(valid)[lane];
             if valid > size {
                 return Err(self.refuse(
@@ -61,14 +68,23 @@ impl Turn<'_, '_> {
             if valid > 0 && !from.address.is_multiple_of(size.into()) {
                 return Err(self.refuse(FaultKind::Misaligned, &from, "the source of a copy"));
             }
-            let mut bits = 0;
-            for byte in 0..u64::from(valid) {
-                let (object, at) = self.locate_in(
-                    Space::Global,
-                    &Request { address: from.address + byte, size: 1, ..from },
-                )?;
-                bits |= object.load(at, 1) << (8 * byte);
+            let (mut bits, step) = (0, if valid == size { size } else { 1 });
+            let site = Site { is_async: true, ..Site::weak(self.line, AccessKind::Load) };
+            for byte in (0..valid).step_by(step as usize) {
+                let address = from.address + u64::from(byte);
+                // Every byte must be there, though a plain load may run past its object.
+                let last = Request { address: address + u64::from(step - 1), size: 1, ..from };
+                self.locate_in(Space::Global, &last)?;
+                let (object, at) = self.locate_in(Space::Global, &Request { address, ..last })?;
+                let old = object.load(at, step);
+                bits |= old << (8 * byte);
+                if !object.is_read_only() {
+                    self.touch(site, &Touch { object, at, size: step, lane, old, new: old });
+                }
             }
+            let (object, at) = (target, target_at);
+            let touch = Touch { object, at, size, lane, old: object.load(at, size), new: bits };
+            self.touch(Site { kind: AccessKind::Store, ..site }, &touch);
             if self.warp.copies[lane].len() == MAX_PENDING {
                 self.await_copies(1 << lane, None)?;
             }
@@ -90,15 +106,46 @@ impl Turn<'_, '_> {
             }
             for offset in (0..size).step_by(8) {
                 let request = Request { address: first.address.wrapping_add(offset), ..first };
-                let (object, at) = self.locate_in(Space::Shared, &request)?;
-                object.flip(at, object.load(at, 8), false);
+                self.overwrite(Space::Shared, &request, 0)?;
             }
             self.warp.pace.work += size / 2;
         }
         Ok(())
     }
 
+    /// `discard`, which is a weak store of junk (9.7.9.17).
+    pub(super) fn discard(&mut self, address: &Address, mask: u32) -> Result<(), Error> {
+        const LINE: u64 = 128;
+        for lane in lanes(mask) {
+            let first = self.request(address, 4, Use::Store, lane);
+            if !first.address.is_multiple_of(LINE) {
+                return Err(self.refuse(FaultKind::Misaligned, &first, "a discarded line"));
+            }
+            for offset in (0..LINE).step_by(4) {
+                let request = Request { address: first.address + offset, ..first };
+                self.overwrite(Space::Global, &request, JUNK.into())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A weak store to a space.
+    fn overwrite(&mut self, space: Space, request: &Request, new: u128) -> Result<(), Error> {
+        let ((object, at), &Request { size, lane, .. }) =
+            (self.locate_in(space, request)?, request);
+        let old = object.load(at, size);
+        object.flip(at, old ^ new, self.view.grid.lock.is_some());
+        self.touch(
+            Site::weak(self.line, AccessKind::Store),
+            &Touch { object, at, size, lane, old, new },
+        );
+        Ok(())
+    }
+
     pub(super) fn commit_copies(&mut self, mask: u32) {
+        if let Some(Watch { detector, warp }) = self.watch() {
+            detector.commit_copies(warp, mask);
+        }
         for lane in lanes(mask) {
             self.warp.copies.get_mut(lane).into_iter().flatten().for_each(|copy| copy.commits += 1);
         }
@@ -106,6 +153,9 @@ impl Turn<'_, '_> {
 
     /// Lands all but this many of the newest groups; with `None`, uncommitted copies too.
     pub(super) fn await_copies(&mut self, mask: u32, pending: Option<usize>) -> Result<(), Error> {
+        if let (Some(watch), Some(pending)) = (self.watch(), pending) {
+            watch.warp.await_copies(mask, pending);
+        }
         for lane in lanes(if self.warp.copies.is_empty() { 0 } else { mask }) {
             let copies = &mut self.warp.copies[lane];
             let due =
@@ -115,29 +165,6 @@ impl Turn<'_, '_> {
                 object.flip(at, object.load(at, to.size) ^ bits, false);
             }
         }
-        Ok(())
-    }
-
-    pub(super) fn mbarrier(&mut self, mbarrier: &Mbarrier, mask: u32) -> Result<(), Error> {
-        if mbarrier.action == Action::AfterCopies {
-            self.await_copies(mask, None)?;
-        }
-        let mut changed = false;
-        for lane in lanes(mask) {
-            let request = self.request(&mbarrier.address, 8, Use::Store, lane);
-            let (object, at) = self.locate_in(Space::Shared, &request)?;
-            let (old, operand) =
-                (object.load(at, 8) as u64, self.frame().get(mbarrier.operand, lane));
-            let applied = mbarrier.action.apply(old, operand);
-            let (new, result) =
-                applied.map_err(|why| self.fault(FaultKind::BadBarrier, lane, why))?;
-            object.flip(at, (old ^ new).into(), false);
-            changed |= old != new;
-            if let Some(destination) = mbarrier.result {
-                self.frame().set(destination, lane, result);
-            }
-        }
-        self.polled(0, changed);
         Ok(())
     }
 }

@@ -46,9 +46,9 @@ fn matches(call: &Call, code: &Code) -> bool {
 
 impl<'p> Turn<'_, 'p> {
     pub(super) fn call(&mut self, call: &Call, strand: Strand) -> Result<(), Error> {
-        let pointer = match call.callee {
+        let (pointer, listed) = match call.callee {
             Callee::Direct(function) => return self.enter(call, function, strand),
-            Callee::Indirect(pointer) => pointer,
+            Callee::Indirect { pointer, ref listed } => (pointer, listed),
         };
         let (mut left, functions) = (strand.mask, self.view.grid.program.functions.len());
         while let Some(leader) = lanes(left).next() {
@@ -63,6 +63,11 @@ impl<'p> Turn<'_, 'p> {
                     format!("call of {target:#x}, which is no function"),
                 ));
             };
+            if listed.as_ref().is_some_and(|listed| !listed.contains(&function)) {
+                let name = &self.view.grid.program.functions[function].name;
+                let what = format!("{name} is not among the call's targets");
+                return Err(self.fault(FaultKind::BadTarget, leader, what));
+            }
             self.enter(call, function, Strand { mask, ..strand })?;
             left &= !mask;
         }
@@ -94,7 +99,7 @@ impl<'p> Turn<'_, 'p> {
             let message = format!("the call does not fit the declaration of {name}");
             return Err(match call.callee {
                 Callee::Direct(_) => invalid(message),
-                Callee::Indirect(_) => self.fault(FaultKind::BadTarget, leader, message),
+                Callee::Indirect { .. } => self.fault(FaultKind::BadTarget, leader, message),
             });
         }
         if call.arguments.iter().zip(&code.parameters).any(|(given, room)| given.bytes > room.bytes)
@@ -141,7 +146,26 @@ impl<'p> Turn<'_, 'p> {
     }
 
     /// Returns from a device function.
-    pub(super) fn give_back(&mut self, mask: u32) {
+    pub(super) fn give_back(
+        &mut self,
+        Strand { pc, mask }: Strand,
+        is_uniform: bool,
+    ) -> Result<(), Error> {
+        let (frame, leader) = (self.frame(), mask.trailing_zeros() as usize);
+        let (first, was_uniform) = *frame.first_return.get_or_insert((pc, is_uniform));
+        if frame.code.is_noreturn {
+            return Err(self.fault(
+                FaultKind::BadReturn,
+                leader,
+                "the function is declared .noreturn",
+            ));
+        } else if first != pc && (is_uniform || was_uniform) {
+            let what = format!(
+                "other lanes of this call returned on line {}",
+                frame.code.lines[first as usize]
+            );
+            return Err(self.fault(FaultKind::Divergence, leader, what));
+        }
         let (earlier, later) = self.warp.frames.split_at_mut(self.at);
         let callee = &later[0];
         if let Some((caller, pc)) = callee.caller {
@@ -154,6 +178,20 @@ impl<'p> Turn<'_, 'p> {
             caller.strands.insert(Strand { pc: pc + 1, mask });
         }
         self.leave(self.at, mask);
+        Ok(())
+    }
+
+    /// A device function's parameter is on the stack, and `cvta.param` of it is undefined
+    /// (9.7.9.20).
+    pub(super) fn check_kernel_parameter(&self, address: Value, mask: u32) -> Result<(), Error> {
+        let is_on_stack = |&lane: &usize| {
+            u32::try_from(self.warp.frames[self.at].get(address, lane))
+                .is_ok_and(|it| LOCAL.contains(&it))
+        };
+        let what = "cvta.param takes only the address of a kernel's parameter";
+        lanes(mask)
+            .find(is_on_stack)
+            .map_or(Ok(()), |lane| Err(self.fault(FaultKind::WrongSpace, lane, what)))
     }
 
     pub(super) fn exit(&mut self, mask: u32) {

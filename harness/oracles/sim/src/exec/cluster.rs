@@ -1,7 +1,8 @@
-//! A resident cluster: its blocks, their warps and their barriers.
+//! A resident cluster: its blocks and their warps.
 
 use super::{
     Host,
+    barrier::{ClusterBarrier, Gate},
     turn::{Outcome, Turn},
     view::View,
     warp::Warp,
@@ -10,9 +11,7 @@ use crate::{
     Error, Fault, FaultKind,
     address::{LOCAL, RANK_SHIFT},
     error::unsupported,
-    isa::warp::Barrier,
     memory::{Identity, JUNK, Object, low_bits},
-    row::{LANES, truth},
 };
 use launch::Dim3;
 use std::collections::BTreeMap;
@@ -25,42 +24,17 @@ pub(super) struct Block {
     pub(super) shared: Vec<Object>,
     /// Those that have not exited.
     pub(super) warps: u32,
-    barriers: Vec<Gate>,
-}
-
-/// All of a warp's lanes have come to a barrier.
-pub(super) enum Arrival {
-    /// With no number of `warps`, all of the block take part.
-    Block {
-        id: usize,
-        warps: Option<u32>,
-        action: Barrier,
-        votes: u32,
-    },
-    Cluster,
-    AwaitCluster,
-}
-
-/// A barrier's current phase.
-#[derive(Default)]
-struct Gate {
-    arrived: u32,
-    expected: Option<u32>,
-    threads: u32,
-    votes: u32,
-    /// Warps, by their index in the cluster.
-    sleepers: Vec<(usize, Barrier)>,
+    pub(super) barriers: Vec<Gate>,
 }
 
 pub(super) struct Cluster<'p> {
-    blocks: Vec<Block>,
+    pub(super) blocks: Vec<Block>,
     pub(super) warps: Vec<Warp<'p>>,
-    gate: Gate,
-    phase: u64,
+    pub(super) barrier: ClusterBarrier,
     /// Warps that have not exited.
     pub(super) live: u32,
     /// Those of them that wait at a barrier.
-    asleep: u32,
+    pub(super) asleep: u32,
     /// Warps that have become able to run, for the scheduler to collect.
     pub(super) woken: Vec<usize>,
 }
@@ -77,29 +51,24 @@ impl<'p> Cluster<'p> {
                 unsupported("a launch whose registers and stacks take over 512 MiB at once");
             return refusal.map_err(|refusal| refusal.at(grid.code.lines[0]));
         }
-        let corner = grid.clusters().position(index);
         let mut warps = Vec::with_capacity(live as usize);
         let block = |rank: usize| {
-            let inner = grid.cluster.position(rank as u64);
-            let [x, y, z] =
-                [0, 1, 2].map(|i| corner.axes()[i] * grid.cluster.axes()[i] + inner.axes()[i]);
+            let knowledge = host.detector.as_mut().map(|it| it.begin_block(index, rank));
             warps.extend((0..per_block).map(|index| {
-                let mask = low_bits(threads - 32 * index) as u32;
-                Warp::new(rank, index, host.frame(grid.code, rank, LOCAL.start, mask))
+                let frame =
+                    host.frame(grid.code, rank, LOCAL.start, low_bits(threads - 32 * index) as u32);
+                let knowledge = knowledge.as_ref().map(|of_warp| of_warp(index));
+                Warp::new(rank, index, frame, knowledge.unwrap_or_default())
             }));
             let shared = grid.shared.variables.iter().map(|(name, start, len)| {
-                Object::new(
-                    Identity::Shared(name.clone()),
-                    (rank as u32) << RANK_SHIFT | start,
-                    *len,
-                    JUNK,
-                )
+                let start = (rank as u32) << RANK_SHIFT | start;
+                let object = Object::new(Identity::Shared(name.clone()), start, *len, JUNK);
+                Object { region: index as u32, ..object }
             });
+            let (position, index) = grid.block_at(index, rank);
             Block {
-                index: (u64::from(z) * u64::from(grid.grid.y) + u64::from(y))
-                    * u64::from(grid.grid.x)
-                    + u64::from(x),
-                position: Dim3::new(x, y, z),
+                index,
+                position,
                 shared: shared.collect(),
                 warps: per_block,
                 barriers: Vec::new(),
@@ -107,7 +76,7 @@ impl<'p> Cluster<'p> {
         };
         let blocks = (0..size).map(block).collect();
         let woken = (0..live as usize).collect();
-        Ok(Self { blocks, warps, gate: Gate::default(), phase: 0, live, asleep: 0, woken })
+        Ok(Self { blocks, warps, barrier: ClusterBarrier::default(), live, asleep: 0, woken })
     }
 
     /// Gives a warp a turn. If it can go on afterwards, it is among the woken.
@@ -115,20 +84,19 @@ impl<'p> Cluster<'p> {
         let warp = &mut self.warps[index];
         let rank = warp.rank;
         let view = View { grid: host.grid, blocks: &self.blocks, rank };
-        let outcome = Turn { view, host, warp, at: 0, line: 0 }.run()?;
+        let mut turn = Turn { view, host, warp, at: 0, line: 0 };
+        let (outcome, line) = (turn.run()?, turn.line);
+        turn.check_race_limits()?;
         match &outcome {
             Outcome::Preempted | Outcome::Spinning => self.woken.push(index),
-            Outcome::Arrived(arrival) => self.arrive(index, arrival)?,
-            Outcome::Finished => {
-                self.live -= 1;
-                self.blocks[rank].warps -= 1;
-                self.gate.arrived -= u32::from(self.warps[index].cluster_phase == Some(self.phase));
-                (0..self.blocks[rank].barriers.len())
-                    .for_each(|id| self.try_block_barrier(rank, id));
-                self.try_cluster_barrier();
-            }
+            Outcome::Arrived(arrival) => self.arrive(host, index, arrival)?,
+            Outcome::Finished => self.retire(host, index, line),
         }
-        if self.live > 0 && self.asleep == self.live {
+        let is_stuck = |cluster: &Self| cluster.live > 0 && cluster.asleep == cluster.live;
+        if is_stuck(self) {
+            self.count_exited_warps(host);
+        }
+        if is_stuck(self) {
             let (line, places) = self.whereabouts();
             let message =
                 format!("every thread left waits at a barrier that cannot complete: {places}");
@@ -137,80 +105,17 @@ impl<'p> Cluster<'p> {
         Ok(outcome)
     }
 
-    fn wake(&mut self, index: usize, result: u32) {
-        self.warps[index].release(u32::MAX, &[[result; LANES]]);
-        self.asleep -= 1;
-        self.woken.push(index);
-    }
-
-    fn arrive(&mut self, index: usize, arrival: &Arrival) -> Result<(), Error> {
-        self.asleep += 1;
-        let warp = &mut self.warps[index];
-        let (rank, line) = (warp.rank, warp.line(warp.waiting[0]));
-        let (number, block) = (warp.index, self.blocks[rank].index);
-        let misuse = |why: &str| {
-            let message = format!("{why}, in warp {number} of block {block}");
-            Err(Error::Fault(Fault { kind: FaultKind::BadBarrier, line, message }))
-        };
-        match *arrival {
-            Arrival::Block { id, warps, action, votes } => {
-                let barriers = &mut self.blocks[rank].barriers;
-                barriers.resize_with(barriers.len().max(id + 1), Gate::default);
-                let gate = &mut barriers[id];
-                if gate.expected.zip(warps).is_some_and(|(a, b)| a != b) {
-                    return misuse("warps give one barrier different thread counts");
-                }
-                (gate.arrived, gate.expected) = (gate.arrived + 1, warps);
-                (gate.threads, gate.votes) =
-                    (gate.threads + warp.live.count_ones(), gate.votes + votes);
-                match action {
-                    Barrier::Arrive => self.wake(index, 0),
-                    _ => gate.sleepers.push((index, action)),
-                }
-                self.try_block_barrier(rank, id);
-            }
-            Arrival::Cluster => {
-                if warp.cluster_phase.replace(self.phase) == Some(self.phase) {
-                    return misuse("a second arrival at the cluster barrier before it completes");
-                }
-                self.gate.arrived += 1;
-                self.wake(index, 0);
-                self.try_cluster_barrier();
-            }
-            Arrival::AwaitCluster => match warp.cluster_phase.take() {
-                Some(phase) if phase < self.phase => self.wake(index, 0),
-                _ => self.gate.sleepers.push((index, Barrier::Sync)),
-            },
+    /// A warp has ended, on this line.
+    fn retire(&mut self, host: &mut Host<'p>, index: usize, line: u32) {
+        let rank = self.warps[index].rank;
+        host.work += self.warps[index].pace.work;
+        self.live -= 1;
+        self.blocks[rank].warps -= 1;
+        if let (Some(detector), 0) = (&mut host.detector, self.blocks[rank].warps) {
+            let own = self.warps.iter().filter(|warp| warp.rank == rank);
+            detector.end_block(own.map(|warp| &warp.knowledge), &self.blocks[rank].shared, line);
         }
-        Ok(())
-    }
-
-    fn try_block_barrier(&mut self, rank: usize, id: usize) {
-        let Block { barriers, warps, .. } = &mut self.blocks[rank];
-        let gate = &mut barriers[id];
-        if gate.arrived >= gate.expected.unwrap_or(*warps) {
-            let gate = std::mem::take(gate);
-            self.open(gate);
-        }
-    }
-
-    fn try_cluster_barrier(&mut self) {
-        if self.gate.arrived >= self.live {
-            self.phase += 1;
-            let gate = std::mem::take(&mut self.gate);
-            self.open(gate);
-        }
-    }
-
-    fn open(&mut self, gate: Gate) {
-        for (index, action) in gate.sleepers {
-            let result = match action {
-                Barrier::All => truth(gate.votes == gate.threads),
-                Barrier::Any => truth(gate.votes > 0),
-                _ => gate.votes,
-            };
-            self.wake(index, result);
-        }
+        self.withdraw(host, index);
     }
 
     /// A line to blame, and where the threads are: how many at each line, and the first of them.

@@ -1,12 +1,13 @@
 //! Brings the lanes of a collective together, from wherever they are, and performs it.
 
 use super::{
-    cluster::Arrival,
+    barrier::{Arrival, BlockArrival},
     exchange,
     frame::Strand,
     locate::{Request, Use},
     turn::{Outcome, Turn},
     warp::Parked,
+    watch::Watch,
 };
 use crate::{
     Error, FaultKind,
@@ -15,6 +16,7 @@ use crate::{
         matrix::Tiles,
         warp::{Barrier, Collective, Kind, Members},
     },
+    races::{AccessKind, Site, Touch},
     row::{LANES, Lanes, ballot, lanes},
 };
 use launch::trace::{Action, Order, Scope};
@@ -132,12 +134,13 @@ impl Turn<'_, '_> {
     fn try_complete(&mut self, collective: &Collective) -> Result<Option<Arrival>, Error> {
         let Party { ready, members, inputs } = self.gather(collective);
         let Some(leader) = lanes(ready).next() else { return Ok(None) };
-        self.check_alignment(collective, leader)?;
+        self.check_alignment(collective, leader, members[leader])?;
         let mut outputs: Rows = smallvec![[0; LANES]; collective.outputs.len().max(2)];
         match collective.kind {
             Kind::Exchange(kind) => exchange::perform(kind, ready, &members, &inputs, &mut outputs),
+            Kind::WarpBarrier => self.order_lanes(ready, &members),
             Kind::Barrier(action) => return self.block_arrival(action, ready, &inputs).map(Some),
-            Kind::ClusterArrive => return Ok(Some(Arrival::Cluster)),
+            Kind::ClusterArrive(order) => return Ok(Some(Arrival::Cluster(order))),
             Kind::ClusterWait => {
                 self.trace_ordering(ready, Action::Barrier, Order::AcqRel, Scope::Cluster);
                 return Ok(Some(Arrival::AwaitCluster));
@@ -175,30 +178,47 @@ impl Turn<'_, '_> {
             "lanes of one warp name different barriers or counts".into()
         } else if id >= BARRIERS {
             format!("there is no barrier {id}")
+        } else if count == 0 && action == Barrier::Arrive {
+            "an arrival needs a thread count".into()
         } else if !count.is_multiple_of(32) {
             format!("the thread count {count} is not a multiple of 32")
         } else {
             self.trace_ordering(ready, Action::Barrier, Order::AcqRel, Scope::Block);
             let votes = (ballot(|lane| (inputs[2][lane] as i32) < 0) & ready).count_ones();
-            return Ok(Arrival::Block {
+            return Ok(Arrival::Block(BlockArrival {
                 id: id as usize,
                 warps: (count > 0).then_some(count / 32),
                 action,
                 votes,
-            });
+            }));
         };
         Err(self.fault(FaultKind::BadBarrier, leader, why))
     }
 
-    fn check_alignment(&self, collective: &Collective, leader: usize) -> Result<(), Error> {
-        let (warp, Members::Warp { aligned: true }) = (&*self.warp, collective.members) else {
-            return Ok(());
+    /// `bar.warp.sync`, for each group of lanes that is ready.
+    fn order_lanes(&mut self, mut ready: u32, members: &Lanes) {
+        let live = self.warp.live;
+        let Some(Watch { detector, warp }) = self.watch() else { return };
+        while let Some(leader) = lanes(ready).next() {
+            detector.synchronise_lanes(warp, members[leader], live);
+            ready &= !members[leader];
+        }
+    }
+
+    fn check_alignment(
+        &self,
+        collective: &Collective,
+        leader: usize,
+        members: u32,
+    ) -> Result<(), Error> {
+        let warp = &*self.warp;
+        let is_elsewhere = |&&parked: &&Parked| {
+            let other = warp.collective(parked);
+            parked.strand.mask & members != 0
+                && (collective.is_aligned || other.is_aligned)
+                && !std::ptr::eq(other, collective)
         };
-        match warp
-            .waiting
-            .iter()
-            .find(|&&parked| !std::ptr::eq(warp.collective(parked), collective))
-        {
+        match warp.waiting.iter().find(is_elsewhere) {
             Some(&other) => {
                 let what = format!(
                     "the instruction is aligned, but other lanes of the warp are at line {}",
@@ -227,13 +247,21 @@ impl Turn<'_, '_> {
                 let address = u64::from(inputs[1][lane]) << 32 | u64::from(inputs[0][lane]);
                 let (object, at) = self
                     .locate_in(Space::Shared, &Request { space, address, size: 16, usage, lane })?;
-                for (at, word) in (at..).step_by(4).zip(row) {
-                    let old = object.load(at, 4);
-                    match usage {
-                        Use::Load => *word = old as u32,
-                        _ => object.flip(at, old ^ u128::from(*word), false),
-                    }
-                }
+                let old = object.load(at, 16);
+                let (kind, new) = if usage == Use::Load {
+                    *row = std::array::from_fn(|index| (old >> (32 * index)) as u32);
+                    (AccessKind::Load, old)
+                } else {
+                    (
+                        AccessKind::Store,
+                        row.iter().rfold(0, |high, &it| high << 32 | u128::from(it)),
+                    )
+                };
+                object.flip(at, old ^ new, false);
+                self.touch(
+                    Site::weak(self.line, kind),
+                    &Touch { object, at, size: 16, lane, old, new },
+                );
             }
             if let Some(outputs) = &mut outputs {
                 outputs[tile] = orient(&words);

@@ -4,7 +4,7 @@ use crate::{
     Alignment,
     code::{Address, Code, Reg, Value},
     memory::{JUNK, low_bits, nearest},
-    row::{Active, LANES, Lanes, Row},
+    row::{Active, LANES, Lanes, Row, lanes, truth},
 };
 
 /// Lanes that are at the same operation.
@@ -106,6 +106,8 @@ pub(super) struct Frame<'p> {
     /// The local address from which its variables are placed.
     pub(super) stack: u32,
     pub(super) allocas: Vec<Alloca>,
+    /// The position of the first `ret` that its lanes took, and whether that is `.uni`.
+    pub(super) first_return: Option<(u32, bool)>,
 }
 
 impl Frame<'_> {
@@ -157,6 +159,18 @@ impl Frame<'_> {
     pub(super) fn set_row(&mut self, reg: Reg, mask: u32, values: &Lanes) {
         let active = Active { mask, is_all: mask == self.lanes };
         active.write(&mut self.rows[reg as usize], Row(*values));
+    }
+
+    /// The first lane of a mask whose value is not that of the mask's first.
+    #[inline(never)]
+    pub(super) fn dissenter(&self, value: Value, mask: u32) -> Option<usize> {
+        let leader = mask.trailing_zeros() as usize % LANES;
+        let differences = |reg: Reg| {
+            let (row, meant) = (self.row(reg), if value.bits == 1 { 1 << 31 } else { u32::MAX });
+            Row::from_lanes(|lane| truth((row[lane] ^ row[leader]) & meant != 0)).signs()
+        };
+        let high = if value.bits > 32 { differences(value.reg + 1) } else { 0 };
+        lanes((differences(value.reg) | high) & mask).next()
     }
 
     /// The rows that it holds.

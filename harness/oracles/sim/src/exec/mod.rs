@@ -7,6 +7,7 @@ mod access;
 mod activation;
 mod addresses;
 mod asynchronous;
+mod barrier;
 mod call;
 mod cluster;
 mod coalesced;
@@ -15,6 +16,7 @@ mod exchange;
 mod frame;
 mod gather;
 mod locate;
+mod mbarrier;
 mod schedule;
 mod special;
 mod strong;
@@ -22,12 +24,14 @@ mod turn;
 mod vector;
 mod view;
 mod warp;
+mod watch;
 
 use crate::{
-    Error, Options, Program,
+    Error, Options, Program, Run,
     code::Code,
     link::{Linked, SharedLayout},
     memory::{Memory, Object},
+    races::{Detector, Spoiling},
     row::Row,
 };
 use launch::{
@@ -84,6 +88,9 @@ struct Host<'p> {
     traces: Vec<ThreadTrace>,
     traced_events: usize,
     watched_line: Option<u32>,
+    /// Of the warps that have finished.
+    work: u64,
+    detector: Option<Detector<'p>>,
 }
 
 impl<'p> Host<'p> {
@@ -105,6 +112,8 @@ impl<'p> Host<'p> {
             traces: (0..traced).map(trace).collect(),
             traced_events: 0,
             watched_line: None,
+            work: 0,
+            detector: None,
         }
     }
 
@@ -131,13 +140,39 @@ impl Grid<'_> {
         Dim3::new(grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z)
     }
 
-    /// On this thread. Gives the traces and the watched line.
-    pub(crate) fn run(&self) -> Result<(Vec<ThreadTrace>, Option<u32>), Error> {
-        Scheduler::run(Host::new(self, 0)).map(|host| (host.traces, host.watched_line))
+    /// Where the block of this rank in this cluster is in the grid, and its linear index.
+    fn block_at(&self, cluster: u64, rank: usize) -> (Dim3, u64) {
+        let (corner, inner) =
+            (self.clusters().position(cluster), self.cluster.position(rank as u64));
+        let [x, y, z] =
+            [0, 1, 2].map(|i| corner.axes()[i] * self.cluster.axes()[i] + inner.axes()[i]);
+        let row = u64::from(z) * u64::from(self.grid.y) + u64::from(y);
+        (Dim3::new(x, y, z), row * u64::from(self.grid.x) + u64::from(x))
+    }
+
+    /// On this thread. Gives all but the outputs.
+    pub(crate) fn run(&self, spoiling: Option<&Spoiling<'_>>) -> Result<Run, Error> {
+        let mut host = Host::new(self, 0);
+        if self.options.races {
+            let detector = Detector::new([self.clusters(), self.cluster, self.block], spoiling);
+            host.detector = Some(detector.map_err(|refusal| refusal.at(self.code.lines[0]))?);
+        }
+        let (Host { traces, watched_line, work, detector, .. }, result) = Scheduler::run(host);
+        let block = |cluster, rank| self.block_at(cluster, rank).1;
+        let races = detector.map(|detector| detector.races(block)).unwrap_or_default();
+        match (result, races.first()) {
+            (Err(Error::Fault(mut fault)), Some(race)) => {
+                fault.message += &format!(". This may have caused it: {race}");
+                Err(Error::Fault(fault))
+            }
+            (result, _) => {
+                result.map(|()| Run { traces, watched_line, races, work, ..Run::default() })
+            }
+        }
     }
 
     pub(crate) fn run_on(&self, threads: u64) -> Result<(), Error> {
-        let work = |number| Scheduler::run(Host::new(self, number)).map(drop);
+        let work = |number| Scheduler::run(Host::new(self, number)).1;
         thread::scope(|scope| {
             // Clusters are handed out on demand, so a thread that cannot start is not missed.
             let spawn =

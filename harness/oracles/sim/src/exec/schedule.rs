@@ -26,7 +26,7 @@ pub(super) struct Scheduler<'p> {
 
 impl<'p> Scheduler<'p> {
     /// Runs clusters until the grid has none left.
-    pub(super) fn run(host: Host<'p>) -> Result<Host<'p>, Error> {
+    pub(super) fn run(host: Host<'p>) -> (Host<'p>, Result<(), Error>) {
         let grid = host.grid;
         let mut scheduler = Self {
             host,
@@ -37,7 +37,7 @@ impl<'p> Scheduler<'p> {
         };
         let result = scheduler.fill().and_then(|()| scheduler.drive());
         grid.has_failed.fetch_or(result.is_err(), Relaxed);
-        result.map(|()| scheduler.host)
+        (scheduler.host, result)
     }
 
     fn has_room(&self) -> bool {

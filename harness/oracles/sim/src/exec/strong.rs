@@ -4,9 +4,11 @@
 use super::{
     addresses::{Addresses, Bounds},
     turn::Turn,
+    watch::Watch,
 };
 use crate::{
     code::{Access, Effect},
+    races::Touch,
     row::{Active, Row},
 };
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,6 +23,14 @@ impl Turn<'_, '_> {
     ) -> Option<()> {
         let grid = self.view.grid;
         if access.is_weak() || access.size != 4 || access.element != 4 || grid.is_observed {
+            return None;
+        }
+        let mut watch = self
+            .host
+            .detector
+            .as_mut()
+            .map(|detector| Watch { detector, warp: &mut self.warp.knowledge });
+        if access.is_only_global || watch.as_ref().is_some_and(|it| it.detector.spoils(self.line)) {
             return None;
         }
         let frame = &mut self.warp.frames[self.at];
@@ -38,12 +48,20 @@ impl Turn<'_, '_> {
             let (offset, operand) = (offsets.0[lane], operands[lane]);
             let word = &object.words[(offset + object.start % 4) as usize / 4];
             let old = word.load(Relaxed);
-            let new = match &access.effect {
-                Effect::Update(update) => update(old.into(), operand.into(), is_global) as u32,
-                Effect::CompareSwap(expected) if old != frame.row(*expected)[lane] => old,
-                Effect::CompareSwap(_) | Effect::Store => operand,
-                Effect::Load => old,
+            let written = match &access.effect {
+                Effect::Update(update) => {
+                    Some(update(old.into(), operand.into(), is_global) as u32)
+                }
+                Effect::CompareSwap(expected) if old != frame.row(*expected)[lane] => None,
+                Effect::CompareSwap(_) | Effect::Store => Some(operand),
+                Effect::Load => None,
             };
+            let new = written.unwrap_or(old);
+            if let Some(watch) = &mut watch {
+                let (at, old, new) = (object.start + offset, old.into(), new.into());
+                let touch = Touch { object, at, size: 4, lane, old, new };
+                watch.element(access, self.line, &touch, written.is_some());
+            }
             if new != old {
                 changed = true;
                 match grid.lock {

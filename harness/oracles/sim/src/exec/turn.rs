@@ -2,15 +2,17 @@
 
 use super::{
     Host,
-    cluster::Arrival,
+    barrier::Arrival,
     frame::{Frame, Strand},
     vector::{self, Pause},
     view::View,
     warp::{Parked, Warp},
+    watch::Watch,
 };
 use crate::{
     Error, Fault, FaultKind,
     code::{Op, Rare, Reg},
+    isa::warp::Fence,
     row::{Row, lanes, truth},
 };
 use launch::trace::{Action, Event, Order, Scope};
@@ -68,7 +70,10 @@ impl<'p> Turn<'_, 'p> {
             }
             self.at = at;
             warp.pace.pause_at = if warp.poll.is_some() { 0 } else { warp.patience };
-            let outcome = match vector::run(&mut warp.frames[at], &self.view, &mut warp.pace) {
+            let detector = self.host.detector.as_mut();
+            let mut watch = detector.map(|detector| Watch { detector, warp: &mut warp.knowledge });
+            let frame = &mut warp.frames[at];
+            let outcome = match vector::run(frame, &self.view, &mut warp.pace, watch.as_mut()) {
                 Pause::Preempted => Some(Outcome::Preempted),
                 Pause::Lap => self.lap(),
                 // Copying the commonest result out would wait for the stores that made it.
@@ -108,6 +113,11 @@ impl<'p> Turn<'_, 'p> {
         let leader = mask.trailing_zeros() as usize;
         match &code.ops[pc as usize] {
             Op::Access(access) => self.access(access, mask)?,
+            &Op::Uniform(value) => {
+                let lane = self.frame().dissenter(value, mask).unwrap_or(leader);
+                let what = format!("lanes {leader} and {lane} disagree");
+                return Err(self.fault(FaultKind::Divergence, lane, what));
+            }
             Op::Rare(rare) => match &**rare {
                 Rare::Special(reg, special) => self.special(*reg, *special, mask),
                 Rare::BranchTable { index, targets } => {
@@ -119,23 +129,17 @@ impl<'p> Turn<'_, 'p> {
                     let is_long = self.warp.pace.work >= self.warp.patience + PATIENCE;
                     return Ok(is_long.then(|| self.lap()).flatten());
                 }
-                Rare::Return if self.frame().caller.is_some() => {
-                    self.give_back(mask);
-                    return Ok(None);
+                &Rare::Return { is_uniform } if self.frame().caller.is_some() => {
+                    return self.give_back(strand, is_uniform).map(|()| None);
                 }
-                Rare::Return | Rare::Exit => {
+                Rare::Return { .. } | Rare::Exit => {
                     self.await_copies(mask, None)?;
                     self.exit(mask);
                     return Ok(self.settle()?.map(Outcome::Arrived));
                 }
                 Rare::Trap => return Err(self.fault(FaultKind::Trap, leader, "the kernel aborts")),
                 Rare::Sleep => self.polled(0, false),
-                Rare::Fence(fence) => {
-                    if self.view.grid.lock.is_some() {
-                        atomic::fence(atomic::Ordering::SeqCst);
-                    }
-                    self.trace_ordering(mask, Action::Fence, fence.order, fence.scope);
-                }
+                Rare::Fence(fence) => self.fence(*fence, mask),
                 Rare::Collective(collective) => {
                     return Ok(self.meet(collective, strand)?.map(Outcome::Arrived));
                 }
@@ -144,6 +148,8 @@ impl<'p> Turn<'_, 'p> {
                     self.start_copy(to, from, *size, *valid, mask)?
                 }
                 Rare::Clear { address, size } => self.clear(address, *size, mask)?,
+                Rare::Discard(address) => self.discard(address, mask)?,
+                Rare::KernelParameter(address) => self.check_kernel_parameter(*address, mask)?,
                 Rare::CommitCopies => self.commit_copies(mask),
                 Rare::AwaitCopies(pending) => self.await_copies(mask, Some(*pending))?,
                 Rare::Alloca { destination, size, align } => {
@@ -156,6 +162,18 @@ impl<'p> Turn<'_, 'p> {
         }
         self.frame().strands.insert(Strand { pc: pc + 1, mask });
         Ok(None)
+    }
+
+    fn fence(&mut self, Fence { order, scope, is_restricted }: Fence, mask: u32) {
+        if self.view.grid.lock.is_some() {
+            atomic::fence(atomic::Ordering::SeqCst);
+        }
+        if let Some(Watch { detector, warp }) = self.watch() {
+            detector.fence(warp, mask, order, scope);
+        }
+        if !is_restricted {
+            self.trace_ordering(mask, Action::Fence, order, scope);
+        }
     }
 
     fn branch(

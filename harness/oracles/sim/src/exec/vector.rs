@@ -4,6 +4,7 @@ use super::{
     coalesced,
     frame::{Frame, Strand},
     view::View,
+    watch::{self, Watch},
 };
 use crate::{
     alu,
@@ -57,7 +58,12 @@ fn lanewise(frame: &mut Frame<'_>, op: &Lanewise, mask: u32) {
 }
 
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
-pub(super) fn run(frame: &mut Frame, view: &View, pace: &mut Pace) -> Pause {
+pub(super) fn run(
+    frame: &mut Frame,
+    view: &View,
+    pace: &mut Pace,
+    mut watch: Option<&mut Watch>,
+) -> Pause {
     let ops = &frame.code.ops[..];
     let Some(Strand { mut pc, mut mask }) = frame.strands.pop() else { return Pause::Preempted };
     let mut work = pace.work;
@@ -92,10 +98,14 @@ pub(super) fn run(frame: &mut Frame, view: &View, pace: &mut Pace) -> Pause {
                 }
                 Op::Access(access) => {
                     work += 1;
-                    let Some(is_visible) = coalesced::access(frame, view, access, active, &ones)
-                    else {
-                        break 'strands Pause::Rare;
+                    let done = match &mut watch {
+                        None => coalesced::access(frame, view, access, active, &ones),
+                        Some(watch) => {
+                            let line = frame.code.lines[pc as usize];
+                            watch::coalesced(watch, frame, view, (access, line), active, &ones)
+                        }
                     };
+                    let Some(is_visible) = done else { break 'strands Pause::Rare };
                     (pc, work) = (pc + 1, work + 4);
                     pace.accesses_left = pace.accesses_left.saturating_sub(is_visible.into());
                     if pace.accesses_left == 0 {
@@ -103,7 +113,11 @@ pub(super) fn run(frame: &mut Frame, view: &View, pace: &mut Pace) -> Pause {
                     }
                     continue;
                 }
-                Op::Rare(_) => {
+                &Op::Uniform(value) if frame.dissenter(value, mask).is_none() => {
+                    (pc, work) = (pc + 1, work + 1);
+                    continue;
+                }
+                Op::Rare(_) | Op::Uniform(_) => {
                     work += 1;
                     break 'strands Pause::Rare;
                 }

@@ -8,6 +8,7 @@ use super::{
 use crate::{
     code::{Op, Rare},
     isa::warp::Collective,
+    races::Knowledge,
     row::{LANES, Lanes},
 };
 
@@ -50,10 +51,12 @@ pub(super) struct Warp<'p> {
     pub(super) copies: Vec<Vec<PendingCopy>>,
     /// The phase of the cluster barrier in which it last arrived, until it has waited for it.
     pub(super) cluster_phase: Option<u64>,
+    /// For the race detector.
+    pub(super) knowledge: Knowledge,
 }
 
 impl<'p> Warp<'p> {
-    pub(super) fn new(rank: usize, index: u32, frame: Frame<'p>) -> Self {
+    pub(super) fn new(rank: usize, index: u32, frame: Frame<'p>, knowledge: Knowledge) -> Self {
         Self {
             rank,
             index,
@@ -69,6 +72,7 @@ impl<'p> Warp<'p> {
             counter_reads: [0; LANES],
             copies: Vec::new(),
             cluster_phase: None,
+            knowledge,
         }
     }
 

@@ -2,14 +2,14 @@
 
 use super::{Form, immediate, types::Type};
 use crate::{
-    code::{Call, Callee, Rare, Slot, Symbol},
+    code::{Call, Callee, Op, Rare, Slot, Symbol},
     decode::{Binding, Builder, Exit},
     error::{Decoded, invalid, unsupported},
 };
 use ptx::{Operand, Signature};
 
 pub(super) fn branch<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
-    f.ignore(&["uni"]);
+    let is_uniform = f.flag("uni");
     let exit = match (f.name, f.operands) {
         ("bra", [Operand::Name(label)]) => Exit::Jump(b.label(label)?),
         ("brx", [index, Operand::Name(table)]) if f.flag("idx") => {
@@ -17,7 +17,11 @@ pub(super) fn branch<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
                 return invalid(format!("{table} is not a list of branch targets"));
             };
             let targets = labels.iter().map(|label| b.label(label)).collect::<Decoded<_>>()?;
-            Exit::Table(b.source(index, Type::U32)?.reg, targets)
+            let index = b.source(index, Type::U32)?;
+            if is_uniform {
+                b.emit(Op::Uniform(index));
+            }
+            Exit::Table(index.reg, targets)
         }
         _ => return invalid("a branch needs a label"),
     };
@@ -26,10 +30,10 @@ pub(super) fn branch<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
 }
 
 pub(super) fn stop<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
-    f.ignore(&["uni"]);
+    let is_uniform = f.name == "ret" && f.flag("uni");
     f.operands::<0>()?;
     b.rare(match f.name {
-        "ret" => Rare::Return,
+        "ret" => Rare::Return { is_uniform },
         "exit" => Rare::Exit,
         _ => Rare::Trap,
     });
@@ -58,7 +62,7 @@ fn signature<'m>(b: &mut Builder<'m, '_>, name: &'m str) -> Option<&'m Signature
 }
 
 pub(super) fn call<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
-    f.ignore(&["uni"]);
+    let is_uniform = f.flag("uni");
     let (results, [target @ Operand::Name(name), rest @ ..]) = leading_list(f.operands) else {
         return invalid("a call needs a function");
     };
@@ -68,7 +72,21 @@ pub(super) fn call<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
             (Callee::Direct(index), signature(b, name))
         }
         (None, [Operand::Name(prototype)]) => {
-            (Callee::Indirect(b.source(target, Type::B64)?), signature(b, prototype))
+            let pointer = b.source(target, Type::B64)?;
+            if is_uniform {
+                b.emit(Op::Uniform(pointer));
+            }
+            let listed = match b.find(prototype) {
+                Some(Binding::CallTargets(names)) => {
+                    let function = |name: &'m String| match b.find(name)? {
+                        Binding::Symbol(Symbol::Function(index)) => Some(index),
+                        _ => None,
+                    };
+                    Some(names.iter().filter_map(function).collect())
+                }
+                _ => None,
+            };
+            (Callee::Indirect { pointer, listed }, signature(b, prototype))
         }
         _ => return invalid(format!("{name} is not a declared function")),
     };

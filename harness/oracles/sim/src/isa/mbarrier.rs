@@ -7,6 +7,7 @@ use crate::{
     error::Decoded,
     memory::low_bits,
 };
+use launch::trace::{Order, Scope};
 use ptx::Operand;
 
 pub(crate) struct Mbarrier {
@@ -14,6 +15,10 @@ pub(crate) struct Mbarrier {
     pub(crate) address: Address,
     pub(crate) operand: Value,
     pub(crate) result: Option<Value>,
+    pub(crate) order: Order,
+    pub(crate) scope: Scope,
+    /// It signals the end of the thread's asynchronous operations, and orders only those.
+    pub(crate) is_async: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,7 +75,17 @@ impl State {
     }
 }
 
+/// Whether an mbarrier has completed a phase between these two states.
+pub(crate) fn is_next_phase(old: u64, new: u64) -> bool {
+    State::unpack(old).parity != State::unpack(new).parity
+}
+
 impl Action {
+    /// Whether it works on an mbarrier in another block (9.7.13.15.8).
+    pub(crate) fn may_be_remote(self) -> bool {
+        matches!(self, Self::Arrive { .. } | Self::ExpectTransfers | Self::CompleteTransfers)
+    }
+
     /// The object's new bits and the instruction's result, or how it was misused.
     pub(crate) fn apply(self, bits: u64, operand: u64) -> Result<(u64, u64), &'static str> {
         let (mut state, count) = (State::unpack(bits), operand as i64);
@@ -81,8 +96,12 @@ impl Action {
             }
             _ if bits >> 62 != VALID => return Err("the mbarrier is not initialised"),
             Self::Invalidate => return Ok((0, 0)),
+            Self::Test { by_parity: true } if operand > 1 => return Err("a parity is 0 or 1"),
+            Self::Arrive { expects: false, .. } if count == 0 => {
+                return Err("an arrival needs a count of at least 1");
+            }
             Self::Test { by_parity } => {
-                let asked = if by_parity { operand & 1 } else { State::unpack(operand).parity };
+                let asked = if by_parity { operand } else { State::unpack(operand).parity };
                 return Ok((bits, super::truth(asked != state.parity)));
             }
             Self::ExpectTransfers => state.transfers += count,
@@ -101,7 +120,9 @@ impl Action {
             }
             (state.pending, state.parity) = (state.expected, state.parity ^ 1);
         }
-        Ok((state.pack()?, bits))
+        // Only the state from a `.noComplete` arrival has a pending count (9.7.13.15.17).
+        let has_count = matches!(self, Self::Arrive { may_complete: false, .. });
+        Ok((state.pack()?, if has_count { bits } else { bits ^ low_bits(COUNT_BITS) }))
     }
 }
 
@@ -110,8 +131,6 @@ pub(super) fn decode<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
         let ty = f.ty(|ty| ty == Type::B64)?;
         return f.lanewise(b, Type::U32, &[ty], |[state, ..]| State::unpack(state).pending as u64);
     }
-    f.order();
-    f.scope();
     if let Some(drops) = f.choice(&[("arrive", false), ("arrive_drop", true)]) {
         let action = Action::Arrive {
             drops,
@@ -172,6 +191,12 @@ fn emit<'m>(
 ) -> Decoded {
     f.ty(|ty| ty == Type::B64)?;
     let address = b.address(address, f.space())?;
-    b.rare(Rare::Mbarrier(Mbarrier { action, address, operand, result }));
+    let order = f.order().unwrap_or(match action {
+        Action::Arrive { .. } => Order::Release,
+        Action::Test { .. } => Order::Acquire,
+        _ => Order::Relaxed,
+    });
+    let (scope, is_async) = (f.scope().unwrap_or(Scope::Block), action == Action::AfterCopies);
+    b.rare(Rare::Mbarrier(Mbarrier { action, address, operand, result, order, scope, is_async }));
     Ok(())
 }

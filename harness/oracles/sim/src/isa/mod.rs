@@ -7,6 +7,7 @@ mod bits;
 mod compare;
 mod control;
 mod convert;
+mod elements;
 pub(crate) mod float;
 mod integer;
 pub(crate) mod matrix;
@@ -44,9 +45,8 @@ pub(crate) fn decode<'m>(b: &mut Builder<'m, '_>, instruction: &'m Instruction) 
         "st" => transfer::store(b, f),
         "atom" | "red" => transfer::atomic(b, f),
         "cp" => transfer::copy(b, f),
-        "prefetch" | "prefetchu" | "applypriority" | "discard" | "createpolicy" => {
-            transfer::hint(b, f)
-        }
+        "prefetch" | "prefetchu" | "applypriority" | "createpolicy" => transfer::hint(b, f),
+        "discard" => transfer::discard(b, f),
         "cvt" => convert::cvt(b, f),
         "add" | "sub" | "mul" | "mad" | "div" if f.has_float() => float::arithmetic(b, f),
         "fma" | "rcp" | "sqrt" => float::arithmetic(b, f),

@@ -83,6 +83,9 @@ pub(super) fn cvta<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
         return invalid("cvta needs a state space, and 64-bit addresses");
     }
     let (d, sources) = f.values(b, ty, &[ty])?;
+    if space == Space::Param && !from_generic {
+        b.rare(Rare::KernelParameter(sources[0]));
+    }
     if space == Space::Global {
         b.copy(d.reg, sources[0].reg, 64);
     } else {

@@ -1,7 +1,7 @@
 //! Loads, stores, atomics and asynchronous copies.
 
 use super::{
-    Form,
+    Form, elements,
     float::{Extremum, Finish, Operation},
     immediate, mbarrier,
     types::{Kind, Type},
@@ -58,17 +58,21 @@ fn access<'m>(
         (_, order, scope) => (order.unwrap_or(Order::Relaxed), scope.unwrap_or(Scope::Device)),
     };
     let volatile = f.flag(if order == Order::Plain { "volatile" } else { "mmio" });
+    let is_atomic = !matches!(effect, Effect::Load | Effect::Store);
     let access = Access {
         effect,
         address: b.address(address, space)?,
         element: ty.bits() / 8,
         size: ty.bits() / 8 * count,
+        skipped: 0,
         results: Regs::new(),
         operands: Regs::new(),
         order,
         scope,
         volatile,
         invariant: f.name == "ldu" || (f.name == "ld" && f.flag("nc")),
+        is_only_global: (is_atomic && count > 1) || (volatile && order != Order::Plain),
+        is_async: false,
     };
     Ok((access, ty))
 }
@@ -102,6 +106,11 @@ pub(super) fn load<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
             b.copy(d.reg, row, ty.bits());
         }
     } else {
+        if f.name == "ldu" {
+            for reg in [access.address.low, access.address.high] {
+                b.emit(Op::Uniform(Value { reg, bits: 32 }));
+            }
+        }
         access.results = results.iter().map(|d| d.reg).collect();
         b.emit(Op::Access(Box::new(access)));
     }
@@ -151,7 +160,7 @@ fn clear<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     Ok(())
 }
 
-/// `st.async` and `red.async`, which here complete at once.
+/// `st.async` and `red.async`, which here complete at once. Using their data early is a race.
 fn asynchronous<'m>(
     b: &mut Builder<'m, '_>,
     f: &mut Form<'m>,
@@ -164,11 +173,14 @@ fn asynchronous<'m>(
         f.ignore(&["cluster"]);
     }
     plain(b, f)?;
-    let Some(Op::Access(access)) = b.code.ops.last() else { return f.unknown() };
+    let Some(Op::Access(access)) = b.code.ops.last_mut() else { return f.unknown() };
+    access.is_async = true;
     let (space, bytes) = (access.address.space, access.size);
     let (address, operand) = (b.address(mbarrier, space)?, Value { reg: b.word(bytes), bits: 32 });
     let action = mbarrier::Action::CompleteTransfers;
-    b.rare(Rare::Mbarrier(mbarrier::Mbarrier { action, address, operand, result: None }));
+    let (result, order, scope, is_async) = (None, Order::Release, Scope::Cluster, true);
+    let signal = mbarrier::Mbarrier { action, address, operand, result, order, scope, is_async };
+    b.rare(Rare::Mbarrier(signal));
     Ok(())
 }
 
@@ -213,7 +225,7 @@ pub(super) fn atomic<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
         }
         None => {}
     }
-    b.emit(Op::Access(Box::new(access)));
+    elements::emit_atomic(b, access, ty);
     Ok(())
 }
 
@@ -298,6 +310,17 @@ pub(super) fn copy<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
         let (to, from) = (b.address(to, Space::Shared)?, b.address(from, Space::Global)?);
         b.rare(Rare::StartCopy { to, from, size, valid });
     }
+    Ok(())
+}
+
+pub(super) fn discard<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
+    f.one_of(&[("L2", ())])?;
+    let [address, size] = f.operands()?;
+    if immediate(size)? != 128 {
+        return invalid("discard takes 128 bytes");
+    }
+    let address = b.address(address, f.space())?;
+    b.rare(Rare::Discard(address));
     Ok(())
 }
 

@@ -21,6 +21,8 @@ use smallvec::smallvec;
 pub(crate) struct Collective {
     pub(crate) kind: Kind,
     pub(crate) members: Members,
+    /// All its lanes must be at this very instruction.
+    pub(crate) is_aligned: bool,
     pub(crate) inputs: Regs,
     pub(crate) outputs: Regs,
 }
@@ -40,9 +42,12 @@ pub(crate) enum Members {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Exchange(Exchange),
+    /// `bar.warp.sync`
+    WarpBarrier,
     /// Its inputs are the barrier, the thread count or 0, and a predicate.
     Barrier(Barrier),
-    ClusterArrive,
+    /// It releases, or is relaxed.
+    ClusterArrive(Order),
     ClusterWait,
     /// The first two inputs are the address.
     LoadTiles(Space, Tiles),
@@ -53,7 +58,7 @@ pub(crate) enum Kind {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Exchange {
-    /// `bar.warp.sync` and `activemask`: gives the lanes that took part.
+    /// `activemask`: gives the lanes that took part.
     Meet,
     Shuffle(Shuffle),
     Vote(Vote),
@@ -106,6 +111,8 @@ pub(crate) enum Barrier {
 pub(crate) struct Fence {
     pub(crate) order: Order,
     pub(crate) scope: Scope,
+    /// It orders only some operations, so a trace must not pass it off as a whole fence.
+    pub(crate) is_restricted: bool,
 }
 
 pub(super) fn emit(
@@ -115,7 +122,9 @@ pub(super) fn emit(
     inputs: Regs,
     outputs: Regs,
 ) {
-    b.rare(Rare::Collective(Collective { kind, members, inputs, outputs }));
+    let is_aligned =
+        matches!(members, Members::Warp { aligned: true }) || b.globals.is_before_volta;
+    b.rare(Rare::Collective(Collective { kind, members, is_aligned, inputs, outputs }));
 }
 
 /// An address as two inputs of a collective.
@@ -196,13 +205,13 @@ pub(super) fn barrier<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded 
         f.one_of(&[("sync", ())])?;
         let [mask] = f.operands()?;
         let members = Members::Mask(b.source(mask, Type::B32)?.reg);
-        emit(b, Kind::Exchange(Exchange::Meet), members, Regs::new(), Regs::new());
+        emit(b, Kind::WarpBarrier, members, Regs::new(), Regs::new());
         return Ok(());
     }
     let members = Members::Warp { aligned: f.flag("aligned") || f.name == "bar" };
     if f.flag("cluster") {
-        f.ignore(&["release", "relaxed", "acquire"]);
-        let kind = f.one_of(&[("arrive", Kind::ClusterArrive), ("wait", Kind::ClusterWait)])?;
+        let arrive = Kind::ClusterArrive(f.order().unwrap_or(Order::Release));
+        let kind = f.one_of(&[("arrive", arrive), ("wait", Kind::ClusterWait)])?;
         emit(b, kind, members, Regs::new(), Regs::new());
         return Ok(());
     }
@@ -233,15 +242,14 @@ pub(super) fn barrier<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded 
 }
 
 pub(super) fn fence<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
-    // These order only proxies or a few operations. Memory here is sequentially consistent, and a
-    // trace must not pass them off as full fences.
-    let is_restricted = |modifier: &&str| {
-        matches!(*modifier, "proxy" | "mbarrier_init") || modifier.starts_with("sync_restrict::")
-    };
-    if f.modifiers.iter().any(is_restricted) {
+    // Only the generic proxy is executed.
+    if f.flag("proxy") {
         f.modifiers.clear();
         return Ok(());
     }
+    let restriction =
+        |it: &str| (it == "mbarrier_init" || it.starts_with("sync_restrict::")).then_some(());
+    let is_restricted = f.take(restriction).is_some();
     let order = match f.order() {
         None if f.name == "membar" || f.flag("sc") => Order::SeqCst,
         Some(Order::Relaxed) => return invalid("a fence cannot be relaxed"),
@@ -250,6 +258,6 @@ pub(super) fn fence<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     let Some(scope) = f.scope().or_else(|| f.choice(&[("gl", Scope::Device)])) else {
         return invalid("a fence needs a scope");
     };
-    b.rare(Rare::Fence(Fence { order, scope }));
+    b.rare(Rare::Fence(Fence { order, scope, is_restricted }));
     Ok(())
 }
