@@ -50,6 +50,12 @@ pub(crate) fn launches(
             let args = kernel.params.iter().map(|param| draw.arg(param)).collect();
             Launch {
                 dynamic_shared: if has_dynamic_shared { DYNAMIC_SHARED_BYTES } else { 0 },
+                // A size of 0 leaves it to the launch.
+                cluster: kernel
+                    .attrs
+                    .cluster_dim
+                    .contains(&0)
+                    .then(|| dims(&kernel.attrs.cluster_dim)),
                 ..Launch::new(name, grid, block, args)
             }
         });

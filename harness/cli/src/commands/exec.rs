@@ -16,6 +16,7 @@ use std::{
 /// Instructions. A kernel that is run by hand may be far longer than a test case.
 const FUEL: u64 = 500_000_000;
 const MAX_BUFFER_MIB: usize = 256;
+const SHOWN_RACES: usize = 20;
 const GPU_TIME: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
@@ -51,6 +52,10 @@ pub(crate) struct Exec {
     /// Picks the simulator's schedule, and the values that hardware would pick
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Report data races too, and read-only loads of memory that the launch writes. The
+    /// interpreter always does
+    #[arg(long)]
+    races: bool,
 }
 
 fn parse_args(texts: &[String]) -> Result<Vec<Arg>> {
@@ -79,6 +84,13 @@ fn on_gpu(ordinal: u32, ptx: &str, module: &ptx::Module, launch: &Launch) -> Res
         }
         Err(trouble) => Err(trouble.into()),
     }
+}
+
+/// A line for each pair of instructions that race.
+fn describe_races(races: &[sim::Race]) -> String {
+    let shown = races.iter().take(SHOWN_RACES).map(ToString::to_string);
+    let more = (races.len() > SHOWN_RACES).then(|| "and more races".into());
+    shown.chain(more).collect::<Vec<_>>().join("\n")
 }
 
 /// The buffers, or what the kernel did wrong.
@@ -140,6 +152,7 @@ impl Exec {
         let launch = self.launch(case, module.kernels().collect())?;
         match self.device.unwrap_or(DeviceName::Sim) {
             DeviceName::Sim => self.simulate(&module, &launch).with_context(|| case.id.clone()),
+            DeviceName::Gpu(_) if self.races => bail!("--races needs the simulator, not a GPU"),
             DeviceName::Gpu(ordinal) => {
                 on_gpu(ordinal, ptx, &module, &launch).with_context(|| case.id.clone())
             }
@@ -152,10 +165,12 @@ impl Exec {
             environment: Environment { seed: self.seed },
             alignment: sim::Alignment::Sixteen,
             fuel: FUEL,
+            races: self.races,
             ..sim::Options::default()
         };
         match sim::Program::new(module).and_then(|program| program.run(launch, &options)) {
-            Ok(run) => Ok(Ok(run.outputs)),
+            Ok(run) if run.races.is_empty() => Ok(Ok(run.outputs)),
+            Ok(run) => Ok(Err(describe_races(&run.races))),
             Err(error @ (sim::Error::Fault(_) | sim::Error::OutOfFuel(_))) => {
                 Ok(Err(error.to_string()))
             }

@@ -33,6 +33,10 @@ static const char PTX[] =
     "red.global.add.u32 [%p], %x;\n"
     "ret;\n}\n";
 
+static const char RACY[] =
+    ".version 8.7\n.target sm_90\n.address_size 64\n.visible .entry racy(.param .u64 out) {\n"
+    ".reg .b64 %p; .reg .b32 %t; ld.param.u64 %p, [out]; mov.u32 %t, %tid.x; st.u32 [%p], %t; ret;\n}\n";
+
 int main(void) {
   int device, number;
   char name[64], log[200] = "";
@@ -79,6 +83,13 @@ int main(void) {
   IS(0, cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream, NULL, extra));
   IS(0, cuStreamSynchronize(stream) || cuMemcpyDtoD_v2(buffer, step, 4) || cuMemcpyDtoH_v2(words, buffer, 8));
   IS(1, words[0] == 3 && words[1] == 5 + 3 * 30001);
+
+  // Every thread stores its own index to one word, which is a fault only if races are looked for.
+  Handle racy_module, racy;
+  void *to_buffer[] = {&buffer};
+  IS(0, cuModuleLoadDataEx(&racy_module, RACY, 0, NULL, NULL) || cuModuleGetFunction(&racy, racy_module, "racy"));
+  IS(0, cuLaunchKernel(racy, 1, 1, 1, 2, 1, 1, 0, NULL, to_buffer, NULL));
+  IS(0, cuCtxSynchronize());
 
   packed.slot = 1 << 20;
   IS(0, cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, each, NULL));

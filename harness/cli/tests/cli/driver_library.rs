@@ -15,4 +15,9 @@ fn a_c_program_runs_on_it() {
         .ended(0)
         .said("all calls held")
         .said("PTX line 14: out-of-bounds access");
+    let ran = sandbox.command("sh").args(["-c", "WARPCHECK_CUDA_RACES=1 ./client"]).output();
+    Ran::from(ran.unwrap())
+        .ended(1)
+        .said("racy: PTX line 5: data race")
+        .said("cuCtxSynchronize() is 719");
 }

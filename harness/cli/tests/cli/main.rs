@@ -21,6 +21,7 @@ mod nightly;
 mod output_folder;
 mod outside_text;
 mod planted_faults;
+mod races;
 mod reproducers;
 mod sandbox;
 mod saved_files;

@@ -2,6 +2,7 @@
 //! pattern in a back end would. The rules leave out changes that never alter an instruction's
 //! meaning, such as the signedness of an `add`.
 
+use crate::faults_of_threads;
 use std::fmt;
 
 #[derive(
@@ -18,6 +19,21 @@ pub enum FaultKind {
     Register,
     Scope,
     Fence,
+    /// A barrier, a wait or its ordering is lost.
+    Race,
+    /// A load goes through `.nc`.
+    ReadOnlyCache,
+    /// `.uni` or `ldu`.
+    Uniform,
+    Aligned,
+    /// A function loses its last instruction.
+    OpenEnd,
+    /// `cvta.param` of what is on the stack.
+    ParamAddress,
+    /// A packed atomic stands in for a whole one.
+    Tearing,
+    /// A kernel asks more of its launches' clusters.
+    Cluster,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,13 +45,17 @@ pub struct PlantedFault {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Change {
+pub(crate) enum Change {
     Opcode(String),
     /// The operand at this position, from 0, and the next.
     Swap(usize),
     /// The second source becomes the first.
     RepeatSource,
     Remove,
+    /// Each kernel gets this directive.
+    Demand(&'static str),
+    /// See [`faults_of_threads::tear`].
+    Tear,
 }
 
 type Swaps = &'static [(&'static str, &'static str)];
@@ -120,6 +140,7 @@ impl PlantedFault {
         let is_reachable = !words.iter().any(|word| word.starts_with("shared"));
         swap(FaultKind::Scope, is_fence || is_access && is_reachable, 1, SCOPES);
         swap(FaultKind::Fence, is_access || is_fence && has(&["sc"]), 1, ORDERS);
+        faults_of_threads::all_in(&words).into_iter().for_each(|(kind, change)| add(kind, change));
         if is_fence {
             add(FaultKind::Fence, Change::Remove);
         }
@@ -142,7 +163,11 @@ impl PlantedFault {
             }
             _ => format!("{line}\n"),
         };
-        ptx.lines().map(line).collect()
+        match self.change {
+            Change::Demand(directive) => faults_of_threads::demand(ptx, directive),
+            Change::Tear => faults_of_threads::tear(ptx),
+            _ => ptx.lines().map(line).collect(),
+        }
     }
 
     fn instruction(&self, operands: &str) -> Option<String> {
@@ -152,7 +177,7 @@ impl PlantedFault {
             Change::Remove => return None,
             Change::Swap(first) if first + 1 < list.len() => list.swap(*first, first + 1),
             Change::RepeatSource if list.len() > 2 => list[2] = list[1],
-            Change::Swap(_) | Change::RepeatSource => {}
+            _ => {}
         }
         Some(format!("{}{};", self.opcode, list.join(",")))
     }
@@ -168,6 +193,8 @@ impl fmt::Display for PlantedFault {
             }
             Change::RepeatSource => write!(f, "{opcode} with its first source twice"),
             Change::Remove => write!(f, "no {opcode}"),
+            Change::Demand(directive) => write!(f, "{directive} on each kernel"),
+            Change::Tear => write!(f, "atom.add.noftz.f16x2 for a loop of {opcode}"),
         }
     }
 }

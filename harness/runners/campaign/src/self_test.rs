@@ -79,7 +79,11 @@ impl SelfTest {
             len = LARGEST_BATCH.min(2 * len);
             let cases: Vec<Case> = batch.iter().map(|&position| self.case(position)).collect();
             for outcome in faulty.judge(&cases)? {
-                let is_of_behaviour = |kind| !matches!(kind, Kind::Directive | Kind::InvalidPtx);
+                let is_of_behaviour = |kind| match kind {
+                    // A launch that the kernel refuses is reported so.
+                    Kind::InvalidPtx => fault.kind == FaultKind::Cluster,
+                    _ => kind != Kind::Directive,
+                };
                 has_run |= outcome.result.oracles.contains(&schema::Oracle::Sim);
                 let mut failing = cases.iter().filter(|case| case.id == outcome.result.id);
                 if outcome.findings.iter().any(|finding| is_of_behaviour(finding.kind))

@@ -48,6 +48,8 @@ pub(crate) struct Fault {
     pub ptx_lines: Vec<u32>,
     /// The oracle's part of it. The case and its listings are added later.
     pub evidence: Evidence,
+    /// The manual forbids it, but a GPU may give the right values all the same.
+    pub may_go_unseen: bool,
 }
 
 impl Fault {
@@ -56,7 +58,17 @@ impl Fault {
         let evidence = Evidence { detail: detail.into(), ..Evidence::default() };
         let (basis, particulars, ir_lines, ptx_lines) = Default::default();
         let title = signature.clone();
-        Self { kind, title, signature, basis, particulars, ir_lines, ptx_lines, evidence }
+        Self {
+            kind,
+            title,
+            signature,
+            basis,
+            particulars,
+            ir_lines,
+            ptx_lines,
+            evidence,
+            may_go_unseen: false,
+        }
     }
 
     pub(crate) fn resting_on(self, basis: Basis) -> Self {
@@ -172,6 +184,10 @@ impl<'a> Judgement<'a> {
     pub(crate) fn assign_blame(&mut self, blame: Blame, why: &str) {
         let open = |fault: &&mut Fault| fault.is_of_execution() && fault.evidence.blame.is_none();
         for fault in self.faults.iter_mut().filter(open) {
+            let (blame, why) = match fault.may_go_unseen {
+                true => (Blame::Compiler, "The PTX is wrong, whatever this card does with it."),
+                false => (blame, why),
+            };
             fault.evidence.blame = Some(blame);
             fault.evidence.detail += &format!("\n{why}");
             if matches!(blame, Blame::Ptxas | Blame::Simulator) {

@@ -13,6 +13,7 @@ mod globals;
 mod idioms;
 mod integers;
 mod memory;
+mod threads;
 mod types;
 mod vectors;
 
@@ -37,6 +38,7 @@ pub(super) fn recipes() -> Vec<Recipe> {
     memory::add(&mut suite);
     globals::add(&mut suite);
     calls::add(&mut suite);
+    threads::add(&mut suite);
     suite.0
 }
 

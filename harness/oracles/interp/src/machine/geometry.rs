@@ -48,6 +48,12 @@ impl Geometry {
             bad_launch(error.to_string())
         } else if let Some(required) = required.filter(|required| *required != cluster) {
             bad_launch(format!("the kernel requires clusters of {required}"))
+        } else if explicit.is_none() && !kernel.attrs.cluster_dim.is_empty() {
+            bad_launch("the kernel requires a launch that gives the size of its clusters")
+        } else if let Some(most) =
+            kernel.attrs.maxclusterrank.filter(|&most| (1..cluster.count()).contains(&most.into()))
+        {
+            bad_launch(format!("the kernel allows at most {most} blocks in a cluster"))
         } else if let Some(required) = extents(&kernel.attrs.reqntid).filter(|r| *r != block) {
             bad_launch(format!("the kernel requires blocks of {required}"))
         } else if let Some(most) =

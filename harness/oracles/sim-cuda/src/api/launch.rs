@@ -9,10 +9,15 @@ use crate::{
 };
 use cudarc::driver::sys::{CUfunction_attribute::*, CUlaunchAttributeID::*};
 use launch::{Arg, Dim3, Launch, ShapeError};
-use std::io::Write;
+use std::{io::Write, sync::LazyLock};
 
 /// A kernel on a GPU may run for ever, and so may one here.
 const ENDLESS_FUEL: u64 = 1 << 56;
+
+/// With `WARPCHECK_CUDA_RACES=1`, a data race is a fault of its kernel.
+static FINDS_RACES: LazyLock<bool> = LazyLock::new(|| {
+    std::env::var_os("WARPCHECK_CUDA_RACES").is_some_and(|value| !value.is_empty() && value != "0")
+});
 
 /// `CUlaunchConfig`. These are declared here, with plain integers for the enums, because a caller
 /// may pass values that Rust's enums do not have.
@@ -134,7 +139,8 @@ fn launch(driver: &mut Driver, handle: Handle, shape: Launch, arguments: Argumen
         ..shape
     };
     let (_, module) = &driver.modules[&function.module.clone()];
-    let options = sim::Options { fuel: ENDLESS_FUEL, ..sim::Options::default() };
+    let options =
+        sim::Options { fuel: ENDLESS_FUEL, races: *FINDS_RACES, ..sim::Options::default() };
     let Err(error) = driver.device.launch(module, &launch, &options) else { return Ok(()) };
     // A code cannot say where, and that is what a simulator is good for.
     let _ = writeln!(std::io::stderr(), "{NAME}: {}: {error}", launch.kernel);

@@ -95,7 +95,8 @@ fn no_mixture_of_parts_panics() {
         }
         let body = format!("{LOCALS} {} {};", parts[0].join("."), parts[1].join(", "));
         if let Ok(module) = ptx::parse(&module(GLOBALS, &body)) {
-            let run = || Program::new(&module)?.run(&launch(1, 32), &Options::default());
+            let options = Options { races: random.below(2) == 0, ..Options::default() };
+            let run = || Program::new(&module)?.run(&launch(1, 32), &options);
             let result = std::panic::catch_unwind(run).unwrap_or_else(|_| panic!("{body}"));
             executed += usize::from(result.is_ok());
         }

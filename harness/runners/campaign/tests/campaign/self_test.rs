@@ -31,3 +31,42 @@ fn a_fault_in_what_no_case_uses_is_not_caught() {
     let registers = SelfTest::new(&[Suite::Registers], |_| true, 0);
     assert!(!matches!(registers.fate_of(removal).unwrap(), Fate::Caught(_)));
 }
+
+#[test]
+fn the_suites_catch_each_fault_that_only_threads_show() {
+    let is_selected = |id: &str| {
+        let parts = [
+            "exchange/",
+            "two-places/",
+            "diverge/",
+            "unreachable/",
+            "reload/i32",
+            "argument/byval/",
+        ];
+        parts.iter().any(|part| id.starts_with(&format!("operations/{part}")))
+            || id == "atomics/rmw/fadd/v2f16/monotonic/device/global"
+    };
+    let test = SelfTest::new(&[Suite::Operations, Suite::Atomics], is_selected, 0);
+    let faults = test.faults(usize::MAX);
+    for name in [
+        "no bar.sync",
+        "no bar.warp.sync",
+        "no cp.async.wait_group",
+        "barrier.cluster.arrive.relaxed for barrier.cluster.arrive",
+        "mbarrier.arrive.relaxed.cta.shared.b64 for mbarrier.arrive.shared.b64",
+        "ld.global.nc.b32 for ld.global.b32",
+        "ldu.global.u32 for ld.global.nc.u32",
+        "bra.uni for bra",
+        "call.uni for call",
+        "barrier.sync.aligned for barrier.sync",
+        "barrier.cluster.wait.aligned for barrier.cluster.wait",
+        "no trap",
+        "cvta.param.u64 for cvta.local.u64",
+        "atom.add.noftz.f16x2 for a loop of add.rn.f16",
+        ".explicitcluster on each kernel",
+        ".maxclusterrank 1 on each kernel",
+    ] {
+        let fault = faults.iter().find(|fault| fault.to_string() == name).expect(name);
+        assert!(matches!(test.fate_of(fault).unwrap(), Fate::Caught(_)), "{name}");
+    }
+}

@@ -4,6 +4,7 @@ pub(crate) mod directives;
 pub(crate) mod foreign;
 pub(crate) mod gpu;
 mod limits;
+mod luck;
 pub(crate) mod ordering;
 pub(crate) mod output;
 pub(crate) mod ptxas;

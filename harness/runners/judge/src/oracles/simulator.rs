@@ -1,6 +1,6 @@
 //! The `sim` oracle: executes the PTX on the simulator.
 
-use super::{limits, ordering, values};
+use super::{limits, luck, ordering, values};
 use crate::{
     judgement::{Fault, Judgement},
     symptom,
@@ -53,8 +53,18 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
         };
         let launch =
             crate::ptx_text::respell(&trial.launch, judgement.ptx.as_deref().unwrap_or_default());
-        let run = match program.run(&launch, &options) {
+        let watching = sim::Options { races: purpose == Purpose::Everything, ..options.clone() };
+        let is_interpreted = reference.is_some();
+        let attempt = luck::Attempt { launch: &trial.launch, options: &watching, is_interpreted };
+        if watching.races {
+            luck::judge_ends(judgement, &program, &launch.kernel);
+        }
+        let run = match program.run(&launch, &watching) {
             Ok(run) => run,
+            Err(sim::Error::Fault(found)) if watching.races && luck::concerns(found.kind) => {
+                luck::blame(judgement, attempt, found.kind, of_execution(judgement, &found));
+                continue;
+            }
             Err(error)
                 if let Some(limit) = limit_in(&error)
                     && !limits::suffice_for(subject, &trial.launch) =>
@@ -101,6 +111,12 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
             }
             None => judgement.unchecked("its orderings cannot be judged without the interpreter"),
         }
+        // A lost ordering is one finding, whatever it lets race.
+        if !judgement.has_failed(Kind::WeakOrdering)
+            && let Some(race) = program.effective_race(&launch, &watching, &run)
+        {
+            luck::judge_race(judgement, attempt, race);
+        }
     }
     ordering::note_unreached(judgement);
 }
@@ -132,13 +148,7 @@ fn judge_error(judgement: &mut Judgement<'_>, error: &sim::Error, purpose: Purpo
         Fault::new(kind, signature, format!("On the simulator: {error}")).at_ptx(error.line())
     };
     let fault = match error {
-        sim::Error::Fault(found) => {
-            let place = opcode(judgement, found.line);
-            let basis = if place.is_some() { Basis::Effect } else { Basis::Topic };
-            fault(Kind::Fault, format!("{} at {}", found.kind, place.as_deref().unwrap_or(topic)))
-                .resting_on(basis)
-                .with_particulars(state_spaces(judgement, found.line))
-        }
+        sim::Error::Fault(found) => of_execution(judgement, found),
         sim::Error::OutOfFuel(_) => {
             fault(Kind::Timeout, format!("{topic} does not end")).resting_on(Basis::Topic)
         }
@@ -164,6 +174,20 @@ fn judge_error(judgement: &mut Judgement<'_>, error: &sim::Error, purpose: Purpo
     judgement.fail(fault);
 }
 
+fn of_execution(judgement: &Judgement<'_>, found: &sim::Fault) -> Fault {
+    let place = opcode(judgement, found.line);
+    let basis = if place.is_some() { Basis::Effect } else { Basis::Topic };
+    let place = place.as_deref().unwrap_or(judgement.subject.topic());
+    Fault::new(
+        Kind::Fault,
+        format!("{} at {place}", found.kind),
+        format!("On the simulator: {found}"),
+    )
+    .at_ptx(Some(found.line))
+    .resting_on(basis)
+    .with_particulars(state_spaces(judgement, found.line))
+}
+
 /// The instruction on a line, with its modifiers.
 fn instruction<'a>(judgement: &'a Judgement<'_>, line: u32) -> Option<&'a str> {
     let text = judgement.ptx.as_deref()?.lines().nth(line.checked_sub(1)? as usize)?;
@@ -177,7 +201,7 @@ fn state_spaces(judgement: &Judgement<'_>, line: u32) -> Vec<String> {
 }
 
 /// The instruction on a line, without its modifiers.
-fn opcode(judgement: &Judgement<'_>, line: u32) -> Option<String> {
+pub(super) fn opcode(judgement: &Judgement<'_>, line: u32) -> Option<String> {
     let word = instruction(judgement, line)?;
     let name = word.split(['.', ';']).next()?;
     let is_opcode = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
