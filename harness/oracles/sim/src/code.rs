@@ -115,6 +115,8 @@ pub(crate) enum Rare {
     Return {
         is_uniform: bool,
     },
+    /// Comes before the return that follows a function's last instruction.
+    RunOff,
     Exit,
     Trap,
     Sleep,
@@ -213,7 +215,7 @@ pub(crate) struct Code {
     pub(crate) parameters: Vec<Slot>,
     pub(crate) results: Vec<Slot>,
     pub(crate) is_noreturn: bool,
-    /// The last line, if some path goes past it.
+    /// The last line, if some path goes past it and the module's version makes that matter.
     pub(crate) open_end: Option<u32>,
 }
 

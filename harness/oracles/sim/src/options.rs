@@ -56,6 +56,8 @@ pub struct Run {
     pub watched_line: Option<u32>,
     /// One for each pair of lines that race, if [`Options::races`] was set.
     pub races: Vec<Race>,
+    /// The last line of a function, if some thread ran past it. That thread returned.
+    pub ran_off: Option<u32>,
     /// All that the warps did, in units of [`Options::fuel`].
     pub work: u64,
 }

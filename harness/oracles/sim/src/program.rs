@@ -124,7 +124,9 @@ impl Program {
     }
 
     /// The first function that a kernel can reach in which some path goes past the last
-    /// instruction. ptxas takes that for a return, and so sees paths that the source did not have.
+    /// instruction, whether it runs or not. The ptxas of a PTX version before 8.3 takes such a
+    /// path for a real one, and may then split a barrier. Later versions need no end there, and LLVM
+    /// gives them none, so for those only [`Run::ran_off`] counts.
     pub fn open_end(&self, kernel: &str) -> Option<Fault> {
         let open_end = |index: usize| {
             let Function { name, code, .. } = &self.functions[index];

@@ -19,6 +19,7 @@ mod vectors;
 
 use super::Recipe;
 use case::{Case, Suite};
+use catalog::Platform;
 use inputs::{Cell, RowKernel};
 use ir::Type;
 use launch::{Launch, Random};
@@ -57,12 +58,13 @@ impl Recipes {
                 program: TRIPLE.into(),
                 kernel: Some(RowKernel::default()),
                 attributes: "",
+                target: None,
                 random: Random::named(setting.seed, id),
             };
             let launches = write(&mut draft);
-            let Draft { symbol, program, kernel, attributes, .. } = draft;
+            let Draft { symbol, program, kernel, attributes, target, .. } = draft;
             let source = kernel.map(|kernel| kernel.text(&symbol, attributes, &program));
-            Case::llvm(id, source.unwrap_or(program), launches)
+            Case { target, ..Case::llvm(id, source.unwrap_or(program), launches) }
         }));
     }
 
@@ -89,6 +91,8 @@ struct Draft {
     kernel: Option<RowKernel>,
     /// The kernel's, with a space before each.
     attributes: &'static str,
+    /// Unless the run names one.
+    target: Option<Platform>,
     random: Random,
 }
 

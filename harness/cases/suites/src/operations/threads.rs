@@ -2,6 +2,7 @@
 //! nothing that the IR did not.
 
 use super::{Draft, Recipes, memory::GLOBAL, types};
+use catalog::Target;
 use ir::{Layout, Type};
 use launch::{Arg, Launch};
 
@@ -52,7 +53,11 @@ pub(super) fn add(suite: &mut Recipes) {
     for size in [1, 2, 4, 8] {
         add(format!("diverge/ldg/i{}", 8 * size), divergent_read_only_load(size));
     }
-    add("unreachable/after-call".into(), dead_end());
+    suite.add("unreachable/after-call".into(), |draft| {
+        // From PTX 8.3, ptxas needs no instruction at a dead end.
+        draft.target = Some(Target::new(80, 70).into());
+        dead_end().write(draft)
+    });
     for ty in types::data().into_iter().filter(types::is_whole_bytes) {
         suite.add_for("reload", &ty, reload);
     }

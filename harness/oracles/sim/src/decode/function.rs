@@ -46,10 +46,11 @@ impl<'m> Builder<'m, '_> {
         }
         self.block(body)?;
         let last = self.current;
+        self.rare(Rare::RunOff);
         self.rare(Rare::Return { is_uniform: false });
         self.close(Exit::None);
-        self.code.open_end =
-            flow::reverse_postorder(&self.blocks).contains(&last).then_some(self.line);
+        let is_open = || flow::reverse_postorder(&self.blocks).contains(&last);
+        self.code.open_end = (self.globals.follows_dead_ends && is_open()).then_some(self.line);
         self.code.is_noreturn = function.signature.tunings.iter().any(|it| it.name == "noreturn");
         Ok(())
     }

@@ -34,6 +34,8 @@ pub(crate) struct Globals<'m> {
     pub(crate) variables: Vec<Variable>,
     /// Before sm_70, the lanes of every barrier and collective must be at one instruction.
     pub(crate) is_before_volta: bool,
+    /// See [`Program::open_end`](crate::Program::open_end).
+    follows_dead_ends: bool,
 }
 
 pub(crate) fn module(module: &ptx::Module) -> Result<(Vec<Function>, Vec<Variable>), Error> {
@@ -42,8 +44,11 @@ pub(crate) fn module(module: &ptx::Module) -> Result<(Vec<Function>, Vec<Variabl
     }
     let sm =
         module.target.iter().find_map(|target| target.strip_prefix("sm_")?.parse::<u32>().ok());
-    let mut globals =
-        Globals { is_before_volta: sm.is_some_and(|sm| sm < 70), ..Globals::default() };
+    let mut globals = Globals {
+        is_before_volta: sm.is_some_and(|sm| sm < 70),
+        follows_dead_ends: module.version < (8, 3),
+        ..Globals::default()
+    };
     let mut declarations = Vec::new();
     for item in &module.items {
         match item {

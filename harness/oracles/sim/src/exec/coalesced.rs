@@ -27,19 +27,30 @@ fn data_rows(access: &Access) -> impl Iterator<Item = (u32, Reg)> {
     })
 }
 
+/// Where an access to memory that other warps can see is about to go.
+pub(super) struct Target<'a> {
+    pub(super) object: &'a Object,
+    pub(super) addresses: &'a Addresses<'a>,
+    /// The lower half of the leader's address.
+    pub(super) first: u32,
+    /// If it is known that the lanes cover just this many bytes from there.
+    pub(super) span: Option<u32>,
+}
+
 /// Whether other warps can see the memory, or `None` if nothing was done. `ones` is all ones in the
-/// active lanes. Only the commonest shapes are inlined in the inner loop.
+/// active lanes. Only the commonest shapes are inlined in the inner loop. `admit` may turn an access
+/// away.
 #[inline(always)]
 pub(super) fn access(
     frame: &mut Frame<'_>,
     view: &View<'_>,
     access: &Access,
-    active: Active,
-    ones: &Row,
+    (active, ones): (Active, &Row),
+    mut admit: impl FnMut(Target<'_>) -> Option<()>,
 ) -> Option<bool> {
     let is_load = match access.effect {
         Effect::Load if access.is_weak() => true,
-        Effect::Store if access.is_weak() => false,
+        Effect::Store if access.is_weak() && !access.is_async => false,
         _ => return None,
     };
     let addresses = Addresses::new(frame, &access.address, active.mask, ones);
@@ -53,10 +64,14 @@ pub(super) fn access(
         return None;
     }
     let contended = view.grid.lock.is_some();
+    let target = |span| Target { object, addresses: &addresses, first: address as u32, span };
     if access.size == 4 && access.element == 4 {
         let first = Bounds::from(object).offset(address as u32, 4)?;
         let words = &object.words[(first + object.start % 4) as usize / 4..];
         if is_load && addresses.are_uniform() {
+            if is_visible {
+                admit(target(Some(4)))?;
+            }
             let value = words[0].load(Relaxed);
             active.write(&mut frame.rows[access.results[0] as usize], Row([value; LANES]));
             return Some(is_visible);
@@ -64,6 +79,9 @@ pub(super) fn access(
         if active.mask == u32::MAX && !contended && addresses.are_consecutive() {
             let words =
                 words.first_chunk::<LANES>().filter(|_| object.len - first >= 4 * LANES as u32)?;
+            if is_visible {
+                admit(target(Some(4 * LANES as u32)))?;
+            }
             let words = words.as_ptr().cast::<Lanes>().cast_mut();
             // SAFETY: `AtomicU32` is a `u32` in a cell. A launch has its memory to itself, and this
             // is its only host thread, so nothing else uses the words meanwhile. Atomic accesses
@@ -77,6 +95,9 @@ pub(super) fn access(
             }
             return Some(is_visible);
         }
+    }
+    if is_visible {
+        admit(target(None))?;
     }
     in_object(frame, access, object, address as u32, active, ones, contended).map(|()| is_visible)
 }

@@ -88,6 +88,7 @@ struct Host<'p> {
     traces: Vec<ThreadTrace>,
     traced_events: usize,
     watched_line: Option<u32>,
+    ran_off: Option<u32>,
     /// Of the warps that have finished.
     work: u64,
     detector: Option<Detector<'p>>,
@@ -112,6 +113,7 @@ impl<'p> Host<'p> {
             traces: (0..traced).map(trace).collect(),
             traced_events: 0,
             watched_line: None,
+            ran_off: None,
             work: 0,
             detector: None,
         }
@@ -157,7 +159,8 @@ impl Grid<'_> {
             let detector = Detector::new([self.clusters(), self.cluster, self.block], spoiling);
             host.detector = Some(detector.map_err(|refusal| refusal.at(self.code.lines[0]))?);
         }
-        let (Host { traces, watched_line, work, detector, .. }, result) = Scheduler::run(host);
+        let (Host { traces, watched_line, ran_off, work, detector, .. }, result) =
+            Scheduler::run(host);
         let block = |cluster, rank| self.block_at(cluster, rank).1;
         let races = detector.map(|detector| detector.races(block)).unwrap_or_default();
         match (result, races.first()) {
@@ -165,9 +168,14 @@ impl Grid<'_> {
                 fault.message += &format!(". This may have caused it: {race}");
                 Err(Error::Fault(fault))
             }
-            (result, _) => {
-                result.map(|()| Run { traces, watched_line, races, work, ..Run::default() })
-            }
+            (result, _) => result.map(|()| Run {
+                traces,
+                watched_line,
+                races,
+                ran_off,
+                work,
+                ..Run::default()
+            }),
         }
     }
 

@@ -137,6 +137,7 @@ impl<'p> Turn<'_, 'p> {
                     self.exit(mask);
                     return Ok(self.settle()?.map(Outcome::Arrived));
                 }
+                Rare::RunOff => self.host.ran_off = Some(self.line),
                 Rare::Trap => return Err(self.fault(FaultKind::Trap, leader, "the kernel aborts")),
                 Rare::Sleep => self.polled(0, false),
                 Rare::Fence(fence) => self.fence(*fence, mask),

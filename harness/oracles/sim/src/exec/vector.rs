@@ -99,7 +99,9 @@ pub(super) fn run(
                 Op::Access(access) => {
                     work += 1;
                     let done = match &mut watch {
-                        None => coalesced::access(frame, view, access, active, &ones),
+                        None => {
+                            coalesced::access(frame, view, access, (active, &ones), |_| Some(()))
+                        }
                         Some(watch) => {
                             let line = frame.code.lines[pc as usize];
                             watch::coalesced(watch, frame, view, (access, line), active, &ones)

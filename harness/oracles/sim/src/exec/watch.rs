@@ -1,8 +1,8 @@
 //! Tells the race detector of each access to memory that other threads can see.
 
 use super::{
-    addresses::{Addresses, Bounds},
-    coalesced,
+    addresses::Bounds,
+    coalesced::{self, Target},
     frame::Frame,
     turn::Turn,
     view::View,
@@ -10,9 +10,8 @@ use super::{
 use crate::{
     Error,
     code::{Access, Effect},
-    memory::Object,
     races::{AccessKind, Detector, Knowledge, Site, Touch},
-    row::{Active, LANES, Row, lanes},
+    row::{Active, Row, lanes},
 };
 use launch::trace::{Order, Scope};
 use multiversion::multiversion;
@@ -63,12 +62,18 @@ impl Watch<'_, '_> {
 
     /// Puts junk in what a load has just given each lane from its address.
     #[cold]
-    fn spoil(&self, frame: &mut Frame<'_>, access: &Access, from: (&Object, &Row), mask: u32) {
+    fn spoil(
+        &self,
+        frame: &mut Frame<'_>,
+        access: &Access,
+        (region, from): (u64, &Row),
+        mask: u32,
+    ) {
         for lane in lanes(mask) {
-            let addresses = (from.1.0[lane]..).step_by(access.element as usize);
+            let addresses = (from.0[lane]..).step_by(access.element as usize);
             for (&reg, at) in access.results.iter().zip(addresses) {
                 let bits = frame.get_bytes(reg, access.element, lane);
-                let bytes = (from.0.location(at), access.element);
+                let bytes = (region + u64::from(at), access.element);
                 let bits = self.detector.spoil(self.warp, lane, bytes, bits);
                 frame.set_bytes(reg, access.element, lane, bits);
             }
@@ -86,37 +91,35 @@ pub(super) fn coalesced(
     active: Active,
     ones: &Row,
 ) -> Option<bool> {
-    let addresses = Addresses::new(frame, &access.address, active.mask, ones);
-    let (space, address) = access.address.space.resolve(addresses.first);
+    let (site, size, spoils) = (site(access, line), access.size, detector.spoils(line));
     let mut spoiled = None;
-    if let Some(object) = view.near(space, address).filter(|object| !object.is_read_only()) {
-        if !access.is_weak() || access.is_async || view.grid.is_observed {
-            return None;
-        }
-        let (site, size, start) =
-            (site(access, line), access.size, object.location(address as u32));
-        let first = Bounds::from(object).offset(address as u32, size)?;
-        let span = match size {
-            _ if site.kind == AccessKind::Store || detector.spoils(line) => None,
-            _ if addresses.are_uniform() => Some(size),
-            4 if active.mask == u32::MAX && addresses.are_consecutive() => Some(4 * LANES as u32),
-            _ => None,
-        };
-        if !span
-            .is_some_and(|len| detector.is_settled(warp, site, start..start + u64::from(len), size))
-        {
-            let offsets = addresses.offsets(first, object.into(), size)?;
+    let is_visible = coalesced::access(
+        frame,
+        view,
+        access,
+        (active, ones),
+        #[inline(always)]
+        |Target { object, addresses, first, span }| {
+            let start = object.location(first);
+            let is_settled =
+                |len| detector.is_settled(warp, site, start..start + u64::from(len), size);
+            if site.kind != AccessKind::Store && !spoils && span.is_some_and(is_settled) {
+                return Some(());
+            }
+            let bounds = Bounds::from(object);
+            let offsets = addresses.offsets(bounds.offset(first, size)?, bounds, size)?;
             let addresses = Row::from_lanes(|lane| offsets.0[lane] + object.start);
             detector.check_limits().ok()?;
-            if !detector.touch_in_order(warp, site, (object, &addresses, size), active.mask) {
-                return None;
+            if spoils {
+                spoiled = Some((object.location(0), addresses));
             }
-            spoiled = detector.spoils(line).then_some((object, addresses));
-        }
-    }
-    let is_visible = coalesced::access(frame, view, access, active, ones)?;
-    if let Some((object, addresses)) = &spoiled {
-        Watch { detector, warp }.spoil(frame, access, (object, addresses), active.mask);
+            detector
+                .touch_in_order(warp, site, (object, &addresses, size), active.mask)
+                .then_some(())
+        },
+    )?;
+    if let Some((region, addresses)) = &spoiled {
+        Watch { detector, warp }.spoil(frame, access, (*region, addresses), active.mask);
     }
     Some(is_visible)
 }

@@ -1,6 +1,6 @@
 //! Rules of the manual that a kernel can break and still give the right values by luck.
 
-use super::{check_threads, launch, module, program, run, words};
+use super::{check_threads, launch, module, run, words};
 use launch::Launch;
 use warpcheck_sim::{Error, FaultKind, FaultKind::*, Options, Program};
 
@@ -137,9 +137,19 @@ fn a_path_past_the_last_instruction_is_found_though_it_never_runs() {
         let globals = format!(
             ".func never() .noreturn {{ exit; }} .func unused() {{}} .func f() {{ {body} }}"
         );
-        let found = program(&globals, "ret; call f;").open_end("k");
-        assert_eq!(found.map(|fault| fault.kind), is_open.then_some(OpenEnd), "{body}");
+        for (version, matters) in [("8.2", true), ("8.3", false)] {
+            let text = module(&globals, "ret; call f;").replace("9.0", version);
+            let found = Program::new(&ptx::parse(&text).unwrap()).unwrap().open_end("k");
+            assert_eq!(found.map(|it| it.kind), (is_open && matters).then_some(OpenEnd), "{body}");
+        }
     }
+}
+
+#[test]
+fn a_thread_that_runs_past_the_last_instruction_is_noted() {
+    let globals = ".func f(.reg .b32 x) { .reg .pred p; setp.lt.u32 p, x, 3; @p ret; }";
+    let ran_off = |threads| run(globals, "call f, (%id);", &launch(1, threads)).unwrap().ran_off;
+    assert_eq!([3, 4].map(ran_off), [None, Some(1)]);
 }
 
 #[test]

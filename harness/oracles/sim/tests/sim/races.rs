@@ -265,7 +265,7 @@ fn a_copy_is_in_flight_until_it_is_awaited() {
     for (after, races) in [
         (own.into(), true),
         ("st.u32 [%own], 1;".into(), true),
-        (format!("cp.async.ca.shared.global [%r3], [%own], 4;"), true),
+        ("cp.async.ca.shared.global [%r3], [%own], 4;".into(), true),
         (format!("cp.async.wait_group 0; {own}"), true),
         (format!("{commit} cp.async.wait_group 1; {own}"), true),
         (format!("{commit} {commit} cp.async.wait_group 1; {own} st.u32 [%own], 1;"), false),

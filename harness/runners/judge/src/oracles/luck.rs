@@ -32,12 +32,17 @@ pub(super) struct Attempt<'a> {
 }
 
 /// Code that the compiler leaves without an end. PTX written by hand may rely on ptxas's `ret`.
-pub(super) fn judge_ends(judgement: &mut Judgement<'_>, program: &sim::Program, kernel: &str) {
-    if let Some(found) = program.open_end(kernel).filter(|_| judgement.subject.ir.is_some()) {
-        let detail = format!("{found}. ptxas then sees paths that the IR does not have.");
-        let fault = Fault::new(Kind::Fault, found.kind.to_string(), detail);
-        judgement.fail(Fault { may_go_unseen: true, ..fault.at_ptx(Some(found.line)) });
-    }
+pub(super) fn judge_ends(judgement: &mut Judgement<'_>, open: Option<sim::Fault>, run: &sim::Run) {
+    let (line, detail) = match (run.ran_off, open) {
+        _ if judgement.subject.ir.is_none() => return,
+        (Some(line), _) => (line, format!("On the simulator: a thread runs past PTX line {line}.")),
+        (None, Some(found)) => {
+            (found.line, format!("{found}. ptxas takes that path for a real one."))
+        }
+        (None, None) => return,
+    };
+    let fault = Fault::new(Kind::Fault, FaultKind::OpenEnd.to_string(), detail).at_ptx(Some(line));
+    judgement.fail(Fault { may_go_unseen: true, ..fault });
 }
 
 pub(super) fn judge_race(judgement: &mut Judgement<'_>, attempt: Attempt<'_>, race: &sim::Race) {

@@ -56,9 +56,6 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
         let watching = sim::Options { races: purpose == Purpose::Everything, ..options.clone() };
         let is_interpreted = reference.is_some();
         let attempt = luck::Attempt { launch: &trial.launch, options: &watching, is_interpreted };
-        if watching.races {
-            luck::judge_ends(judgement, &program, &launch.kernel);
-        }
         let run = match program.run(&launch, &watching) {
             Ok(run) => run,
             Err(sim::Error::Fault(found)) if watching.races && luck::concerns(found.kind) => {
@@ -79,6 +76,9 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
                 continue;
             }
         };
+        if watching.races {
+            luck::judge_ends(judgement, program.open_end(&launch.kernel), &run);
+        }
         let allowed = reference.map(|reference| &reference.allowed);
         match values::compare(subject, index, allowed, &run.outputs, "sim") {
             _ if purpose == Purpose::OrderingOnly => {}
