@@ -180,7 +180,10 @@ impl Detector<'_> {
             let here = left & Row::from_lanes(|it| truth(addresses.0[it] / PAGE == number)).signs();
             let page = self.shadow.page(object.location(addresses.0[leader]), size);
             let mut is_same_for_all = false;
-            for lane in lanes(here) {
+            let is_worth_a_look = site.kind != AccessKind::Store && here.count_ones() >= 8;
+            let done =
+                if is_worth_a_look { page.settled_lanes(addresses, size, &skips) } else { 0 };
+            for lane in lanes(here & !done) {
                 if is_same_for_all && inner >> lane & 1 == 1 {
                     continue;
                 }

@@ -74,7 +74,7 @@ use seats::Seats;
 use shadow::Shadow;
 
 /// The most memory that race detection takes for one launch.
-const MAX_BYTES: usize = 1 << 30;
+const MAX_BYTES: usize = 768 << 20;
 /// Well short of the values that [`shadow`] reserves.
 const MAX_TIME: Time = 0xf000_0000;
 

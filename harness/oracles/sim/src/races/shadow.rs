@@ -7,7 +7,7 @@ use super::{
     seats::{Agent, WARP_BITS},
     signals::{Phases, Signal},
 };
-use crate::row::{LANES, lanes};
+use crate::row::{LANES, Row, lanes, truth};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::{iter, ops::Range};
@@ -212,6 +212,22 @@ impl Page {
     #[inline]
     pub(super) fn settled(&self, granules: Range<usize>) -> Option<&[Settled]> {
         self.settled.get(granules)
+    }
+
+    /// Some of the lanes whose loads may skip their granules, were their addresses in this page.
+    #[inline(always)]
+    pub(super) fn settled_lanes(
+        &self,
+        addresses: &Row,
+        size: u32,
+        skips: impl Fn(Settled) -> bool,
+    ) -> u32 {
+        if self.settled.is_empty() || size != 1 << self.shift {
+            return 0;
+        }
+        let (table, shift) = (&self.settled[..], self.shift);
+        Row::from_lanes(|lane| truth(skips(table[((addresses.0[lane] % PAGE) >> shift) as usize])))
+            .signs()
     }
 
     #[inline]
