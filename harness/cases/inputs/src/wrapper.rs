@@ -182,7 +182,9 @@ impl<'a> Wrapper<'a> {
         }
         let rows = self.rows(&mut pools, random);
         let alone = |row: &Row| self.launch(std::slice::from_ref(row));
-        if !self.has_state && !self.survey.is_collective() {
+        // The lanes of a warp must give `ldu` one address, and each row has memory of its own.
+        let loads_uniformly = self.survey.calls("llvm.nvvm.ldu.");
+        if !self.has_state && !self.survey.is_collective() && !loads_uniformly {
             let all = self.launch(&rows);
             if screen.would_pass(&all) {
                 return vec![all];

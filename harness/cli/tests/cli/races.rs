@@ -68,6 +68,24 @@ fn a_promise_that_the_source_breaks_is_not_the_compilers() {
 }
 
 #[test]
+fn generated_inputs_keep_the_promises_of_a_function() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "f.ll",
+        r#"define i32 @uniform(ptr addrspace(1) %p) {
+          %v = call i32 @llvm.nvvm.ldu.global.i.i32.p1(ptr addrspace(1) %p, i32 4)
+          ret i32 %v
+        }
+        define ptx_kernel void @clustered(ptr addrspace(1) %p) "nvvm.cluster_dim"="0,0,0" {
+          store i32 7, ptr addrspace(1) %p
+          ret void
+        }"#,
+    );
+    sandbox.run("f.ll", &[]).ended(0);
+    assert_eq!(sandbox.verdicts(), ["f.ll/clustered pass", "f.ll/uniform pass"]);
+}
+
+#[test]
 fn a_compiler_must_end_its_functions() {
     let sandbox = with_kernel(EXCHANGE);
     sandbox.run("k.ll --compiler", &[&edited("/ret;/d")]).ended(1).said("runs off the end");

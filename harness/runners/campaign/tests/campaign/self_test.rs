@@ -35,8 +35,14 @@ fn a_fault_in_what_no_case_uses_is_not_caught() {
 #[test]
 fn the_suites_catch_each_fault_that_only_threads_show() {
     let is_selected = |id: &str| {
-        let parts =
-            ["exchange/", "two-places/", "diverge/", "unreachable/", "reload/i32", "argument/"];
+        let parts = [
+            "exchange/",
+            "two-places/",
+            "diverge/",
+            "unreachable/",
+            "reload/i32",
+            "argument/a4f32/byval",
+        ];
         parts.iter().any(|part| id.starts_with(&format!("operations/{part}")))
             || id == "atomics/rmw/fadd/v2f16/monotonic/device/global"
     };

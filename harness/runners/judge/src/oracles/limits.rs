@@ -17,10 +17,11 @@ const STEPS: [&str; 7] = ["add", "sub", "mul", "mad", "div", "shl", "shr"];
 /// Whether right code for this launch is known to end well within the simulator's limits. A case in
 /// PTX has no other code to compare with, so there none of its loops may be one that counts.
 pub(super) fn suffice_for(subject: &Subject<'_>, launch: &Launch) -> bool {
-    let Some(ir) = &subject.ir else { return !has_counting_loop(&subject.case.source) };
+    if subject.ir.is_none() {
+        return !has_counting_loop(&subject.case.source);
+    }
     let ends = || {
-        let text = lower::lower(&ir.module, subject.platform.ptx_target()).ok()?;
-        let program = sim::Program::new(&ptx::parse(&text).ok()?).ok()?;
+        let (text, program) = lowered(subject)?;
         let options = sim::Options {
             fuel: sim::Options::default().fuel / MOST_SLOWDOWN,
             environment: subject.environment,
@@ -30,6 +31,13 @@ pub(super) fn suffice_for(subject: &Subject<'_>, launch: &Launch) -> bool {
         program.run(&ptx_text::respell(launch, &text), &options).ok()
     };
     ends().is_some()
+}
+
+/// The built-in lowering's PTX for a case, and that decoded.
+pub(super) fn lowered(subject: &Subject<'_>) -> Option<(String, sim::Program)> {
+    let text = lower::lower(&subject.ir.as_ref()?.module, subject.platform.ptx_target()).ok()?;
+    let program = sim::Program::new(&ptx::parse(&text).ok()?).ok()?;
+    Some((text, program))
 }
 
 /// Whether a branch goes back over both a step and a predicated instruction, which may be a way out.

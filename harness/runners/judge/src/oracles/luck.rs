@@ -4,13 +4,13 @@
 //! a source that it sees go wrong, but it follows one execution and knows less of scopes than PTX
 //! does. So the built-in lowering gets a say too: what its PTX also does is not blamed on anyone.
 
-use super::simulator::opcode;
+use super::{limits, simulator::opcode};
 use crate::{
     judgement::{Fault, Judgement},
     subject::Subject,
 };
 use launch::Launch;
-use schema::Kind;
+use schema::{Basis, Kind};
 use sim::FaultKind;
 
 /// How many schedules the built-in lowering's PTX gets to show a fault in.
@@ -57,7 +57,7 @@ pub(super) fn judge_race(judgement: &mut Judgement<'_>, attempt: Attempt<'_>, ra
     fault.ptx_lines = lines.into();
     fault.ptx_lines.sort_unstable();
     fault.ptx_lines.dedup();
-    blame(judgement, attempt, race.kind(), fault);
+    blame(judgement, attempt, race.kind(), fault.resting_on(Basis::Effect));
 }
 
 /// Fails the case, unless its source may have this kind of fault too.
@@ -83,10 +83,7 @@ pub(super) fn blame(
 
 /// `None` if the built-in lowering's PTX cannot be made or run.
 fn lowering_has(subject: &Subject<'_>, attempt: Attempt<'_>, kind: FaultKind) -> Option<bool> {
-    let how = lower::Options { warp_size: subject.platform.warp_size(), ..Default::default() };
-    let module = &subject.ir.as_ref()?.module;
-    let text = lower::lower_with(module, subject.platform.ptx_target(), &how).ok()?;
-    let program = sim::Program::new(&ptx::parse(&text).ok()?).ok()?;
+    let (text, program) = limits::lowered(subject)?;
     let launch = toolchain::ptx_text::respell(attempt.launch, &text);
     for schedule in 0..SCHEDULES {
         let seed = attempt.options.seed.wrapping_add(schedule);
