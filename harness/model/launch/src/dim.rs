@@ -42,6 +42,12 @@ impl Dim3 {
         [self.x, self.y, self.z]
     }
 
+    /// The product along each axis, which saturates.
+    pub fn times(self, other: Self) -> Self {
+        let [x, y, z] = other.axes();
+        Self::new(self.x.saturating_mul(x), self.y.saturating_mul(y), self.z.saturating_mul(z))
+    }
+
     pub(crate) fn divides(self, other: Self) -> bool {
         self.axes().into_iter().zip(other.axes()).all(|(part, whole)| whole.is_multiple_of(part))
     }

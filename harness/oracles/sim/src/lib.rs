@@ -8,6 +8,7 @@
 
 mod address;
 mod alu;
+mod choice;
 mod code;
 mod decode;
 mod device;
@@ -22,6 +23,7 @@ mod races;
 mod row;
 mod softfloat;
 
+pub use choice::{Choice, Side};
 pub use device::{Device, DeviceError, LoadedModule};
 pub use error::{Diagnostic, Error, Fault, FaultKind};
 pub use options::{Alignment, Options, Run};

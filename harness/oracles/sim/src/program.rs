@@ -1,7 +1,7 @@
 //! A decoded module, and one launch of it on memory of its own.
 
 use crate::{
-    Error, Fault, FaultKind, Options, Race, Run,
+    Choice, Error, Fault, FaultKind, Options, Race, Run,
     address::{Cells, GLOBAL, PARAM},
     code::{Function, Symbol, Variable},
     decode,
@@ -35,6 +35,8 @@ pub struct Kernel {
     pub needs_cluster: bool,
     /// `.maxclusterrank`
     pub max_cluster_blocks: Option<u64>,
+    /// `.blocksareclusters`: a launch's grid is in clusters.
+    pub counts_clusters: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,8 +79,21 @@ impl Program {
         }
     }
 
+    /// Decodes a module, with ordinary arithmetic.
     pub fn new(module: &ptx::Module) -> Result<Self, Error> {
-        let (functions, variables) = decode::module(module)?;
+        Self::decode(module, None)
+    }
+
+    /// Decodes a module for a machine that makes this choice.
+    pub fn choosing(module: &ptx::Module, choice: Choice) -> Result<Self, Error> {
+        match choice {
+            Choice::Fused(side) => Self::new(&decode::contract::fused(module, side)),
+            Choice::Approximate(_) | Choice::Unspecified => Self::decode(module, Some(choice)),
+        }
+    }
+
+    fn decode(module: &ptx::Module, choice: Option<Choice>) -> Result<Self, Error> {
+        let (functions, variables) = decode::module(module, choice)?;
         let kernels =
             functions.iter().enumerate().filter(|(_, function)| function.kernel.is_some());
         let kernels = kernels.map(|(index, function)| (function.name.clone(), index)).collect();
@@ -145,7 +160,7 @@ impl Program {
     ) -> Result<Run, Error> {
         let entry = self.entry(&launch.kernel)?;
         let most = if options.trace { MAX_TRACED_THREADS } else { MAX_THREADS };
-        if launch.grid.count().saturating_mul(launch.block.count()) > most {
+        if entry.kernel.blocks(launch).count().saturating_mul(launch.block.count()) > most {
             return Err(Error::BadLaunch(format!(
                 "the simulator runs at most {most} threads in a launch"
             )));
@@ -216,7 +231,7 @@ impl Program {
                 .kernel
                 .place(&launch.kernel, values, options)
                 .map_err(Error::BadLaunch)?,
-            grid: launch.grid,
+            grid: entry.kernel.blocks(launch),
             block: launch.block,
             cluster: cluster.unwrap_or(Dim3::ONE),
             is_explicit_cluster: cluster.is_some(),
@@ -229,9 +244,15 @@ impl Program {
 }
 
 impl Kernel {
+    /// The launch's grid, in blocks.
+    fn blocks(&self, launch: &Launch) -> Dim3 {
+        let cluster = self.required_cluster.filter(|_| self.counts_clusters);
+        cluster.map_or(launch.grid, |cluster| launch.grid.times(cluster))
+    }
+
     /// The cluster size, if the launch or the kernel gives one.
     fn check_shape(&self, launch: &Launch) -> Result<Option<Dim3>, String> {
-        let Launch { kernel, grid, block, .. } = launch;
+        let (Launch { kernel, block, .. }, grid) = (launch, &self.blocks(launch));
         let cluster = launch.cluster.or(self.required_cluster);
         if [*grid, *block].into_iter().chain(cluster).any(|extent| extent.count() == 0) {
             return Err("a grid, block or cluster has a size of 0".into());

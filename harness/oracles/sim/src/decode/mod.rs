@@ -2,6 +2,7 @@
 //! does is in [`isa`](crate::isa).
 
 mod builder;
+pub(crate) mod contract;
 mod flow;
 mod function;
 mod fuse;
@@ -15,7 +16,7 @@ pub(crate) use operand::Place;
 pub(crate) use scope::Binding;
 
 use crate::{
-    Error, Kernel, Parameter,
+    Choice, Error, Kernel, Parameter,
     code::{Function, Symbol, Variable},
     error::{Decoded, invalid, unsupported},
 };
@@ -36,9 +37,14 @@ pub(crate) struct Globals<'m> {
     pub(crate) is_before_volta: bool,
     /// See [`Program::open_end`](crate::Program::open_end).
     follows_dead_ends: bool,
+    /// `None` for ordinary arithmetic.
+    pub(crate) choice: Option<Choice>,
 }
 
-pub(crate) fn module(module: &ptx::Module) -> Result<(Vec<Function>, Vec<Variable>), Error> {
+pub(crate) fn module(
+    module: &ptx::Module,
+    choice: Option<Choice>,
+) -> Result<(Vec<Function>, Vec<Variable>), Error> {
     if module.address_size == Some(32) {
         return unsupported("32-bit addressing").map_err(|refusal| refusal.at(1));
     }
@@ -47,6 +53,7 @@ pub(crate) fn module(module: &ptx::Module) -> Result<(Vec<Function>, Vec<Variabl
     let mut globals = Globals {
         is_before_volta: sm.is_some_and(|sm| sm < 70),
         follows_dead_ends: module.version < (8, 3),
+        choice,
         ..Globals::default()
     };
     let mut declarations = Vec::new();
@@ -148,7 +155,7 @@ fn kernel(function: &ptx::Function) -> Decoded<Kernel> {
             "reqnctapercluster" => kernel.required_cluster = shape,
             "explicitcluster" => kernel.needs_cluster = true,
             "maxclusterrank" => kernel.max_cluster_blocks = Some(axis(0).into()),
-            "blocksareclusters" => return unsupported(".blocksareclusters"),
+            "blocksareclusters" => kernel.counts_clusters = true,
             _ => {}
         }
     }

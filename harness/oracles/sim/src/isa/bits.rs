@@ -1,7 +1,12 @@
 //! Logic, shifts and bit fields.
 
 use super::{Form, immediate, integer::is_32_bit, truth, types::Type};
-use crate::{alu::Alu, decode::Builder, error::Decoded, memory::low_bits};
+use crate::{
+    alu::Alu,
+    decode::Builder,
+    error::Decoded,
+    memory::{JUNK, low_bits},
+};
 
 fn is_b32(ty: Type) -> bool {
     ty == Type::B32
@@ -146,12 +151,14 @@ pub(super) fn field<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
             let ty = f.ty(is_b32)?;
             f.lanewise(b, ty, &[ty; 3], |[mask, base, offset, _]| {
                 let is_set = |bit: &u64| mask >> bit & 1 == 1;
-                let (base, offset) = (base.min(32), offset as i32);
+                let offset = offset as i32;
                 let skipped = (offset.unsigned_abs() as usize).saturating_sub(1);
                 let found = match offset {
+                    // Undefined.
+                    _ if base > 31 => Some(JUNK.into()),
                     0 => Some(base).filter(is_set),
                     1.. => (base..32).filter(is_set).nth(skipped),
-                    _ => (0..=base).rev().filter(is_set).nth(skipped).filter(|_| base < 32),
+                    _ => (0..=base).rev().filter(is_set).nth(skipped),
                 };
                 found.unwrap_or(u64::MAX)
             })

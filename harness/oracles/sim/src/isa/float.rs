@@ -1,9 +1,6 @@
 //! Floating-point arithmetic, in single, double, half and mixed precision.
-//!
-//! An approximate instruction gives the correctly rounded result, or one within an ulp of it,
-//! which is inside every bound that the manual sets.
 
-use super::{Form, truth, types::Type};
+use super::{Form, approximate, truth, types::Type};
 use crate::{
     alu::{Alu, double_nan},
     decode::Builder,
@@ -104,7 +101,7 @@ impl Operation {
     }
 }
 
-fn float_type(f: &mut Form<'_>) -> Decoded<(Type, Format)> {
+pub(super) fn float_type(f: &mut Form<'_>) -> Decoded<(Type, Format)> {
     let ty = f.take(Type::named);
     ty.and_then(|ty| Some((ty, ty.format()?))).map_or_else(|| f.unknown(), Ok)
 }
@@ -124,16 +121,18 @@ pub(super) fn arithmetic<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decod
         "mul" => Operation::Mul,
         "div" => Operation::Div,
         "fma" | "mad" => Operation::Fma,
-        _ if f.modifiers.contains(&"approx") => return approximation(b, f),
+        _ if f.modifiers.contains(&"approx") => return approximate::function(b, f),
         "rcp" => Operation::Rcp,
         _ => Operation::Sqrt,
     };
     let (ty, format) = float_type(f)?;
     let is_division = operation == Operation::Div && ty == Type::F32;
     let quick = is_division && f.flag("approx");
+    let full = is_division && !quick && f.flag("full");
     let rounding = match f.rounding() {
+        Some(_) if quick || full => return invalid("an approximation has no rounding modifier"),
         Some(rounding) => rounding,
-        None if quick || (is_division && f.flag("full")) => Rounding::Nearest,
+        None if quick || full => Rounding::Nearest,
         None if matches!(operation, Operation::Add | Operation::Sub | Operation::Mul) => {
             Rounding::Nearest
         }
@@ -152,13 +151,8 @@ pub(super) fn arithmetic<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decod
             operation.apply([widen(x), if arity == 3 { widen(y) } else { y }, z], finish)
         });
     }
-    if quick {
-        return f.lanewise(b, ty, &[ty, ty], move |[x, y, ..]| {
-            // It multiplies by the reciprocal, which is flushed when it is subnormal.
-            let is_huge = (0x7e80_0001..=format.largest()).contains(&format.magnitude(y));
-            let divisor = if is_huge { y & format.sign() | (format.largest() + 1) } else { y };
-            operation.apply([x, divisor, 0], finish)
-        });
+    if quick || full {
+        return approximate::divide(b, f, quick, finish);
     }
     let is_plain = rounding == Rounding::Nearest && !finish.ftz && !finish.unit;
     match operation.vectorised(ty).filter(|_| is_plain) {
@@ -167,40 +161,6 @@ pub(super) fn arithmetic<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decod
             ty.each(operands, |[x, y, z, _]| operation.apply([x, y, z], finish))
         }),
     }
-}
-
-pub(super) fn approximation<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
-    let function: fn(f64) -> f64 = match f.name {
-        "rcp" => f64::recip,
-        "sqrt" => f64::sqrt,
-        "rsqrt" => |x| x.sqrt().recip(),
-        "sin" => f64::sin,
-        "cos" => f64::cos,
-        "lg2" => f64::log2,
-        "ex2" => f64::exp2,
-        _ => f64::tanh,
-    };
-    let (ty, format) = float_type(f)?;
-    let (approx, ftz) = (f.flag("approx"), f.flag("ftz"));
-    let exists = match (f.name, format) {
-        ("tanh", _) => !ftz && (ty == Type::F32 || ty.width == 16),
-        ("ex2", Format::F16) => !ftz,
-        ("ex2", Format::BF16) | ("rcp", Format::F64) => ftz,
-        ("rsqrt", Format::F64) => true,
-        _ => ty == Type::F32,
-    };
-    if !approx || !exists {
-        return invalid("no such approximation exists");
-    }
-    // The flushing double-precision forms work on the upper word alone.
-    let kept = if ty == Type::F64 && ftz { u64::MAX << 32 } else { u64::MAX };
-    let finish = Finish::new(format, Rounding::Nearest, ftz);
-    f.lanewise(b, ty, &[ty], move |operands| {
-        ty.each(operands, |[x, ..]| {
-            let x = if format.is_nan(x) { x } else { x & kept };
-            finish.apply(function(format.unpack(format.flush(x, ftz)).to_f64()).into()) & kept
-        })
-    })
 }
 
 /// `abs` and `neg`. Their result for a NaN is unspecified, except that `abs.f64` leaves it alone.

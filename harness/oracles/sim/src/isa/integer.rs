@@ -3,8 +3,9 @@
 use super::{
     Form,
     types::{Kind, Type},
+    unspecified,
 };
-use crate::{alu::Alu, code::Value, decode::Builder, error::Decoded, memory::low_bits};
+use crate::{Choice, alu::Alu, code::Value, decode::Builder, error::Decoded, memory::low_bits};
 
 fn is_number(ty: Type) -> bool {
     ty.is_integer() && ty.is_word()
@@ -138,7 +139,10 @@ pub(super) fn carrying<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded
 
 pub(super) fn divide<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     let (ty, is_div) = (f.ty(is_number)?, f.name == "div");
-    if ty.width == 32 {
+    let is_ordinary = b.globals.choice != Some(Choice::Unspecified);
+    // The hardware gives all ones.
+    let by_zero = if is_ordinary { u64::MAX } else { unspecified::QUOTIENT };
+    if ty.width == 32 && is_ordinary {
         let op = match (is_div, ty.is_signed()) {
             (true, true) => Alu::DivSigned,
             (true, false) => Alu::DivUnsigned,
@@ -150,8 +154,7 @@ pub(super) fn divide<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
     f.lanewise(b, ty, &[ty, ty], move |[x, y, ..]| {
         let signed = |bits| ty.integer(bits) as i64;
         match (is_div, ty.is_signed()) {
-            // Unspecified; the hardware gives all ones.
-            _ if y == 0 => u64::MAX,
+            _ if y == 0 => by_zero,
             (true, true) => signed(x).wrapping_div(signed(y)) as u64,
             (true, false) => x / y,
             (false, true) => signed(x).wrapping_rem(signed(y)) as u64,

@@ -3,6 +3,7 @@
 //! A decoder takes the modifiers that it knows from a [`Form`] and emits operations. Any modifier
 //! left over makes the instruction unsupported, so none is ever ignored.
 
+mod approximate;
 mod bits;
 mod compare;
 mod control;
@@ -16,10 +17,12 @@ mod movement;
 pub(crate) mod special;
 mod transfer;
 pub(crate) mod types;
+pub(crate) mod unspecified;
 mod video;
 pub(crate) mod warp;
 
 use crate::{
+    Choice,
     address::Space,
     alu::Alu,
     code::{Regs, Value},
@@ -50,7 +53,7 @@ pub(crate) fn decode<'m>(b: &mut Builder<'m, '_>, instruction: &'m Instruction) 
         "cvt" => convert::cvt(b, f),
         "add" | "sub" | "mul" | "mad" | "div" if f.has_float() => float::arithmetic(b, f),
         "fma" | "rcp" | "sqrt" => float::arithmetic(b, f),
-        "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh" => float::approximation(b, f),
+        "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh" => approximate::function(b, f),
         "abs" | "neg" if f.has_float() => float::sign(b, f),
         "min" | "max" if f.has_float() => float::extremum(b, f),
         "copysign" => float::copysign(b, f),
@@ -89,6 +92,9 @@ pub(crate) fn decode<'m>(b: &mut Builder<'m, '_>, instruction: &'m Instruction) 
     }?;
     match f.modifiers.first() {
         Some(modifier) => unsupported(format_args!(".{modifier} on {name}")),
+        None if b.globals.choice == Some(Choice::Unspecified) => {
+            unspecified::follow(b, instruction)
+        }
         None => Ok(()),
     }
 }

@@ -2,10 +2,12 @@
 
 mod arithmetic;
 mod calls;
+mod choices;
 mod collectives;
 mod damaged;
 mod device;
 mod faults;
+mod folder;
 mod freedoms;
 mod instructions;
 mod races;
