@@ -1,5 +1,6 @@
-//! Tests of the generator, with the interpreter as the only judge.
+//! Tests of the generator, with the interpreter as the judge, and of the interpreter on its kernels.
 
+mod lli;
 mod random;
 
 use arbitrary::Unstructured;

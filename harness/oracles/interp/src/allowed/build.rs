@@ -2,9 +2,9 @@
 
 use super::{Allowed, Buffer, Freedom, History, Open, Point, stores::Series};
 use crate::{
-    memory::{Memory, ObjectId, Resolution},
+    memory::{Kind, Memory, ObjectId, Resolution},
     stop::{Result, undefined},
-    value::{Cause, Choice, Origin, Source, join},
+    value::{Cause, Choice, Source, join},
 };
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -15,7 +15,7 @@ enum Key {
     Anything,
     Unknown(u8),
     Choice(*const Choice),
-    Address(Origin),
+    Address(ObjectId, u32),
     Atomic(Point),
 }
 
@@ -67,7 +67,10 @@ impl Builder<'_> {
                 ));
             }
         }
-        let spans = join(object.contents.spans().cloned());
+        let spans = match object.kind {
+            Kind::Buffer(_) => join(object.contents.spans_as_packed()),
+            _ => join(object.contents.spans().cloned()),
+        };
         let open = spans.iter().filter_map(|span| {
             let freedom = self.freedom(&span.source)?;
             Some(Open { at: span.at, len: span.len, freedom, from: span.from })
@@ -79,7 +82,9 @@ impl Builder<'_> {
     /// `None` if the bits have turned out to be certain.
     fn freedom(&mut self, source: &Source) -> Option<usize> {
         Some(match source {
-            Source::Poison | Source::Undef => self.intern(Key::Anything, |_| Freedom::Anything),
+            Source::Poison | Source::Undef | Source::Packed(_) => {
+                self.intern(Key::Anything, |_| Freedom::Anything)
+            }
             &Source::Unknown(cause) => {
                 self.intern(Key::Unknown(cause as u8), |_| Freedom::Unknown(cause))
             }
@@ -90,7 +95,7 @@ impl Builder<'_> {
             &Source::Address { origin, .. } => {
                 let align_bits = self.memory[origin.object].align.ilog2();
                 let width = self.layout.pointer_bits(origin.space);
-                self.intern(Key::Address(origin), |base| Freedom::Address {
+                self.intern(Key::Address(origin.object, origin.space), |base| Freedom::Address {
                     base,
                     align_bits,
                     width,

@@ -112,6 +112,11 @@ impl Allowed {
         self.buffers.iter().map(|buffer| Some(buffer.as_ref()?.example.clone())).collect()
     }
 
+    /// Whether other executions may take other paths, so that no result is known to be wrong.
+    pub fn is_steered(&self) -> bool {
+        self.steered.is_some()
+    }
+
     /// The bytes of a buffer that may differ from the example, in order.
     pub fn free_ranges(&self, arg: usize) -> Vec<Range<u64>> {
         let Some(Some(buffer)) = self.buffers.get(arg) else { return Vec::new() };

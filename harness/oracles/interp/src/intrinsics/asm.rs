@@ -47,6 +47,9 @@ fn instruction(asm: &InlineAsm, signature: &Signature) -> Option<Intrinsic> {
         let name = format!("read.ptx.sreg.{}", register.replace("lanemask_", "lanemask."));
         return nvvm::find(&Query { name: &name, ..query("") });
     }
+    if (&words[..], &operands[..]) == (&["activemask", "b32"], &["$0"]) {
+        return nvvm::find(&query("activemask"));
+    }
     let in_order = operands.iter().enumerate().all(|(at, operand)| *operand == format!("${at}"));
     (in_order && operands.len() == constraints.len()).then_some(())?;
 

@@ -57,7 +57,12 @@ pub(super) fn find(query: &Query) -> Option<Intrinsic> {
     let width = if let Type::Int(width) = query.signature.result.scalar() { *width } else { 0 };
     if let Some(family) = min_max_family(name) {
         let max = name.starts_with("max");
-        return foldable(move |context, [a, b]| context.min_max(family, max, a, b));
+        return foldable(move |context, [a, b]| {
+            // The largest number is neutral under `ninf`.
+            let is_neutral =
+                |_, x| a.bits() == b.bits() || context.to.abs(x) >= context.to.infinity() - 1;
+            context.unless_folded([a, b], is_neutral, |it| it.min_max(family, max, a, b))
+        });
     } else if let Some(round) = rounding(name) {
         return on_floats(move |context, [x]| context.round_to_integer(x, round));
     }
@@ -66,7 +71,7 @@ pub(super) fn find(query: &Query) -> Option<Intrinsic> {
         "copysign" => {
             foldable(|context, [a, b]| context.pass(&copy_sign(a, &context.pass(b), context.to)))
         }
-        "canonicalize" => foldable(|context, [x]| context.convert(x)),
+        "canonicalize" => foldable(|context, [x]| context.canonicalize(x)),
         "arithmetic.fence" => on_floats(|_, [x]| x.with_formula(Default::default())),
         "fma" => on_floats(|context, operands| context.multiply_add(operands, false)),
         "fmuladd" => on_floats(|context, operands| context.multiply_add(operands, true)),

@@ -90,7 +90,9 @@ fn reduction(operation: &str) -> Option<Intrinsic> {
         "fmax" | "fmin" | "fmaximum" | "fminimum" => {
             let family = if operation.ends_with("imum") { Family::Imum } else { Family::Num };
             intrinsic(move |now| {
-                let context = now.context(now.ty(), now.ty());
+                let mut context = now.context(now.ty(), now.ty());
+                // Lanes meet in any order, and those that change nothing may be folded away.
+                context.denormals = context.denormals.optional();
                 let pick = |a: &Scalar, b: &Scalar| context.min_max(family, max, a, b);
                 let in_order = fold(pick, now.arg(0));
                 let format = context.to;

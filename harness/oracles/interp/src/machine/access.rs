@@ -194,7 +194,12 @@ impl<'a> Current<'a, '_> {
         let idle = !memory.is_private(place.object)
             && memory[place.object].contents.holds(place.offset, ty, value, layout);
         self.perform(access, (place, size), Action::Store, idle)?;
-        self.machine.memory[place.object].contents.store(place.offset, ty, value, layout);
+        let contents = &mut self.machine.memory[place.object].contents;
+        if idle {
+            contents.store_again(place.offset, ty, value, layout);
+        } else {
+            contents.store(place.offset, ty, value, layout);
+        }
         self.log_store(place, ty, size);
         Ok(())
     }
@@ -303,7 +308,14 @@ impl<'a> Current<'a, '_> {
         if synchronises && reads {
             memory.order.read(view, place, access.scope, acquires(order));
         }
-        let touch = Touch { offset: place.offset, size, strength, writes, idle, line };
+        for kept in &mut self.agent.promises {
+            if memory.promises.is_broken_by(kept, (access.pointer, place, size), writes) {
+                return memory.broken_promise(place);
+            }
+        }
+        let promise =
+            memory.promises.outermost(access.pointer).filter(|_| strength == Strength::Plain);
+        let touch = Touch { offset: place.offset, size, strength, writes, idle, line, promise };
         let compared = memory.check_race(place.object, touch, view)?;
         if synchronises && writes {
             memory.order.write(view, place, access.scope, releases(order), reads);

@@ -7,11 +7,11 @@ use super::{
 };
 use crate::{
     memory::Kind,
-    ops::{Context, Denormals, Flush, Format, integer},
+    ops::{Context, Denormals, Format, integer},
     stop::{Result, undefined, unsupported},
     value::{Contents, Int, Scalar, Value},
 };
-use ir::{BinaryOp, Denormal, Flags, Instruction, Metadata, Op, Type};
+use ir::{BinaryOp, Flags, Instruction, Metadata, Op, Type};
 
 /// An instruction that a thread is executing.
 pub(crate) struct Current<'a, 'm> {
@@ -104,18 +104,12 @@ impl<'a, 'm> Current<'a, 'm> {
             Type::Float(kind) => attrs.denormal_mode(*kind),
             _ => Default::default(),
         };
-        let flush = |mode| match mode {
-            Denormal::Ieee => Flush::Never,
-            Denormal::PreserveSign => Flush::MayKeepingSign,
-            Denormal::PositiveZero => Flush::MayToPositive,
-            Denormal::Dynamic => Flush::MayEitherWay,
-        };
         let ulps = self.instruction().metadata.iter().find_map(|item| match item {
             Metadata::FpMath(ulps) => Some(f32::from_bits(*ulps).into()),
             _ => None,
         });
         let base = Context {
-            denormals: Denormals { input: flush(mode(from).input), output: flush(mode(to).output) },
+            denormals: Denormals::of_modes(mode(from).input, mode(to).output),
             flags: self.step.flags,
             ulps: ulps.unwrap_or(0.0),
             ..Context::new(Format::SINGLE)

@@ -3,6 +3,7 @@
 use super::{
     Agent, Current, Machine, Pause,
     code::{Code, Plan, Slot},
+    convergence::Position,
     pointer_space,
     shortcut::Shortcut,
 };
@@ -15,11 +16,16 @@ use ir::{BlockId, Call, Instruction, Op, ParamAttrs, Type};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
+/// Each promise is kept until the end of the run, so its fuel also bounds memory.
+const PROMISE_COST: u64 = 8;
+
 pub(super) struct Frame<'m> {
     code: Rc<Code<'m>>,
     registers: Vec<Value>,
     next: usize,
     pub stack_base: usize,
+    /// How many of [`Agent::promises`] are those of its callers.
+    pub promise_base: usize,
     /// The caller's [`Agent::read_only`].
     pub read_only: Option<usize>,
     varargs: Option<Scalar>,
@@ -67,11 +73,24 @@ impl<'m> Frame<'m> {
         let mut registers: Vec<_> = code.spare_registers.borrow_mut().pop().unwrap_or_else(fresh);
         registers[..args.len()].clone_from_slice(args);
         registers[values..].clone_from_slice(constants);
-        Self { code, registers, next: 0, stack_base: 0, read_only: None, varargs: None }
+        Self {
+            code,
+            registers,
+            next: 0,
+            stack_base: 0,
+            promise_base: 0,
+            read_only: None,
+            varargs: None,
+        }
     }
 
     pub(super) fn instruction(&self) -> &'m Instruction {
         self.code.steps[self.next].instruction
+    }
+
+    pub(super) fn position(&self) -> Position<'m> {
+        let block = self.code.steps[self.next].block;
+        (self.code.function, block, self.next + 1 - self.code.starts[block.index()])
     }
 
     #[inline]
@@ -305,7 +324,7 @@ impl<'m> Current<'_, 'm> {
             return undefined(format!("@{} is called with the wrong convention", callee.name));
         }
 
-        let stack_base = self.agent.stack.len();
+        let (stack_base, promise_base) = (self.agent.stack.len(), self.agent.promises.len());
         let mut values = Vec::with_capacity(callee.params.len());
         for (index, (param, arg)) in callee.params.iter().zip(args).enumerate() {
             let value =
@@ -320,6 +339,7 @@ impl<'m> Current<'_, 'm> {
                         |_| copy,
                     )?
                 }
+                None if param.attrs.noalias || arg.attrs.noalias => self.promise(value)?,
                 None => value,
             });
         }
@@ -327,11 +347,20 @@ impl<'m> Current<'_, 'm> {
         let inputs = self.machine.inputs(&code, values, self.agent.view.seat.block)?;
         let mut frame = Frame::new(code, &inputs);
         (frame.stack_base, frame.read_only) = (stack_base, self.agent.read_only);
-        frame.varargs = varargs;
+        (frame.varargs, frame.promise_base) = (varargs, promise_base);
         if [&call.attrs, &callee.attrs].into_iter().any(super::attributes::forbids_writes) {
             self.agent.read_only = Some(stack_base);
         }
         Ok(frame)
+    }
+
+    /// The value of a `noalias` parameter.
+    fn promise(&mut self, argument: Value) -> Result<Value> {
+        self.machine.spend(PROMISE_COST)?;
+        let made = self.machine.memory.promises.make(argument.scalar(), &self.agent.view);
+        let Some((based, kept)) = made else { return Ok(argument) };
+        self.agent.promises.push(kept);
+        Ok(based.into())
     }
 
     /// What a `byval` argument points to. Its `align` is that of the original too.

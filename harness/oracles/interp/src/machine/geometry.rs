@@ -38,6 +38,8 @@ impl Geometry {
     pub(super) fn new(launch: &Launch, kernel: &Function, options: &Options) -> Result<Self> {
         let Launch { grid, block, .. } = *launch;
         let required = extents(&kernel.attrs.cluster_dim);
+        let counts_clusters = kernel.attrs.string("nvvm.blocksareclusters").is_some();
+        let grid = required.filter(|_| counts_clusters).map_or(grid, |cluster| grid.times(cluster));
         let explicit = launch.cluster.or(required);
         let (cluster, warp_size) = (explicit.unwrap_or(Dim3::ONE), options.warp_size);
         if [grid, block, cluster].iter().any(|extent| extent.count() == 0) {

@@ -5,6 +5,7 @@ mod attributes;
 mod casts;
 mod code;
 mod constants;
+mod convergence;
 mod execute;
 mod frame;
 mod geometry;
@@ -21,7 +22,7 @@ pub(crate) use thread::{Agent, Pause};
 use crate::{
     Allowed, Options, Reason, Run, Stop,
     intrinsics::nvvm::Mbarriers,
-    memory::{Atomics, Kind, Memory, ObjectId, Place, State},
+    memory::{Atomics, Kind, Memory, ObjectId, Place, State, View},
     stop::{Result, bad_launch, unsupported},
     value::{Contents, Value},
 };
@@ -121,7 +122,11 @@ impl Machine<'_> {
                 if param.attrs.no_write {
                     self.memory[id].state = State::ReadOnly;
                 }
-                Ok((self.pointer(id, space)?, Some(id)))
+                let pointer = self.pointer(id, space)?;
+                let promises = &mut self.memory.promises;
+                let based =
+                    param.attrs.noalias.then(|| promises.make(pointer.scalar(), &View::default()));
+                Ok((based.flatten().map_or(pointer, |(based, _)| based.into()), Some(id)))
             }
             Arg::Scalar(bytes) => {
                 let widest = self.layout.alloc_size(ty).max(4);

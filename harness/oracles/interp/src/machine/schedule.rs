@@ -3,11 +3,11 @@
 //! Clusters run one after another. Another is started early only when those that are running can
 //! do nothing but spin.
 
-use super::{Current, Machine, Pause, code::Code, thread::Thread};
+use super::{Current, Machine, Pause, code::Code, convergence::Visits, thread::Thread};
 use crate::{
     memory::{NodeId, Order, Seat},
     stop::{Result, undefined},
-    value::{Cause, Scalar, Value},
+    value::{Scalar, Value},
 };
 use ir::{BinaryOp, Flags, FunctionId, Op};
 use std::rc::Rc;
@@ -76,6 +76,8 @@ struct Cluster<'m> {
     threads: Vec<Thread<'m>>,
     arrivals: Vec<[Arrivals; 16]>,
     barrier: ClusterBarrier,
+    /// Warp by warp.
+    visits: Vec<Visits>,
 }
 
 impl Current<'_, '_> {
@@ -138,7 +140,9 @@ impl<'m> Cluster<'m> {
             }
         }
         let arrivals = blocks.iter().map(|_| Default::default()).collect();
-        Ok(Self { blocks, threads, arrivals, barrier: ClusterBarrier::default() })
+        let warps = blocks.len() * size.div_ceil(geometry.warp_size) as usize;
+        let visits = (0..warps).map(|_| Visits::default()).collect();
+        Ok(Self { blocks, threads, arrivals, barrier: ClusterBarrier::default(), visits })
     }
 
     fn take_turn(&mut self, machine: &mut Machine<'m>) -> Result<()> {
@@ -149,9 +153,11 @@ impl<'m> Cluster<'m> {
             return Ok(());
         }
         let blocks = self.threads.chunks_mut(machine.geometry.block_size() as usize);
+        let mut visits = self.visits.iter_mut();
         for (threads, arrivals) in blocks.zip(&mut self.arrivals) {
-            for warp in threads.chunks_mut(machine.geometry.warp_size as usize) {
-                meet_in_warp(machine, warp);
+            let warps = threads.chunks_mut(machine.geometry.warp_size as usize);
+            for (warp, visits) in warps.zip(&mut visits) {
+                meet_in_warp(machine, warp, visits);
             }
             meet_in_block(machine, threads, arrivals)?;
         }
@@ -182,7 +188,7 @@ fn party(thread: &Thread) -> Option<Party> {
     if let Meeting::Warp { party, .. } = thread.meeting()? { Some(*party) } else { None }
 }
 
-fn meet_in_warp(machine: &mut Machine, warp: &mut [Thread]) {
+fn meet_in_warp(machine: &mut Machine, warp: &mut [Thread], visits: &mut Visits) {
     for first in 0..warp.len() {
         let Some(Party::Mask(mask)) = party(&warp[first]) else { continue };
         let members =
@@ -197,18 +203,10 @@ fn meet_in_warp(machine: &mut Machine, warp: &mut [Thread]) {
         }
     }
     let converged = |thread: &Thread| party(thread) == Some(Party::Converged);
-    if let Some(first) = warp.iter().find(|thread| converged(thread))
+    if let Some(site) = warp.iter().find(|thread| converged(thread)).and_then(Thread::site)
         && !warp.iter().any(Thread::is_ready)
     {
-        // Lanes that have never parted are together on every GPU.
-        let in_step =
-            |thread: &Thread| same_site(thread, first) && thread.agent.path == first.agent.path;
-        if !warp.iter().all(|thread| thread.has_exited() || in_step(thread)) {
-            let line = first.site().map_or(0, |site| site.line);
-            machine.memory.steer(Cause::Schedule, "which lanes are converged", line);
-        }
-        let members: Vec<usize> =
-            (0..warp.len()).filter(|&at| same_site(&warp[at], first)).collect();
+        let members = visits.gather(machine.module, warp, site);
         exchange(machine, warp, &members);
     }
 }
@@ -279,11 +277,14 @@ fn meet_in_block(
     let live = threads.iter().filter(|thread| !thread.has_exited()).count();
     for arrivals in all.iter_mut().filter(|arrivals| live > 0 && arrivals.waiting.len() == live) {
         let first = &threads[arrivals.waiting[0]];
-        let Some(&Barrier { aligned, threads: None, .. }) = barrier(first) else { continue };
-        if aligned && !threads.iter().all(|thread| same_site(thread, first)) {
+        let Some(&Barrier { aligned, threads: count, .. }) = barrier(first) else { continue };
+        if count.is_none() && aligned && !threads.iter().all(|thread| same_site(thread, first)) {
             return divergent(first);
         }
-        open_barrier(machine, threads, std::mem::take(arrivals));
+        // A barrier that waits only for threads that have exited is released (PTX manual, 9.7.12.7).
+        if count.is_none_or(|count| count <= threads.len().next_multiple_of(size) as u64) {
+            open_barrier(machine, threads, std::mem::take(arrivals));
+        }
     }
     Ok(())
 }

@@ -3,12 +3,13 @@
 use super::{
     Lanes, Machine, Meeting,
     code::Code,
+    convergence::Position,
     frame::{Frame, Transfer},
 };
 use crate::{
     Stop,
     intrinsics::nvvm::Copies,
-    memory::{Kind, ObjectId, Seat, View},
+    memory::{Kept, Kind, ObjectId, Seat, View},
     stop::{Result, undefined, unsupported},
     value::Value,
 };
@@ -39,6 +40,10 @@ pub(crate) struct Agent {
     pub stack: Vec<ObjectId>,
     /// Inside a function that promises not to write to memory: how many of `stack` are older.
     pub(super) read_only: Option<usize>,
+    /// The promises of the `noalias` parameters of its calls, oldest first.
+    pub(super) promises: Vec<Kept>,
+    /// The lanes that may or may not have been with it where it last met those that are converged.
+    pub unsure_lanes: u64,
     pub counter_reads: u64,
     pub copies: Copies,
     /// A hash of the branches that it has taken.
@@ -61,6 +66,12 @@ impl Agent {
         if !self.truncated {
             self.events.push(event);
         }
+    }
+
+    /// Ends all but the first `keep` promises.
+    fn end_promises(&mut self, machine: &mut Machine, keep: usize) {
+        let now = machine.memory.order.stamp(&self.view);
+        self.promises.drain(keep..).for_each(|kept| machine.memory.promises.end(&kept, now));
     }
 
     /// Ends the lifetimes of all but the first `keep` stack objects.
@@ -115,6 +126,16 @@ impl<'m> Thread<'m> {
         self.frames.last().map(Frame::instruction)
     }
 
+    /// How many calls it is in, with the kernel's.
+    pub(super) fn depth(&self) -> usize {
+        self.frames.len()
+    }
+
+    /// Where each of its calls will go on.
+    pub(super) fn positions(&self) -> impl Iterator<Item = Position<'m>> {
+        self.frames.iter().map(Frame::position)
+    }
+
     pub(super) fn blame(&self, stop: Box<Stop>) -> Box<Stop> {
         stop.at(self.site().map_or(0, |site| site.line), self.agent.view.seat.thread.into())
     }
@@ -141,7 +162,7 @@ impl<'m> Thread<'m> {
         }
         let agent = &mut self.agent;
         while let Some(frame) = self.frames.last_mut() {
-            let Frame { stack_base, read_only, .. } = *frame;
+            let Frame { stack_base, promise_base, read_only, .. } = *frame;
             match frame.run(machine, agent)? {
                 Transfer::Pause => break,
                 Transfer::Call(_) if self.frames.len() == MAX_CALL_DEPTH => {
@@ -150,6 +171,7 @@ impl<'m> Thread<'m> {
                 Transfer::Call(callee) => self.frames.push(callee),
                 Transfer::Return(mut value) => {
                     agent.pop_stack(machine, stack_base);
+                    agent.end_promises(machine, promise_base);
                     agent.read_only = read_only;
                     self.frames.pop();
                     let Some(caller) = self.frames.last_mut() else { break };
@@ -172,6 +194,7 @@ impl<'m> Thread<'m> {
     fn exit(&mut self, machine: &mut Machine) {
         (self.frames, self.agent.pause) = (Vec::new(), None);
         self.agent.pop_stack(machine, 0);
+        self.agent.end_promises(machine, 0);
         machine.progress += 1;
         if machine.options.trace {
             let seat = self.agent.view.seat;

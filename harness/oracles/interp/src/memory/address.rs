@@ -110,7 +110,8 @@ impl Memory {
                     return Scalar::poison(width);
                 }
                 let offset = Int::new(x.width(), place.offset.into()).signed_low() as u64;
-                self.pointer(super::Place { offset, ..place }, to, width)
+                let cast = self.pointer(super::Place { offset, ..place }, to, width);
+                Scalar::address(cast.example().clone(), Origin { space: to, ..origin })
             }
             _ if x.is_ill_defined() => Scalar::poison(width),
             _ if is_same_window(from, to) => x.resize(width),

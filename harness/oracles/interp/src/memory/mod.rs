@@ -4,10 +4,12 @@ mod address;
 mod atomics;
 mod fault;
 mod order;
+mod promises;
 mod races;
 
 pub(crate) use atomics::{Atomics, Request, Resolution};
 pub(crate) use order::{NodeId, Order, Ordered, Seat, Stamp, View};
+pub(crate) use promises::{Kept, PromiseId, Promises};
 pub(crate) use races::{Strength, Touch};
 
 use crate::{
@@ -97,6 +99,7 @@ pub(crate) struct Memory {
     alone: bool,
     pub order: Order,
     pub atomics: Atomics,
+    pub promises: Promises,
     /// Why other executions may take other paths.
     pub steered: Option<String>,
 }
@@ -209,7 +212,10 @@ impl Memory {
     /// A pointer of `width` bits.
     pub(crate) fn pointer(&self, place: Place, space: u32, width: u32) -> Scalar {
         let address = self[place.object].base.wrapping_add(place.offset);
-        Scalar::address(Int::new(width, address.into()), Origin { object: place.object, space })
+        Scalar::address(
+            Int::new(width, address.into()),
+            Origin { object: place.object, space, promise: None },
+        )
     }
 
     /// Where a pointer points, in bounds or not.
@@ -274,12 +280,21 @@ impl Memory {
         }
         let object = &mut self.objects[id.0 as usize];
         let shadow = object.shadow.get_or_insert_default();
-        let conflict = shadow.touch(object.size, touch, view, &self.order);
+        let conflict = shadow.touch(object.size, touch, view, (&self.order, &self.promises));
         let compared = std::mem::take(&mut shadow.compared);
         if let Some(conflict) = conflict {
             self.report(id, (touch.offset, touch.line), conflict)?;
         }
         Ok(compared)
+    }
+
+    /// For an access that breaks a promise which its own thread keeps.
+    #[cold]
+    pub(crate) fn broken_promise(&self, Place { object, offset }: Place) -> Result<()> {
+        undefined(format!(
+            "{}+{offset} is written, and reached both through a `noalias` parameter and otherwise",
+            self[object].kind
+        ))
     }
 
     #[cold]
@@ -297,6 +312,9 @@ impl Memory {
             ConflictKind::Race => undefined(format!("a data race {with}")),
             ConflictKind::NarrowScope => {
                 undefined(format!("a data race between atomics of too narrow a scope, {with}"))
+            }
+            ConflictKind::Noalias => {
+                undefined(format!("a `noalias` parameter shares memory that is written, {with}"))
             }
             ConflictKind::Unmodelled => {
                 self.steer(Cause::Schedule, "what an access sees", line);

@@ -90,6 +90,10 @@ impl View {
         Self { seat, ..Self::default() }
     }
 
+    pub(super) fn now(&self) -> Option<NodeId> {
+        self.now
+    }
+
     pub(crate) fn always(&self) -> Option<NodeId> {
         self.always
     }

@@ -1,6 +1,6 @@
 //! Finds data races, by keeping for each eight bytes the accesses that a later one could race with.
 
-use super::{Order, Ordered, Seat, Stamp, View};
+use super::{Order, Ordered, PromiseId, Promises, Seat, Stamp, View};
 use launch::trace::Scope;
 
 const GRANULE: u64 = 8;
@@ -23,6 +23,8 @@ pub(crate) struct Touch {
     /// A write of what is there already. Threads that all store one value do not race.
     pub idle: bool,
     pub line: u32,
+    /// Of a plain access: the `noalias` promise that it is based on.
+    pub promise: Option<PromiseId>,
 }
 
 /// An earlier access that is not always before this one.
@@ -38,6 +40,8 @@ pub(crate) struct Conflict {
 pub(crate) enum ConflictKind {
     /// No race in this execution, but others may differ in ways that we do not follow.
     Unmodelled,
+    /// They are ordered, but one is through a `noalias` parameter.
+    Noalias,
     NarrowScope,
     Race,
 }
@@ -54,6 +58,7 @@ struct Record {
     writes: bool,
     strength: Strength,
     crowd: Crowd,
+    promise: Option<PromiseId>,
 }
 
 /// Sums up a list of volatile and atomic accesses, so that a sound one need not be walked.
@@ -104,7 +109,7 @@ impl Shadow {
         len: u64,
         touch: Touch,
         view: &View,
-        order: &Order,
+        (order, promises): (&Order, &Promises),
     ) -> Option<Conflict> {
         if self.granules.is_empty() {
             self.granules = vec![Granule::default(); len.div_ceil(GRANULE) as usize];
@@ -127,12 +132,13 @@ impl Shadow {
                 mask: ((1u16 << high) - (1 << low)) as u8,
                 writes: touch.writes,
                 strength: touch.strength,
+                promise: touch.promise,
                 crowd: Crowd { narrowest: touch.strength.scope(), spread: Scope::Thread, size },
             };
             let granule = granule as usize;
             let record = self.joining_crowd(granule, record);
             if self.granules[granule].touched & record.mask != 0 {
-                self.check(granule, record, touch.idle, (view, order), &mut worst);
+                self.check(granule, record, touch.idle, (view, order, promises), &mut worst);
             }
             self.add(granule, record);
         }
@@ -161,15 +167,18 @@ impl Shadow {
         granule: usize,
         new: Record,
         idle: bool,
-        (view, order): (&View, &Order),
+        (view, order, promises): (&View, &Order, &Promises),
         worst: &mut Option<Conflict>,
     ) {
         let mut report = |earlier: &Record, kind| {
             let stamp = Stamp { thread: earlier.seat.thread, time: earlier.time };
             let kind = match order.ordered(stamp, view) {
+                Ordered::No => kind,
+                _ if promises.overlap((earlier.promise, stamp), (new.promise, view), order) => {
+                    ConflictKind::Noalias
+                }
                 Ordered::Always => return,
                 Ordered::ThisTime => ConflictKind::Unmodelled,
-                Ordered::No => kind,
             };
             if worst.is_none_or(|worst| worst.kind < kind) {
                 *worst = Some(Conflict { kind, thread: stamp.thread, line: earlier.line });
@@ -199,12 +208,16 @@ impl Shadow {
         self.granules[granule].touched |= new.mask;
         new.next = self.granules[granule].heads[own];
         let repeats = |old: &Record| {
-            (old.seat, old.mask, old.writes, old.strength)
-                == (new.seat, new.mask, new.writes, new.strength)
+            (old.seat, old.mask, old.writes, old.strength, old.promise)
+                == (new.seat, new.mask, new.writes, new.strength, new.promise)
         };
         match new.next.checked_sub(1).map(|at| &mut self.records[at as usize]) {
             Some(head) if repeats(head) => *head = Record { next: head.next, ..new },
-            Some(head) if own == READS && (head.seat, head.time) == (new.seat, new.time) => {
+            Some(head)
+                if own == READS
+                    && (head.seat, head.time, head.promise)
+                        == (new.seat, new.time, new.promise) =>
+            {
                 head.mask |= new.mask
             }
             _ => {

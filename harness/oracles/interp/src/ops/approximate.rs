@@ -67,15 +67,12 @@ impl Function {
         }
     }
 
-    /// What the PTX manual says of the `.approx` instruction at `x`. A narrow type with no
-    /// instruction of its own is computed in single precision.
+    /// What the PTX manual says of the `.approx` instruction at `x`.
     fn instruction_error(self, x: f64, format: Format) -> Error {
         match (self, format) {
-            // The manual gives no bound for these. The first is emulated to full precision, and
-            // `afn` may use the second.
+            // The manual gives no bound for these. The first is emulated to full precision.
             (Self::Rsqrt, Format::DOUBLE) => LIBRARY_ERROR,
             (_, Format::UPPER_WORD) => Error::Ulps(2.0),
-            (Self::Sqrt, Format::DOUBLE) => Error::Relative(-18.0),
             (_, Format::DOUBLE | Format::QUAD) => Error::Unbounded,
             (Self::Exp2, Format::HALF) => Error::Relative(-9.9),
             (Self::Exp2, Format::BFLOAT) => Error::Relative(-7.0),
@@ -181,11 +178,7 @@ impl Context {
                 results.function(&[x], value, LIBRARY_ERROR);
             }
             if self.flags.contains(Flags::AFN) {
-                results.function(&[x], value, function.instruction_error(x, format));
-                // A double is approximated through instructions that flush.
-                if format.width() > 32 && !(2f64.powi(-1020)..2f64.powi(1020)).contains(&x) {
-                    results.unbounded();
-                }
+                function.estimate(x, value, results);
             }
         });
         self.opaque(&[x], result)
@@ -195,9 +188,14 @@ impl Context {
     pub(crate) fn library2(&self, operands: [&Scalar; 2], function: fn(f64, f64) -> f64) -> Scalar {
         let result = self.apply(operands, Shape::Irregular, &|operands, results| {
             let [a, b] = operands.map(|x| self.from.to_f64(x));
-            let error =
-                if self.flags.contains(Flags::AFN) { Error::Unbounded } else { LIBRARY_ERROR };
-            results.function(&[a, b], function(a, b), error);
+            let value = function(a, b);
+            results.function(&[a, b], value, LIBRARY_ERROR);
+            // An estimate of a power goes through the logarithm of its base.
+            match self.flags.contains(Flags::AFN) {
+                true if a > 0.0 => results.estimate(&[a, b], value, 1.0),
+                true => results.anything(),
+                false => {}
+            }
         });
         self.opaque(&operands, result)
     }

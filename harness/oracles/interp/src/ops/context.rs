@@ -1,37 +1,22 @@
 //! Applies a floating-point operation to all that its operands may be, under the fast-math flags
 //! and the denormal mode in force.
 
-use super::{Format, NEAREST, Round};
+use super::{
+    Denormals, Flush, Format, NEAREST, Round,
+    denormals::{Piece, Pieces},
+};
 use crate::value::{
     Case, Cases, Cause, Int, Pattern, Scalar, cause_of, combinations, mask, rank, unrank,
 };
 use ir::Flags;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 /// An interval computed from intervals also holds values that cannot occur. Beyond this many
-/// floats it is given up, lest it pass a wrong result.
+/// floats it is given up, lest it pass a wrong result. An estimate's is wide from the start.
 const MAX_DERIVED_ULPS: u128 = 1024;
 
 /// More separate results than this are replaced by the interval around them.
 const MAX_SEPARATE: usize = 16;
-
-/// What becomes of a subnormal number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) enum Flush {
-    #[default]
-    Never,
-    MayKeepingSign,
-    MayToPositive,
-    MayEitherWay,
-    /// PTX's `.ftz`.
-    Always,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Denormals {
-    pub input: Flush,
-    pub output: Flush,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Context {
@@ -60,41 +45,7 @@ pub(crate) struct Results {
     cases: Cases,
     cause: Option<Cause>,
     unbounded: bool,
-}
-
-/// One float, or all those of one sign from the first to the second in magnitude.
-type Piece = [u128; 2];
-type Pieces = SmallVec<[Piece; 2]>;
-
-impl Flush {
-    /// The zeros that subnormal `x` may become.
-    fn zeros(self, x: u128, format: Format) -> impl Iterator<Item = u128> {
-        let signed = matches!(self, Self::MayKeepingSign | Self::MayEitherWay | Self::Always);
-        let positive = matches!(self, Self::MayToPositive | Self::MayEitherWay);
-        [signed.then_some(x & format.sign()), positive.then_some(0)].into_iter().flatten()
-    }
-
-    fn example(self, x: u128, format: Format) -> u128 {
-        if self == Self::Always && format.is_subnormal(x) { x & format.sign() } else { x }
-    }
-
-    /// Adds to `pieces` what `piece` may become.
-    fn apply(self, [small, large]: Piece, format: Format, pieces: &mut Pieces) {
-        let tiny = |x| format.abs(x) < format.least_normal();
-        let affected = tiny(small) && !format.is_zero(large);
-        if !(affected && self == Self::Always) {
-            pieces.push([small, large]);
-        } else if !tiny(large) {
-            pieces.push([large & format.sign() | format.least_normal(), large]);
-        }
-        if affected {
-            pieces.extend(self.zeros(large, format).map(|zero| [zero; 2]));
-        }
-    }
-}
-
-impl Denormals {
-    pub(crate) const FTZ: Self = Self { input: Flush::Always, output: Flush::Always };
+    anything: bool,
 }
 
 impl Results {
@@ -125,7 +76,19 @@ impl Results {
         self.cause = Some(Cause::Approximation);
     }
 
-    /// Says that nothing bounds the result, after an example has been pushed.
+    /// Like [`Self::between`], for an estimate.
+    pub(crate) fn roughly(&mut self, low: f64, high: f64) {
+        self.between(low, high);
+        self.cause = Some(Cause::Estimate);
+    }
+
+    /// Says that every result is allowed, after an example has been pushed.
+    pub(crate) fn anything(&mut self) {
+        self.anything = true;
+        self.cause = Some(Cause::Estimate);
+    }
+
+    /// Says that we cannot bound the result, after an example has been pushed.
     pub(crate) fn unbounded(&mut self) {
         self.unbounded = true;
         self.cause = Some(Cause::Approximation);
@@ -150,6 +113,7 @@ impl Context {
             cases: Cases::new(),
             cause: None,
             unbounded: false,
+            anything: false,
         }
     }
 
@@ -215,21 +179,28 @@ impl Context {
         if self.is_poisoned(&operands, &pieces) || self.excludes(bits, to) {
             return Scalar::poison(to.width());
         }
-        let cause = first.cause.or(cause_of(&operands)).unwrap_or(Cause::Float);
-        let Some(cases) = self.outcomes(&pieces, operation) else {
+        let inherited = cause_of(&operands);
+        let cause = first.cause.or(inherited).unwrap_or(Cause::Float).unless_estimated(inherited);
+        if first.anything || operands.iter().any(|operand| operand.is_wild_estimate()) {
+            return Scalar::any(example, cause);
+        }
+        let Some(cases) = self.outcomes(&pieces, operation, cause) else {
             return Scalar::unknown(example, cause);
         };
         let reaches = |case: &Case| ends(*case).iter().any(|&end| self.excludes(end, to));
-        if cases.iter().any(reaches) {
-            return Scalar::poison(to.width());
+        match cases.iter().any(reaches) {
+            // Poison could make a branch undefined, and no real estimate need be that bad.
+            true if cause == Cause::Estimate => Scalar::any(example, cause),
+            true => Scalar::poison(to.width()),
+            false => Scalar::one_of(example, cases, cause),
         }
-        Scalar::one_of(example, cases, cause)
     }
 
     fn outcomes<const N: usize>(
         &self,
         operands: &[Option<Pieces>; N],
         operation: &dyn Fn([u128; N], &mut Results),
+        cause: Cause,
     ) -> Option<Cases> {
         let (from, to) = (self.from, self.to);
         operands.iter().all(Option::is_some).then_some(())?;
@@ -239,11 +210,14 @@ impl Context {
             let corners = pieces.map(|piece| &piece[..if piece[0] == piece[1] { 1 } else { 2 }]);
             let mut results = self.results();
             combinations(corners)?.for_each(|corner| operation(corner.map(|x| *x), &mut results));
+            if results.anything {
+                return Some(smallvec![Case::Bits(Pattern::new(0, mask(to.width())))]);
+            }
             let (nan, mut found): (Cases, Cases) =
                 results.cases.into_iter().partition(|case| to.is_nan(ends(*case)[0]));
             if corners.iter().any(|corners| corners.len() > 1) && !found.is_empty() {
                 nan.is_empty().then_some(())?;
-                found = smallvec![hull(&found, to)?];
+                found = smallvec![hull(&found, to, cause)?];
             }
             (!results.unbounded).then_some(())?;
             numbers.extend(found);
@@ -252,13 +226,13 @@ impl Context {
                 nans.extend(pieces.iter().filter_map(|piece| unchanged_nan(piece[0], from, to)));
             }
         }
-        let mut cases = self.finish(&numbers)?;
+        let mut cases = self.finish(&numbers, cause)?;
         cases.extend(nans);
         Some(cases)
     }
 
     /// Applies the output mode and `nsz`.
-    fn finish(&self, numbers: &[Case]) -> Option<Cases> {
+    fn finish(&self, numbers: &[Case], cause: Cause) -> Option<Cases> {
         let to = self.to;
         let mut pieces = Pieces::new();
         for [low, high] in numbers.iter().copied().map(ends) {
@@ -279,7 +253,11 @@ impl Context {
             }
         };
         let cases: Cases = pieces.iter().map(case).collect();
-        if cases.len() > MAX_SEPARATE { Some(smallvec![hull(&cases, to)?]) } else { Some(cases) }
+        if cases.len() > MAX_SEPARATE {
+            Some(smallvec![hull(&cases, to, cause)?])
+        } else {
+            Some(cases)
+        }
     }
 
     /// Applies an operation with a result of `width` bits that is no float. `None` is poison.
@@ -304,6 +282,9 @@ impl Context {
             if self.is_poisoned(&operands, &pieces) {
                 return Scalar::poison(width);
             }
+            if operands.iter().any(|operand| operand.is_wild_estimate()) {
+                return Scalar::any(example, cause);
+            }
             let Some(results) = measurements(&pieces, operation) else { continue };
             return match results.into_iter().collect::<Option<Vec<Int>>>() {
                 None => Scalar::poison(width),
@@ -321,7 +302,9 @@ impl Context {
     /// Applies the flags to a value that is passed on with no arithmetic.
     pub(crate) fn pass(&self, x: &Scalar) -> Scalar {
         let format = self.to;
-        let Some(mut cases) = x.cases().filter(|_| self.flags != Flags::NONE) else {
+        let Some(mut cases) =
+            x.cases().filter(|_| self.flags != Flags::NONE && !x.is_wild_estimate())
+        else {
             return x.clone();
         };
         // A pattern reaches its largest magnitude with every free bit set.
@@ -337,7 +320,8 @@ impl Context {
         let is_point = |case: &Case| matches!(case, Case::Bits(_));
         if self.flags.contains(Flags::NSZ) && cases.iter().any(|c| is_point(c) && has_zero(c)) {
             cases.push(Case::Bits(zeros));
-            return Scalar::one_of(x.example().clone(), cases, Cause::FastMath);
+            let cause = Cause::FastMath.unless_estimated(x.cause());
+            return Scalar::one_of(x.example().clone(), cases, cause);
         }
         x.clone()
     }
@@ -372,11 +356,11 @@ pub(super) fn split_at_zero(low: u128, high: u128, format: Format) -> impl Itera
 }
 
 /// The interval around some numbers, if it is narrow.
-fn hull(numbers: &[Case], format: Format) -> Option<Case> {
+fn hull(numbers: &[Case], format: Format, cause: Cause) -> Option<Case> {
     let width = format.width();
     let ranks = || numbers.iter().copied().flat_map(ends).map(|bits| rank(bits, width));
     let (low, high) = (ranks().min()?, ranks().max()?);
-    (high.abs_diff(low) <= MAX_DERIVED_ULPS.min(1 << format.fraction))
+    (cause == Cause::Estimate || high.abs_diff(low) <= MAX_DERIVED_ULPS.min(1 << format.fraction))
         .then(|| Case::between(unrank(low, width), unrank(high, width)))
 }
 

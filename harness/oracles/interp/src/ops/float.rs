@@ -52,8 +52,7 @@ impl Context {
                     results.near(a / b, Error::Ulps(self.ulps));
                 }
                 if self.flags.contains(Flags::AFN) {
-                    results.quotient(a, b, false);
-                    results.quotient(a, b, true);
+                    results.estimate(&[a, b], a / b, 0.0);
                 }
             }
         })
@@ -103,6 +102,16 @@ impl Context {
         self.apply([x], Shape::Monotone, &|[x], results| {
             results.rounded(|round| self.from.convert(x, self.to, round));
         })
+    }
+
+    /// `llvm.canonicalize`, which unlike arithmetic must quiet a signalling NaN.
+    pub(crate) fn canonicalize(&self, x: &Scalar) -> Scalar {
+        let result = self.convert(x);
+        let (Some(mut cases), Some(cause)) = (result.cases(), result.cause()) else {
+            return result;
+        };
+        cases.retain(|case| !matches!(case, Case::Bits(nan) if self.to.is_signalling(nan.bits)));
+        Scalar::one_of(result.example().clone(), cases, cause)
     }
 
     pub(crate) fn round_to_integer(&self, x: &Scalar, round: Round) -> Scalar {

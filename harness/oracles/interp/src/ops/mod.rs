@@ -2,6 +2,8 @@
 
 mod approximate;
 mod context;
+mod denormals;
+mod estimate;
 mod float;
 mod format;
 pub(crate) mod integer;
@@ -9,7 +11,8 @@ mod rewrite;
 mod update;
 
 pub(crate) use approximate::*;
-pub(crate) use context::{Context, Denormals, Flush, Results, Shape};
+pub(crate) use context::{Context, Results, Shape};
+pub(crate) use denormals::{Denormals, Flush};
 pub(crate) use float::*;
 pub(crate) use format::*;
 pub(crate) use update::*;

@@ -2,7 +2,7 @@
 //! across several of them.
 
 use super::{Context, Flush, Format, Round, change_sign};
-use crate::value::{Case, Cause, Formula, Scalar, Terms};
+use crate::value::{Case, Cause, Formula, Scalar, Terms, mask};
 use ir::{BinaryOp, Flags};
 
 const REWRITES: [Flags; 3] = [Flags::CONTRACT, Flags::ARCP, Flags::REASSOC];
@@ -31,6 +31,10 @@ fn terms(x: &Scalar) -> Option<Terms> {
     x.formula()?.terms
 }
 
+fn factors(a: &Scalar, b: &Scalar) -> Option<Box<[Scalar; 2]>> {
+    Some(Box::new([a, b].map(|factor| factor.with_formula(Formula::default()))))
+}
+
 fn is_quotient(x: &Scalar) -> bool {
     x.formula().is_some_and(|formula| formula.quotient)
 }
@@ -41,7 +45,17 @@ fn unbounded(x: &Scalar) -> Scalar {
 
 impl Context {
     pub(crate) fn binary(&self, op: BinaryOp, a: &Scalar, b: &Scalar) -> Scalar {
-        self.see_through(&[a, b], self.rewritable(op, a, b))
+        let format = self.to;
+        let is_neutral = |position, x| match op {
+            BinaryOp::FAdd | BinaryOp::FSub if self.flags.contains(Flags::NSZ) => format.is_zero(x),
+            BinaryOp::FSub if position == 1 => x == 0,
+            BinaryOp::FAdd | BinaryOp::FSub => x == format.sign(),
+            BinaryOp::FMul => format.abs(x) == format.one(),
+            BinaryOp::FDiv => position == 1 && format.abs(x) == format.one(),
+            _ => false,
+        };
+        let result = self.unless_folded([a, b], is_neutral, |it| it.rewritable(op, a, b));
+        self.see_through(&[a, b], result)
     }
 
     /// An operation that only passes an operand on, or negates it, may be folded away. Then its
@@ -84,9 +98,11 @@ impl Context {
         match op {
             FAdd if contract => result = self.fuse(result, a, b),
             FSub if contract => result = self.fuse(result, a, &self.negate(b)),
-            FMul if contract => {
-                let bare = [a, b].map(|factor| factor.with_formula(Formula::default()));
-                formula.factors = Some(Box::new(bare));
+            FMul if contract => formula.factors = factors(a, b),
+            // It may become a product: with `arcp`, or where the reciprocal is exact.
+            FDiv if contract && (arcp || b.bits() & mask(self.to.fraction) == 0) => {
+                let one = Scalar::exact(b.width(), self.to.one());
+                formula.factors = factors(a, &self.div(&one, b)).filter(|it| !it[1].is_poison());
             }
             _ => {}
         }

@@ -39,7 +39,9 @@ pub(crate) enum FloatUpdate {
 impl Update {
     /// `context` matters only to the operations on floats.
     pub(crate) fn new(op: RmwOp, context: &Context) -> Self {
-        let float = |op| Self::Float { op, format: context.to, denormals: context.denormals };
+        // The memory system does the arithmetic, and the function's mode need not reach there.
+        let denormals = context.denormals.optional();
+        let float = |op| Self::Float { op, format: context.to, denormals };
         let min_max = |family, max| float(FloatUpdate::MinMax { family, max });
         match op {
             RmwOp::Xchg => Self::Exchange,

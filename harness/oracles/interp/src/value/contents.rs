@@ -1,8 +1,8 @@
 //! A run of bytes with the doubts about them, and how values of each type lie in it.
 
-use super::{Int, Scalar, Source, Span, Value, Word, word_size};
+use super::{Cause, Int, Packed, Scalar, Source, Span, Spans, Value, Word, free_spans, word_size};
 use ir::{Layout, Type};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 /// Positions are in bits unless a name says bytes, because vector lanes are packed.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +31,18 @@ impl Contents {
 
     pub(crate) fn spans(&self) -> impl Iterator<Item = &Span> {
         self.spans.values()
+    }
+
+    /// The spans, with the lanes of each vector packed from the lowest bit up. That is how a
+    /// launch's buffers hold them, on the way in and on the way out.
+    pub(crate) fn spans_as_packed(&self) -> impl Iterator<Item = Span> {
+        self.spans().flat_map(|span| match &span.source {
+            Source::Packed(packed) => {
+                let (start, end) = (span.from.into(), u64::from(span.from) + span.len);
+                packed.contents.spans().filter_map(|it| it.cut(start, end, span.at)).collect()
+            }
+            _ => Spans::from([span.clone()]),
+        })
     }
 
     /// The spans that overlap `start..end`, in order.
@@ -72,10 +84,17 @@ impl Contents {
         let mut spans = self.overlapping(at, end);
         match spans.next() {
             None => example.into(),
-            Some(only) if only.end() >= end => Scalar::from_spans(example, only.cut(at, end, 0)),
+            Some(only) if only.end() >= end && !matches!(only.source, Source::Packed(_)) => {
+                Scalar::from_spans(example, only.cut(at, end, 0))
+            }
             Some(first) => {
                 let all = [first].into_iter().chain(spans);
-                Scalar::from_spans(example, all.filter_map(|span| span.cut(at, end, 0)))
+                let cut = all.filter_map(|span| span.cut(at, end, 0));
+                let seen = cut.flat_map(|span| match span.source {
+                    Source::Packed(_) => free_spans(span.at, span.end(), Cause::Layout).collect(),
+                    _ => Spans::from([span]),
+                });
+                Scalar::from_spans(example, seen)
             }
         }
     }
@@ -149,11 +168,14 @@ impl Contents {
                 .map(|(at, ty)| self.load(offset + at, ty, layout))
                 .collect();
         }
+        let bits = layout.bits(ty);
+        if let Some(packed) = self.packed(offset * 8, bits) {
+            return packed.load(0, ty, layout);
+        }
         let value = self.unpack(offset * 8, ty, layout);
         // A type that does not fill its bytes may be loaded only from a store of that type, and
         // no target's store leaves spare bits that are neither zero nor unspecified.
         // Compilers count on that and do not mask them, so the result is poison and not undef.
-        let bits = layout.bits(ty);
         let spare = (bits.wrapping_neg() % 8) as u32;
         let is_unwritten =
             || (0..ty.lanes().unwrap_or(1)).all(|it| value.lane(it as usize).is_ill_defined());
@@ -163,13 +185,38 @@ impl Contents {
         value
     }
 
-    /// Whether storing `value` would certainly change nothing.
+    /// The vector of this many bits that was stored at `at`, if it is still whole.
+    fn packed(&self, at: u64, bits: u64) -> Option<&Self> {
+        let span = self.spans.get(&(at + bits.next_multiple_of(8)))?;
+        let Source::Packed(packed) = &span.source else { return None };
+        ((span.at, span.from, packed.bits) == (at, 0, bits)).then_some(&packed.contents)
+    }
+
+    /// Whether storing `value` would change nothing. Threads that approximate one value are taken
+    /// to agree on it, as they do on a GPU.
     #[inline]
     pub(crate) fn holds(&self, offset: u64, ty: &Type, value: &Value, layout: &Layout) -> bool {
         let starts_otherwise = |x: &Scalar| self.bytes[offset as usize] != x.bits() as u8;
+        let is_same = |new: &Scalar, old: &Scalar| match new.is_exact() || new.origin().is_some() {
+            true => new == old,
+            false => {
+                new.example() == old.example() && new.is_float_choice() && old.is_float_choice()
+            }
+        };
         !matches!(value, Value::Scalar(x) if starts_otherwise(x))
-            && !value.any(|x| !x.is_exact() && x.origin().is_none())
-            && self.load(offset, ty, layout) == *value
+            && value.all_pairs(&self.load(offset, ty, layout), is_same)
+    }
+
+    /// Stores what it [holds](Self::holds). Of two approximations, either may be the one that stays.
+    pub(crate) fn store_again(&mut self, offset: u64, ty: &Type, value: &Value, layout: &Layout) {
+        if !value.any(Scalar::is_float_choice) {
+            return self.store(offset, ty, value, layout);
+        }
+        let either = |new: &Scalar, old: &Scalar| match new.cause().or(old.cause()) {
+            Some(cause) if new.cases() != old.cases() => new.either(old, cause),
+            _ => new.clone(),
+        };
+        self.store(offset, ty, &value.zip(&self.load(offset, ty, layout), &either), layout);
     }
 
     pub(crate) fn store(&mut self, offset: u64, ty: &Type, value: &Value, layout: &Layout) {
@@ -178,16 +225,28 @@ impl Contents {
             for ((at, ty), member) in members(ty, layout).zip(value.members()) {
                 self.store(offset + at, ty, member, layout);
             }
+        } else if ty.lanes().is_some() && !layout.bits(ty).is_multiple_of(8) {
+            let (bits, size) = (layout.bits(ty), layout.store_size(ty));
+            let mut contents = Self::from(vec![0; size as usize]);
+            contents.store_lanes(0, ty, value, layout);
+            self.paste_bytes(offset, contents.bytes.clone().into());
+            let source = Source::Packed(Rc::new(Packed { bits, contents }));
+            self.insert(offset * 8, [Span::new(0, size * 8, source)]);
         } else {
-            // Lanes that do not fill bytes are stored as one integer, which one poison lane spoils.
-            let is_spoilt =
-                !layout.bits(ty.scalar()).is_multiple_of(8) && value.any(Scalar::is_poison);
-            let spoilt = is_spoilt
-                .then(|| Value::lanes(ty, |lane| Scalar::poison(value.lane(lane).width())));
-            let end = self.pack(offset * 8, spoilt.as_ref().unwrap_or(value));
-            if !end.is_multiple_of(8) {
-                self.write(end, &Scalar::undef((8 - end % 8) as u32));
-            }
+            self.store_lanes(offset, ty, value, layout);
+        }
+    }
+
+    /// Stores a vector or a scalar.
+    #[inline]
+    fn store_lanes(&mut self, offset: u64, ty: &Type, value: &Value, layout: &Layout) {
+        // Lanes that do not fill bytes are stored as one integer, which one poison lane spoils.
+        let is_spoilt = !layout.bits(ty.scalar()).is_multiple_of(8) && value.any(Scalar::is_poison);
+        let spoilt =
+            is_spoilt.then(|| Value::lanes(ty, |lane| Scalar::poison(value.lane(lane).width())));
+        let end = self.pack(offset * 8, spoilt.as_ref().unwrap_or(value));
+        if !end.is_multiple_of(8) {
+            self.write(end, &Scalar::undef((8 - end % 8) as u32));
         }
     }
 }

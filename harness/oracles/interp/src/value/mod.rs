@@ -142,6 +142,16 @@ impl Value {
         }
     }
 
+    /// Whether `test` holds of the scalars at each position of two values of one type.
+    pub(crate) fn all_pairs(&self, other: &Self, test: fn(&Scalar, &Scalar) -> bool) -> bool {
+        match self {
+            Self::Scalar(scalar) => test(scalar, other.scalar()),
+            Self::Members(members) => {
+                members.iter().zip(other.members()).all(|(a, b)| a.all_pairs(b, test))
+            }
+        }
+    }
+
     /// This, with `member` at `path`.
     pub(crate) fn with_member(&self, path: &[u32], member: &Self) -> Self {
         let Some((&index, rest)) = path.split_first() else { return member.clone() };

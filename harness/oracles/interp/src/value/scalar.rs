@@ -170,6 +170,18 @@ impl Scalar {
         }
     }
 
+    /// Whether it is an estimate that may be anything, or anything of one sign.
+    pub(crate) fn is_wild_estimate(&self) -> bool {
+        let is_wild = |case: &Case| matches!(case, Case::Bits(it) if it.free.count_ones() + 1 >= self.width());
+        self.whole_choice()
+            .is_some_and(|it| it.cause == Cause::Estimate && it.cases.iter().any(is_wild))
+    }
+
+    /// Whether it is in doubt, and only through the choices of floating-point arithmetic.
+    pub(crate) fn is_float_choice(&self) -> bool {
+        !self.is_exact() && self.spans().iter().all(|span| span.source.cause().is_of_floats())
+    }
+
     pub(crate) fn origin(&self) -> Option<Origin> {
         match self.doubt {
             Doubt::Address(origin) => Some(origin),
@@ -317,6 +329,8 @@ impl Scalar {
 
     /// This or `other`.
     pub(crate) fn either(&self, other: &Self, cause: Cause) -> Self {
+        let causes = [self, other].map(|x| x.whole_choice().map(|choice| choice.cause));
+        let cause = causes.into_iter().fold(cause, Cause::unless_estimated);
         match (self.cases(), other.cases()) {
             _ if self.is_same_as(other) => self.clone(),
             _ if self.is_poison() || other.is_poison() => Self::poison(self.width()),
@@ -356,7 +370,7 @@ impl Scalar {
     }
 }
 
-fn free_spans(start: u64, end: u64, cause: Cause) -> impl Iterator<Item = Span> {
+pub(super) fn free_spans(start: u64, end: u64, cause: Cause) -> impl Iterator<Item = Span> {
     (start..end).step_by(128).map(move |at| {
         let width = (end - at).min(128) as u32;
         let cases = smallvec![Case::Bits(Pattern::new(0, mask(width)))];
@@ -365,9 +379,13 @@ fn free_spans(start: u64, end: u64, cause: Cause) -> impl Iterator<Item = Span> 
     })
 }
 
-/// Why what is computed from `operands` is in doubt. The cause is stable only if all are.
+/// Why what is computed from `operands` is in doubt. The cause is stable only if all are, and an
+/// estimate if one is.
 pub(crate) fn cause_of(operands: &[&Scalar]) -> Option<Cause> {
-    operands.iter().filter_map(|operand| operand.cause()).min_by_key(|cause| cause.is_stable())
+    operands
+        .iter()
+        .filter_map(|operand| operand.cause())
+        .min_by_key(|&cause| (cause.is_stable(), cause != Cause::Estimate))
 }
 
 /// Applies a function of bits, which gives `None` for poison, to all that the operands may be.

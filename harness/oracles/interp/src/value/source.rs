@@ -1,7 +1,10 @@
 //! Why bits of a value or of memory may differ from those of the execution that was followed.
 
-use super::{Cases, Scalar};
-use crate::{allowed::Point, memory::ObjectId};
+use super::{Cases, Contents, Scalar};
+use crate::{
+    allowed::Point,
+    memory::{ObjectId, PromiseId},
+};
 use smallvec::SmallVec;
 use std::{fmt, rc::Rc};
 
@@ -33,13 +36,30 @@ pub(crate) enum Source {
     /// What the order of a location's atomic operations makes it.
     Atomic(Point),
     Choice(Rc<Choice>),
+    /// Only in memory: a vector that does not fill its bytes, whose layout is unspecified.
+    Packed(Rc<Packed>),
+}
+
+/// What a vector was stored as, which a load of as many bits gets back.
+#[derive(Debug)]
+pub(crate) struct Packed {
+    pub bits: u64,
+    pub contents: Contents,
 }
 
 /// The object that an address is an offset from, and the address space in which it is expressed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub(crate) struct Origin {
     pub object: ObjectId,
     pub space: u32,
+    /// The `noalias` parameter that it is based on, which makes it no other address.
+    pub promise: Option<PromiseId>,
+}
+
+impl PartialEq for Origin {
+    fn eq(&self, other: &Self) -> bool {
+        (self.object, self.space) == (other.object, other.space)
+    }
 }
 
 /// One of a set of values.
@@ -82,6 +102,9 @@ pub(crate) enum Cause {
     Approximation,
     FastMath,
     Schedule,
+    /// An approximation under `afn`.
+    Estimate,
+    Layout,
 }
 
 impl Formula {
@@ -91,6 +114,16 @@ impl Formula {
 }
 
 impl Cause {
+    /// This, unless `operand` is an estimate: so is all that is computed from one.
+    pub(crate) fn unless_estimated(self, operand: Option<Self>) -> Self {
+        operand.filter(|cause| *cause == Self::Estimate).unwrap_or(self)
+    }
+
+    /// Whether it is a choice that floating-point arithmetic has.
+    pub(crate) fn is_of_floats(self) -> bool {
+        matches!(self, Self::Float | Self::Approximation | Self::FastMath | Self::Estimate)
+    }
+
     /// Whether all copies of such a value are equal. A compiler may repeat a floating-point
     /// operation, and choose otherwise the second time.
     pub(crate) fn is_stable(self) -> bool {
@@ -109,6 +142,8 @@ impl fmt::Display for Cause {
             Self::Approximation => "an approximation",
             Self::FastMath => "what fast-math flags allow",
             Self::Schedule => "the order in which threads run",
+            Self::Estimate => "an approximation that `afn` allows",
+            Self::Layout => "the layout of a vector that does not fill its bytes",
         })
     }
 }
@@ -121,6 +156,7 @@ impl Source {
             Self::Address { .. } => Cause::Address,
             Self::Atomic(_) => Cause::Schedule,
             Self::Choice(choice) => choice.cause,
+            Self::Packed(_) => Cause::Layout,
         }
     }
 
@@ -142,6 +178,7 @@ impl PartialEq for Source {
             ) => (a, x, m) == (b, y, n),
             (Atomic(a), Atomic(b)) => a == b,
             (Choice(a), Choice(b)) => Rc::ptr_eq(a, b),
+            (Packed(a), Packed(b)) => Rc::ptr_eq(a, b),
             _ => false,
         }
     }

@@ -9,6 +9,7 @@
 //! | `TYPE: INSTRUCTION` | stores the result at `%out` |
 //! | `top TEXT` | a line of the module |
 //! | `attributes TEXT` | of the kernel |
+//! | `noalias` | `%out` has that attribute |
 //! | `launch GRID BLOCK [CLUSTER]` | the default is one thread |
 //! | `out WORDS` | how `%out` starts; the rest is zero |
 //! | `warp 64`, `hardware` | options: the warp size, and no environment |
@@ -46,12 +47,14 @@ pub(crate) fn run(body: &str) -> Result<Run, Stop> {
 
 pub(crate) fn build(body: &str) -> (ir::Module, Launch, Options) {
     let (mut top, mut attributes, mut code) = (String::new(), "", String::new());
+    let mut noalias = "";
     let mut launch = Launch::new("k", 1, 1, vec![Arg::zeros(OUT_BYTES)]);
     let mut options = Options { trace: true, fuel: 1_000_000, ..Options::default() };
     for statement in body.lines().flat_map(|line| line.split(" | ")).map(str::trim) {
         match (statement.split_once(' ').unwrap_or((statement, "")), statement.split_once(": ")) {
             (("top", text), _) => top += &format!("{text}\n"),
             (("attributes", text), _) => attributes = text,
+            (("noalias", _), _) => noalias = "noalias",
             (("launch", shape), _) => {
                 let extents: Vec<Dim3> = shape.split(' ').map(|d| d.parse().unwrap()).collect();
                 (launch.grid, launch.block) = (extents[0], extents[1]);
@@ -67,7 +70,7 @@ pub(crate) fn build(body: &str) -> (ir::Module, Launch, Options) {
         }
     }
     let text = format!(
-        "{top}define ptx_kernel void @k(ptr %out) {attributes} {{
+        "{top}define ptx_kernel void @k(ptr {noalias} %out) {attributes} {{
 entry:
 %tid = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
 %bid = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()

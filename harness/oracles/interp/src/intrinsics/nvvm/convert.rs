@@ -9,7 +9,7 @@ use super::{
 use crate::{
     intrinsics::{Intrinsic, Query, intrinsic, on_bits},
     ops::{Context, Denormals, Flush, Format, NEAREST, Round, Shape},
-    value::{Cause, Int, Scalar, Value, lift},
+    value::{Case, Cause, Int, Pattern, Scalar, Value, lift, mask},
 };
 use ir::{Layout, Type};
 
@@ -96,6 +96,23 @@ pub(super) fn find(query: &Query) -> Option<Intrinsic> {
     })
 }
 
+const TF32: Format = Format { exponent: 8, fraction: 10 };
+
+/// Lets a `tf32` NaN be any NaN. ptxas rounds it with integer arithmetic, which can clear the
+/// quiet bit.
+fn with_signalling_nans(x: Scalar) -> Scalar {
+    let single = Format::SINGLE;
+    let Some(mut cases) = x.cases().filter(|it| it.contains(&Case::Bits(single.quiet_nans())))
+    else {
+        return x;
+    };
+    let payload = single.fraction - TF32.fraction..single.fraction - 1;
+    cases.extend(payload.map(|bit| {
+        Case::Bits(Pattern::new(single.infinity() | 1 << bit, single.sign() | mask(bit)))
+    }));
+    Scalar::one_of(x.example().clone(), cases, Cause::Float)
+}
+
 impl Conversion {
     /// `None` if PTX has no such conversion.
     fn apply(self, x: &Scalar) -> Option<Scalar> {
@@ -115,7 +132,17 @@ impl Conversion {
                 clamp(self.round_float(x, from, to, to), to)
             }
             (Element::Float(from @ Format::SINGLE), Element::Tf32) => {
-                clamp(self.round_float(x, from, Format { exponent: 8, fraction: 10 }, from), from)
+                let rounded = self.round_float(x, from, TF32, from);
+                // ptxas drops the low bits of a NaN too, which leaves an infinity if they were all
+                // its payload. The manual rules that out only for `.satfinite` and `.relu`.
+                let cut = x.bits() & !mask(from.fraction - TF32.fraction);
+                match with_signalling_nans(rounded.clone()) {
+                    _ if relu => clamp(rounded, from),
+                    any if from.is_nan(x.bits()) && !saturates => {
+                        any.either(&Scalar::exact(32, cut), Cause::Float)
+                    }
+                    any => any,
+                }
             }
             (Element::Float(from), Element::Narrow(Narrow::Ue8m0)) => {
                 Context::new(from).measure([x], 8, Shape::Monotone, &|[x]| {

@@ -113,7 +113,15 @@ fn touch(now: &mut Current, strength: Strength) -> Result<(ObjectId, u64)> {
     let place = now.locate(&now.access(0, 8), 8, true)?;
     memory::shared(now)?;
     let line = now.instruction().line;
-    let touch = Touch { offset: place.offset, size: 8, strength, writes: true, idle: false, line };
+    let touch = Touch {
+        offset: place.offset,
+        size: 8,
+        strength,
+        writes: true,
+        idle: false,
+        line,
+        promise: None,
+    };
     now.machine.memory.check_race(place.object, touch, &now.agent.view)?;
     now.machine.memory[place.object].contents.paste_bytes(place.offset, Contents::undef(8));
     Ok((place.object, place.offset))

@@ -42,7 +42,20 @@ impl Form {
             }
             let value = self.value.map_or_else(Value::void, |index| now.arg(index).clone());
             match now.meet(|| Meeting::Warp { party, orders_memory: self.orders_memory, value }) {
-                Some(lanes) => combine(now, &lanes),
+                Some(lanes) => {
+                    if party == Party::Converged
+                        && self.value.is_some()
+                        && now.agent.unsure_lanes != 0
+                    {
+                        let line = now.instruction().line;
+                        now.machine.memory.steer(
+                            Cause::Schedule,
+                            "which lanes are converged",
+                            line,
+                        );
+                    }
+                    combine(now, &lanes)
+                }
                 None => Ok(Value::void()),
             }
         })
@@ -58,7 +71,7 @@ pub(super) fn find(query: &Query) -> Option<Intrinsic> {
         ("bar", true, ["warp"], "(i32)") => {
             Form { orders_memory: true, ..no_value }.then(|_, _| Ok(Value::void()))
         }
-        ("activemask", false, [], "i32()") => no_value.then(|_, lanes| Ok(members(lanes).into())),
+        ("activemask", false, [], "i32()") => no_value.then(|now, lanes| Ok(active(now, lanes))),
         ("elect", true, [], "i32,i1(i32)") => no_value.then(|now, lanes| Ok(elect(now, lanes))),
         ("vote", _, [mode], shape) => {
             let (result, mask) =
@@ -100,6 +113,18 @@ fn ballot(lanes: Brought, bit: impl Fn(&Scalar) -> Scalar) -> Scalar {
 
 fn members(lanes: Brought) -> Scalar {
     ballot(lanes, |_| Scalar::bool(true))
+}
+
+/// `activemask`, in which the bit of a lane that may or may not be there is free.
+fn active(now: &Current, lanes: Brought) -> Value {
+    let bit = |(lane, brought): (usize, &Option<Value>)| {
+        let example = Int::bool(brought.is_some());
+        match now.agent.unsure_lanes >> lane & 1 {
+            0 => example.into(),
+            _ => Scalar::any(example, Cause::Schedule),
+        }
+    };
+    lanes.iter().enumerate().map(bit).collect::<Value>().packed().into()
 }
 
 fn matching(own: &Scalar, lanes: Brought) -> Scalar {
