@@ -117,7 +117,9 @@ impl Preparer<'_> {
         let slice = externals::supply(&self.slicer.slice(&names, &prefix), &survey, &mut random);
         // LLVM 15 decides between typed and opaque pointers by the first that it meets.
         let opaque = if slice.contains('*') { "%opaque.pointers = type { ptr }\n" } else { "" };
-        let program = format!("{TRIPLE}{opaque}\n{slice}\n");
+        let layout = self.module.layout.text().filter(|_| self.module.has_own_layout());
+        let layout = layout.map(|it| format!("target datalayout = {it:?}\n")).unwrap_or_default();
+        let program = format!("{layout}{TRIPLE}{opaque}\n{slice}\n");
         let function = callee.map(|callee| &self.module[callee]);
         let tried = match function.filter(|function| function.is_kernel()) {
             Some(kernel) => {

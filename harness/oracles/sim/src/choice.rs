@@ -5,7 +5,7 @@
 //! [`Choice`] that is [open in it](Choice::open_in).
 
 use crate::{decode::contract, isa::unspecified};
-use ptx::{Instruction, Module, Statement};
+use ptx::{Instruction, Item, Module, Statement};
 
 /// A way to execute arithmetic that is legal, and is not the ordinary one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +48,18 @@ impl Choice {
         ];
         choices.into_iter().filter_map(|(choice, is_open)| is_open.then_some(choice)).collect()
     }
+}
+
+/// The same module, in which ptxas may fuse nothing. `None` if it could not anyway.
+pub fn without_fusion(module: &Module) -> Option<Module> {
+    let mut module = module.clone();
+    let mut changed = false;
+    for item in &mut module.items {
+        if let Item::Function(ptx::Function { body: Some(body), .. }) = item {
+            changed |= contract::forbid(body);
+        }
+    }
+    changed.then_some(module)
 }
 
 fn is_approximate(opcode: &str) -> bool {

@@ -23,7 +23,7 @@ mod races;
 mod row;
 mod softfloat;
 
-pub use choice::{Choice, Side};
+pub use choice::{Choice, Side, without_fusion};
 pub use device::{Device, DeviceError, LoadedModule};
 pub use error::{Diagnostic, Error, Fault, FaultKind};
 pub use options::{Alignment, Options, Run};

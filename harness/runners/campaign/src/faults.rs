@@ -34,6 +34,11 @@ pub enum FaultKind {
     Tearing,
     /// A kernel asks more of its launches' clusters.
     Cluster,
+    /// A product and a sum lose their rounding modifiers.
+    Contraction,
+    Approximation,
+    /// `.ftz` is added or lost.
+    Flushing,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +56,8 @@ pub(crate) enum Change {
     Swap(usize),
     /// The second source becomes the first.
     RepeatSource,
+    /// Every `mul`, `add` and `sub` loses its `.rn`.
+    Unround,
     Remove,
     /// Each kernel gets this directive.
     Demand(&'static str),
@@ -100,6 +107,37 @@ pub(crate) fn opcode_of(line: &str) -> Option<&str> {
 /// The bits of a scalar type such as `s32` or `bf16`.
 fn bits(ty: &str) -> Option<u32> {
     ty.trim_start_matches(char::is_alphabetic).parse().ok()
+}
+
+/// The faults that make floating-point arithmetic less exact, for an opcode of these words.
+fn of_floats(words: &[&str]) -> Vec<(FaultKind, Change)> {
+    let with = |range, new: &[&str]| {
+        let mut words = words.to_vec();
+        words.splice(range, new.iter().copied());
+        Change::Opcode(words.join("."))
+    };
+    let mut faults = Vec::new();
+    let estimates: &[&str] = match words {
+        ["mul", "rn", _] | ["mul", "rn", "ftz", "f32"] => {
+            faults.push((FaultKind::Contraction, Change::Unround));
+            &[]
+        }
+        ["div", "rn", .., "f32"] => &["full", "approx"],
+        ["sqrt" | "rcp", "rn", .., "f32"] => &["approx"],
+        _ => &[],
+    };
+    faults.extend(estimates.iter().map(|it| (FaultKind::Approximation, with(1..2, &[it]))));
+    let place = match words {
+        ["setp", "num" | "nan", ..] => None,
+        ["add" | "sub" | "mul" | "fma" | "div" | "sqrt" | "rcp" | "setp", _, .., "f32"] => Some(2),
+        ["min" | "max" | "abs" | "neg", .., "f32"] => Some(1),
+        _ => None,
+    };
+    faults.extend(place.map(|at| match words[at] {
+        "ftz" => (FaultKind::Flushing, with(at..at + 1, &[])),
+        _ => (FaultKind::Flushing, with(at..at, &["ftz"])),
+    }));
+    faults
 }
 
 impl PlantedFault {
@@ -153,10 +191,16 @@ impl PlantedFault {
         if is(&["add", "mul", "and", "or", "xor", "min", "max", "fma", "mad", "selp", "setp"]) {
             add(FaultKind::Register, Change::RepeatSource);
         }
+        of_floats(&words).into_iter().for_each(|(kind, change)| add(kind, change));
         faults
     }
 
     pub(crate) fn plant(&self, ptx: &str) -> String {
+        if self.change == Change::Unround {
+            let unround =
+                |ptx: String, name| ptx.replace(&format!("{name}.rn."), &format!("{name}."));
+            return ["mul", "add", "sub"].into_iter().fold(ptx.into(), unround);
+        }
         let line = |line: &str| match line.split_once(&self.opcode) {
             Some((guard, operands)) if opcode_of(line) == Some(&self.opcode) => {
                 self.instruction(operands).map_or("\n".into(), |it| format!("{guard}{it}\n"))
@@ -192,6 +236,7 @@ impl fmt::Display for PlantedFault {
                 write!(f, "{opcode} with operands {first} and {} swapped", first + 1)
             }
             Change::RepeatSource => write!(f, "{opcode} with its first source twice"),
+            Change::Unround => write!(f, "{opcode} and the sums without .rn"),
             Change::Remove => write!(f, "no {opcode}"),
             Change::Demand(directive) => write!(f, "{directive} on each kernel"),
             Change::Tear => write!(f, "atom.add.noftz.f16x2 for a loop of {opcode}"),

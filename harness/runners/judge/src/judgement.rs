@@ -1,6 +1,6 @@
 //! What the oracles say of one case, and the verdict that follows.
 
-use crate::{reproducer::Reproducer, subject::Subject};
+use crate::{oracles::values, reproducer::Reproducer, subject::Subject};
 use case::{Case, Language, OptLevel, Origin, Suite, Topic};
 use launch::trace::ThreadTrace;
 use schema::{
@@ -103,6 +103,8 @@ pub(crate) struct Judgement<'a> {
     pub compilers_traces: Vec<Vec<ThreadTrace>>,
     /// That IR gives a wrong value, so a wrong value from the PTX is no news.
     pub has_wrong_ir: bool,
+    /// The PTX is wrong on the simulator, but only under a choice that a GPU need not make.
+    pub relies_on_a_choice: bool,
     /// For source, the stage to blame for a fault that is found now.
     pub stage: Option<Stage>,
     pub notes: Vec<String>,
@@ -126,6 +128,7 @@ impl<'a> Judgement<'a> {
             compilers_ir,
             compilers_traces,
             has_wrong_ir,
+            relies_on_a_choice: false,
             stage,
             ptx,
             notes,
@@ -150,6 +153,13 @@ impl<'a> Judgement<'a> {
     }
 
     pub(crate) fn fail(&mut self, mut fault: Fault) {
+        // A compiler may replace a module's layout, and do so after its middle end has used it.
+        if fault.is_of_execution()
+            && self.subject.ir.as_ref().is_some_and(|ir| ir.module.has_own_layout())
+            && (self.opt == OptLevel::Full || fault.kind != Kind::WrongValue)
+        {
+            return self.unchecked(values::OTHER_LAYOUT);
+        }
         fault.evidence.stage = fault.evidence.stage.or(self.stage);
         let is_no_news = self.has_wrong_ir && fault.kind == Kind::WrongValue;
         let is_same = |it: &&mut Fault| {

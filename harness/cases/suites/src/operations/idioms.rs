@@ -3,6 +3,7 @@
 use super::{
     Recipes,
     elementwise::Elementwise,
+    floats::FLUSH_FLOATS,
     integers::is_defined,
     types::{FLOATS, width},
 };
@@ -92,6 +93,7 @@ const INTEGER: &[Idiom] = &[
     idiom("trunc-select", 3, "T", "trunc T A to i1; select i1 $0, T B, T C"),
 ];
 
+/// The first two are a product and a sum.
 const FLOAT: &[Idiom] = &[
     idiom("fmul-fadd", 3, "T", "fmul T A, B; {fadd|fsub} T $0, C"),
     idiom(
@@ -100,6 +102,8 @@ const FLOAT: &[Idiom] = &[
         "T",
         "fmul contract T A, B; {fadd|fsub|fsub} contract T {$0, C|$0, C|C, $0}",
     ),
+    idiom("fmul-fneg-fadd", 3, "T", "fmul T A, B; fneg T $0; {fadd|fsub} T C, $1"),
+    idiom("fdiv-estimate", 2, "T", "fdiv {afn|arcp} T A, B"),
     idiom("fadd-fadd", 3, "T", "{fadd|fmul} T A, B; {fadd|fmul} T $0, C"),
     idiom("fneg-arithmetic", 2, "T", "fneg T A; {fadd|fsub|fmul|fdiv} T $0, B"),
     idiom("reciprocal", 1, "T", "fdiv T {1.0|-1.0}, A"),
@@ -167,6 +171,14 @@ pub(super) fn add(suite: &mut Recipes) {
     }
     for ty in FLOATS {
         FLOAT.iter().for_each(|idiom| case(idiom, &ty).add_to(suite, id(idiom, &ty)));
+    }
+    // Packed and flushing arithmetic have patterns of their own, which may lack a rounding.
+    for idiom in &FLOAT[..2] {
+        for ty in [Type::F16, Type::BF16, Type::F32].map(|lane| Type::vector(2, lane)) {
+            case(idiom, &ty).add_to(suite, id(idiom, &ty));
+        }
+        let flushing = case(idiom, &Type::F32).with_attributes(FLUSH_FLOATS);
+        flushing.add_to(suite, format!("{}/ftz", id(idiom, &Type::F32)));
     }
     TWO_ROUNDINGS.iter().for_each(|(ty, idiom)| case(idiom, ty).add_to(suite, id(idiom, ty)));
 }

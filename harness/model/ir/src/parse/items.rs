@@ -127,9 +127,13 @@ impl Parser<'_> {
         if is_triple {
             self.module.triple = Some(text);
         } else if self.module.is_for_another_gpu() {
-            // Otherwise NVPTX's layout stays, since llc and clang put it in place of the module's.
             self.module.layout =
                 text.parse().map_err(|message| self.tokens.error(self.at - 1, message))?;
+        } else {
+            // One with other generic pointers is for another triple than the one that is compiled for.
+            let is_for_nvptx64 =
+                |own: &crate::Layout| own.pointer_bits(crate::space::GENERIC) == 64;
+            self.own_layout = text.parse().ok().filter(is_for_nvptx64);
         }
         Ok(())
     }

@@ -13,11 +13,12 @@ mod float;
 mod instruction;
 mod items;
 mod metadata;
+mod own_layout;
 mod types;
 mod upgrade;
 
 use crate::{
-    FunctionId, Module, ParseError, Signature, Symbol, Unsupported,
+    FunctionId, Layout, Module, ParseError, Signature, Symbol, Unsupported,
     lexer::{Kind, Tokens},
 };
 use rustc_hash::FxHashMap;
@@ -41,6 +42,8 @@ struct Parser<'a> {
     locals: body::Locals<'a>,
     /// The first construct in the current item that the model cannot hold.
     limit: Option<Unsupported>,
+    /// The `target datalayout` of a module for NVPTX.
+    own_layout: Option<Layout>,
     module: Module,
 }
 
@@ -48,11 +51,22 @@ struct Parser<'a> {
 /// before anything else.
 pub fn parse(text: &str) -> Result<Module, ParseError> {
     let tokens = Tokens::new(text)?;
+    match read(&tokens, text.len(), Layout::default())? {
+        // The alignments that the text leaves out depend on it too.
+        (module, Some(own)) if own_layout::matters(&own, &module) => {
+            Ok(read(&tokens, text.len(), own)?.0)
+        }
+        (module, _) => Ok(module),
+    }
+}
+
+/// Reads `len` bytes of tokens under `layout`, and gives the module's own too.
+fn read(tokens: &Tokens<'_>, len: usize, layout: Layout) -> Parsed<(Module, Option<Layout>)> {
     let mut parser = Parser {
-        tokens: &tokens,
+        tokens,
         at: 0,
         depth: 0,
-        splat_budget: (1 << 20) + 8 * text.len() as u64,
+        splat_budget: (1 << 20) + 8 * len as u64,
         definitions: FxHashMap::default(),
         named_types: FxHashMap::default(),
         symbols: FxHashMap::default(),
@@ -60,9 +74,10 @@ pub fn parse(text: &str) -> Result<Module, ParseError> {
         intrinsic_names: FxHashMap::default(),
         locals: body::Locals::default(),
         limit: None,
-        module: Module::default(),
+        own_layout: None,
+        module: Module { layout, ..Module::default() },
     };
     parser.items()?;
     upgrade::upgrade(&mut parser.module);
-    Ok(parser.module)
+    Ok((parser.module, parser.own_layout))
 }

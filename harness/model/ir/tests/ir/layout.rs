@@ -37,12 +37,14 @@ fn a_field_after_a_vector_follows_its_padding() {
 }
 
 #[test]
-fn only_another_kind_of_gpu_keeps_its_own_layout() {
-    let bits = |triple| {
+fn a_module_for_nvptx_keeps_its_own_layout_where_that_matters() {
+    let bits = |triple, ty| {
         let text = format!(
-            "target datalayout = \"e-p3:32:32\"\ntarget triple = \"{triple}\"\n@g = global i8 0"
+            "target datalayout = \"e-p3:32:32\"\ntarget triple = \"{triple}\"\n@g = external global {ty}"
         );
         read(&text).layout.pointer_bits(3)
     };
-    assert_eq!((bits("nvptx64-nvidia-cuda"), bits("amdgcn-amd-amdhsa")), (64, 32));
+    assert_eq!(bits("amdgcn-amd-amdhsa", "i8"), 32);
+    assert_eq!(bits("nvptx64-nvidia-cuda", "i8"), 64);
+    assert_eq!(bits("nvptx64-nvidia-cuda", "[2 x ptr addrspace(3)]"), 32);
 }

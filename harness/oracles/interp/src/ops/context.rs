@@ -321,7 +321,8 @@ impl Context {
         if self.flags.contains(Flags::NSZ) && cases.iter().any(|c| is_point(c) && has_zero(c)) {
             cases.push(Case::Bits(zeros));
             let cause = Cause::FastMath.unless_estimated(x.cause());
-            return Scalar::one_of(x.example().clone(), cases, cause);
+            let passed = Scalar::one_of(x.example().clone(), cases, cause);
+            return passed.with_formula(x.formula().cloned().unwrap_or_default());
         }
         x.clone()
     }

@@ -142,3 +142,12 @@ fn a_call_loses_the_carry() {
     let program = Program::choosing(&module, Choice::Unspecified).unwrap();
     assert_eq!(words(&program.run(&launch(1, 1), &Options::default()).unwrap(), 1)[0], 0);
 }
+
+#[test]
+fn fusion_can_be_ruled_out() {
+    let parse = |code| ptx::parse(&module("", code)).unwrap();
+    let rounded = parse("{ mul.rn.ftz.f32 %r3, %r1, %r1; } add.ftz.f32 %r0, %r3, %r2;");
+    let unrounded = parse("{ mul.ftz.f32 %r3, %r1, %r1; } add.ftz.f32 %r0, %r3, %r2;");
+    assert_eq!(warpcheck_sim::without_fusion(&rounded), None);
+    assert_eq!(warpcheck_sim::without_fusion(&unrounded), Some(rounded));
+}

@@ -1,7 +1,7 @@
 //! Planted faults are caught by cases that can see them, and only by those.
 
 use case::Suite;
-use warpcheck_campaign::{Fate, SelfTest};
+use warpcheck_campaign::{Fate, FaultKind, SelfTest};
 
 fn fate(case: &str, fault: &str) -> Fate {
     let test = SelfTest::new(&[Suite::Atomics], |id| id == case, 0);
@@ -68,5 +68,25 @@ fn the_suites_catch_each_fault_that_only_threads_show() {
     ] {
         let fault = faults.iter().find(|fault| fault.to_string() == name).expect(name);
         assert!(matches!(test.fate_of(fault).unwrap(), Fate::Caught(_)), "{name}");
+    }
+}
+
+#[test]
+fn each_loss_of_exactness_is_caught() {
+    let operations =
+        ["fmul-fadd/", "fdiv/f32", "sqrt/f32"].map(|name| format!("operations/{name}"));
+    let test =
+        SelfTest::new(&[Suite::Operations], |id| operations.iter().any(|it| id.starts_with(it)), 0);
+    let faults = test.faults(usize::MAX);
+    for kind in [FaultKind::Contraction, FaultKind::Approximation] {
+        let of_kind: Vec<_> = faults.iter().filter(|fault| fault.kind == kind).collect();
+        assert!(of_kind.len() >= 5, "{of_kind:?}");
+        for fault in of_kind {
+            assert!(matches!(test.fate_of(fault).unwrap(), Fate::Caught(_)), "{fault}");
+        }
+    }
+    for name in ["div.rn.f32 for div.rn.ftz.f32", "sqrt.rn.ftz.f32 for sqrt.rn.f32"] {
+        let fault = faults.iter().find(|fault| fault.to_string() == name).expect(name);
+        assert!(matches!(test.fate_of(fault).unwrap(), Fate::Caught(_)), "{fault}");
     }
 }

@@ -175,6 +175,15 @@ impl GpuOracle<'_> {
             && !Piece::of(&job.ptx).links()
     }
 
+    /// Whether the PTX lets ptxas fuse, and the results are right once it does not.
+    fn is_right_unfused(&self, job: &Job<'_>) -> Result<bool, Error> {
+        let unfused = ptx::parse(&job.ptx).ok().as_ref().and_then(sim::without_fusion);
+        let Some(ptx) = unfused.map(|module| module.to_string()) else { return Ok(false) };
+        let job = Job { subject: job.subject, ptx, trials: job.trials.clone() };
+        let executed = self.launch_all(&mut self.device.lock(), &job, Some(Jit::Default))?;
+        Ok(Answer::of(&self.findings(&job, &executed)) == Answer::Right)
+    }
+
     fn conclude(
         &self,
         judgement: &mut Judgement<'_>,
@@ -185,10 +194,17 @@ impl GpuOracle<'_> {
         let on_simulator = judgement.simulated();
         let at_default = Answer::of(&findings);
         let mut blame = None;
-        if at_default == Answer::Wrong || (executed.is_ok() && on_simulator.flatten().is_some()) {
+        if judgement.relies_on_a_choice {
+            blame = Some((Blame::Compiler, "The PTX permits that, whatever this card does."));
+        } else if at_default == Answer::Wrong
+            || (executed.is_ok() && on_simulator.flatten().is_some())
+        {
             let again = self.launch_all(&mut self.device.lock(), job, Some(Jit::Level0))?;
             let at_level_0 = Answer::of(&self.findings(job, &again));
-            blame = Some(assign_blame(on_simulator, at_default, at_level_0));
+            blame = Some(match assign_blame(on_simulator, at_default, at_level_0) {
+                (Blame::Ptxas, _) if self.is_right_unfused(job)? => blame_for_fusion(on_simulator),
+                other => other,
+            });
         }
         let depth = if self.device.card.is_hardware() { Depth::Hardware } else { Depth::Simulated };
         for finding in findings {
@@ -285,6 +301,22 @@ fn assign_blame(
         (None, _, Wrong) => {
             (Blame::Compiler, "The GPU differs from the interpreter, also at JIT level 0.")
         }
+    }
+}
+
+/// For a result that is wrong only where ptxas may fuse. `simulator` is as for [`assign_blame`].
+fn blame_for_fusion(simulator: Option<Option<Kind>>) -> (Blame, &'static str) {
+    match simulator {
+        Some(None) => (
+            Blame::Undecided,
+            "The GPU's result is right once each `mul` has `.rn`. Either the PTX permits a fusion \
+             that the simulator does not make, or ptxas fuses wrongly.",
+        ),
+        _ => (
+            Blame::Compiler,
+            "The GPU's result is right once each `mul` has `.rn`, so the PTX permits a fusion that \
+             the IR does not.",
+        ),
     }
 }
 

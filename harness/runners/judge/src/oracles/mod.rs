@@ -1,5 +1,6 @@
 //! The oracles. Each adds what it finds to a [`Judgement`](crate::judgement::Judgement).
 
+pub(crate) mod choices;
 pub(crate) mod directives;
 pub(crate) mod foreign;
 pub(crate) mod gpu;

@@ -1,6 +1,6 @@
 //! The `sim` oracle: executes the PTX on the simulator.
 
-use super::{limits, luck, ordering, values};
+use super::{choices, limits, luck, ordering, values};
 use crate::{
     judgement::{Fault, Judgement},
     symptom,
@@ -24,7 +24,8 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
     {
         return;
     }
-    let Some(program) = load(judgement, purpose) else { return };
+    let Some((module, program)) = load(judgement, purpose) else { return };
+    let other_machines = choices::Machines::new(&module);
     for (index, trial) in subject.case.trials().iter().enumerate() {
         let reference = match subject.references().get(index) {
             Some(Ok(run)) => Some(run),
@@ -82,7 +83,12 @@ pub(crate) fn judge(judgement: &mut Judgement<'_>, checker: &ordering::Checker, 
         let allowed = reference.map(|reference| &reference.allowed);
         match values::compare(subject, index, allowed, &run.outputs, "sim") {
             _ if purpose == Purpose::OrderingOnly => {}
-            values::Finding::Agrees => judgement.judged_by(Oracle::Sim, Depth::Simulated),
+            values::Finding::Agrees => {
+                judgement.judged_by(Oracle::Sim, Depth::Simulated);
+                if let Some(allowed) = allowed {
+                    other_machines.judge(judgement, (index, &launch), allowed, &options);
+                }
+            }
             values::Finding::Differs(fault) => {
                 let byte = fault.evidence.mismatch.as_ref().map(|at| (at.arg as usize, at.offset));
                 let again = program.run(&launch, &sim::Options { watch: byte, ..options });
@@ -130,12 +136,12 @@ fn limit_in(error: &sim::Error) -> Option<&'static str> {
     }
 }
 
-fn load(judgement: &mut Judgement<'_>, purpose: Purpose) -> Option<sim::Program> {
+fn load(judgement: &mut Judgement<'_>, purpose: Purpose) -> Option<(ptx::Module, sim::Program)> {
     let program = ptx::parse(judgement.ptx.as_deref()?)
         .map_err(|ptx::ParseError { line, message, .. }| {
             sim::Error::Invalid(sim::Diagnostic { line, message })
         })
-        .and_then(|module| sim::Program::new(&module));
+        .and_then(|module| sim::Program::new(&module).map(|program| (module, program)));
     program.map_err(|error| judge_error(judgement, &error, purpose)).ok()
 }
 

@@ -13,6 +13,9 @@ const SHOWN_BYTES: usize = 16;
 pub(crate) const NO_EXPECTATION: &str =
     "it ran without a fault, but has no EXPECT line to compare with";
 
+pub(crate) const OTHER_LAYOUT: &str = "its result depends on its `target datalayout`, which the \
+    compiler may have replaced with its own; give it the compiler's layout";
+
 const FLUSHED: &str = "subnormals are flushed in a type whose denormal mode is IEEE";
 
 pub(crate) enum Finding {
@@ -45,6 +48,9 @@ pub(crate) fn compare(
         }
         (_, None) => return Finding::Agrees,
     };
+    if is_explained_by_layout(subject, &trial.launch, outputs) {
+        return Finding::Undecided(OTHER_LAYOUT.into());
+    }
     let nearby = summarise(&trial.launch, &found);
     let interp::Mismatch { arg, offset, ty, expected, actual, ir_line, thread, .. } = found;
     let inputs = thread.and_then(|thread| inputs::describe_inputs(subject.case, index, thread));
@@ -87,16 +93,28 @@ pub(crate) fn wrong_bytes(
     wrong
 }
 
-/// Whether the outputs would be right if the denormal mode of `float` applied to every type. That
-/// is one mistake, however many operations show it.
+/// Whether the outputs could be right under NVPTX's layout, which llc and clang put in place of the
+/// module's own.
+fn is_explained_by_layout(subject: &Subject<'_>, launch: &Launch, outputs: &Outputs) -> bool {
+    let Some(ir) = subject.ir.as_ref().filter(|ir| ir.module.has_own_layout()) else {
+        return false;
+    };
+    let module = ir::Module { layout: ir::Layout::default(), ..ir.module.clone() };
+    let run = interp::run(&module, launch, &subject.interp_options());
+    !run.is_ok_and(|run| matches!(run.allowed.compare(outputs), Comparison::Differs(_)))
+}
+
+/// Whether the outputs would be right if the denormal mode of `float` could apply to every type.
+/// That is one mistake, however many operations show it.
 fn is_explained_by_flushing(subject: &Subject<'_>, launch: &Launch, outputs: &Outputs) -> bool {
     let has_mode =
         |ir: &&Ir<'_>| ir.module.functions.iter().any(|it| it.attrs.denormal_f32.is_some());
     let Some(mut module) = subject.ir.as_ref().filter(has_mode).map(|ir| ir.module.clone()) else {
         return false;
     };
+    let either = ir::DenormalMode { input: ir::Denormal::Dynamic, output: ir::Denormal::Dynamic };
     for attrs in module.functions.iter_mut().map(|function| &mut function.attrs) {
-        attrs.denormal = attrs.denormal_f32.unwrap_or(attrs.denormal);
+        attrs.denormal = attrs.denormal_f32.map_or(attrs.denormal, |_| either);
     }
     let run = interp::run(&module, launch, &subject.interp_options());
     run.is_ok_and(|run| !matches!(run.allowed.compare(outputs), Comparison::Differs(_)))

@@ -41,9 +41,11 @@ type Compute = Box<dyn Fn(&Context, &[Scalar]) -> Scalar>;
 
 pub(super) fn find(query: &Query) -> Option<Intrinsic> {
     if (query.name, query.shape) == ("sqrt.f", "f32(f32)") {
-        // The compiler picks the rounding and the flushing, as it does for `llvm.sqrt`.
+        // The compiler picks the rounding, as for `llvm.sqrt`. Nothing says that it must flush.
         return intrinsic(|now| {
-            Ok(now.context(&Type::F32, &Type::F32).library(Function::Sqrt, now.scalar(0)).into())
+            let mut context = now.context(&Type::F32, &Type::F32);
+            context.denormals = context.denormals.optional();
+            Ok(context.library(Function::Sqrt, now.scalar(0)).into())
         });
     }
     let (operation, mut modifiers) = Modifiers::of(query.name);

@@ -36,6 +36,18 @@ pub(crate) fn fused(module: &Module, side: Side) -> Module {
     module
 }
 
+/// Gives `.rn` to each product that has no rounding modifier, and says whether there was one.
+pub(crate) fn forbid(body: &mut [Statement]) -> bool {
+    body.iter_mut().fold(false, |changed, statement| match statement {
+        Statement::Instruction(it) if Unrounded::of(it).is_some_and(|it| it.is_product()) => {
+            it.opcode.insert_str("mul".len(), ".rn");
+            true
+        }
+        Statement::Block(inner) => forbid(inner) || changed,
+        _ => changed,
+    })
+}
+
 /// `additions` has an item for each instruction.
 fn splice(
     body: Vec<Statement>,
