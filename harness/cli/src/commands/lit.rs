@@ -9,7 +9,7 @@ use crate::{
 };
 use anyhow::Result;
 use clap::Args;
-use lit::{Outcome, Runner};
+use lit::{Runner, TestResult};
 use std::{collections::BTreeMap, num::NonZeroUsize, path::PathBuf, time::Duration};
 
 #[derive(Args)]
@@ -95,8 +95,8 @@ impl Lit {
     }
 
     /// The verdict's line, and under it the rest, indented so that scripts take none of it for a verdict.
-    fn describe(&self, outcome: &Outcome) -> String {
-        let Outcome { path, status, reason, log, updated, .. } = outcome;
+    fn describe(&self, outcome: &TestResult) -> String {
+        let TestResult { path, status, reason, log, updated, .. } = outcome;
         let style = if status.is_failure() { BAD } else { GOOD };
         let log = if status.is_failure() || self.verbose { log.as_str() } else { "" };
         let details =
@@ -107,7 +107,7 @@ impl Lit {
     }
 }
 
-fn summary(outcomes: &[Outcome], found: usize) -> String {
+fn summary(outcomes: &[TestResult], found: usize) -> String {
     let mut counts = BTreeMap::new();
     for outcome in outcomes {
         *counts.entry(outcome.status).or_insert(0) += 1;

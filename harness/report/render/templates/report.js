@@ -3,7 +3,7 @@
 "use strict";
 
 /**
- * @typedef {object} Outcome
+ * @typedef {object} Summary
  * @property {string} verdict
  * @property {string} depth
  * @property {string[]} oracles
@@ -14,11 +14,11 @@
  *
  * @typedef {object} Packed
  * @property {string[]} lanes each compiler with a target
- * @property {Outcome[]} outcomes
+ * @property {Summary[]} outcomes
  * @property {[number, string, number, number][]} cases how much of the previous id is shared, the
  *   rest of the id, the lane and the outcome
  *
- * @typedef {{id: string, lane: string, outcome: Outcome}} Case
+ * @typedef {{id: string, lane: string, outcome: Summary}} Case
  */
 
 const MARKS = new Map([["fail", "✗"], ["invalid", "!"], ["unchecked", "?"], ["pass", "✓"], ["unsupported", "–"]]);
@@ -216,7 +216,7 @@ function caseRow({ id, lane, outcome }) {
 
 function drawCases() {
   const query = search.value.trim().toLowerCase();
-  /** @param {Outcome} outcome */
+  /** @param {Summary} outcome */
   const describe = (outcome) => `${outcome.findings} ${outcome.remark} family:${outcome.family}`.toLowerCase();
   const described = new Set(packed.outcomes.filter((outcome) => describe(outcome).includes(query)));
   const matching = cases.filter(({ id, lane, outcome }) =>

@@ -1,6 +1,6 @@
 //! Generates one batch of a campaign and judges it.
 
-use crate::{Error, lane::Lane};
+use crate::{Error, share::Share};
 use arbitrary::Unstructured;
 use case::{Case, Execution, Language, OptLevel};
 use judge::{Harness, Outcome};
@@ -28,11 +28,11 @@ pub(crate) struct Judged {
 }
 
 impl Batch<'_> {
-    pub(crate) fn judge(&self, harness: &Harness, lanes: &[Lane]) -> Result<Judged, Error> {
+    pub(crate) fn judge(&self, harness: &Harness, shares: &[Share]) -> Result<Judged, Error> {
         let mut judged = Judged::default();
-        for lane in lanes {
-            let cases = self.generate(lane, &mut judged);
-            for outcome in harness.judge_with(&lane.profile.tool.name, &cases)? {
+        for share in shares {
+            let cases = self.generate(share, &mut judged);
+            for outcome in harness.judge_with(&share.profile.tool.name, &cases)? {
                 let is_own =
                     |case: &&Case| !outcome.findings.is_empty() && case.id == outcome.result.id;
                 let case = cases.iter().find(is_own).cloned().or_else(|| joined(&outcome));
@@ -45,7 +45,7 @@ impl Batch<'_> {
     /// The kernels that are fit to be judged. The others get their outcomes at once.
     fn generate(
         &self,
-        lane @ Lane { profile, sources, .. }: &Lane,
+        share @ Share { profile, sources, .. }: &Share,
         judged: &mut Judged,
     ) -> Vec<Case> {
         let mut random = Random::named(self.seed, &format!("batch {}", self.number));
@@ -68,7 +68,7 @@ impl Batch<'_> {
                 Ok(Ok(generated)) => {
                     judged.features.extend(generated.features);
                     let mut case = Case { opt: Some(opt), ..generated.case };
-                    if is_exposed && lane.has_wrong_operation(&case) {
+                    if is_exposed && share.has_wrong_operation(&case) {
                         case.execution = Execution::None;
                     }
                     cases.push(case);

@@ -2,9 +2,9 @@
 
 use crate::{
     Reduction,
-    lane::Lane,
     naming::{self, needs_a_cause},
     schedule,
+    share::Share,
 };
 use case::Case;
 use random::Ingredients;
@@ -25,7 +25,7 @@ pub(crate) struct Causes(pub BTreeMap<String, Cause>);
 pub(crate) struct Cause {
     pub finding: Finding,
     pub reproducer: String,
-    /// Its signature comes from reduction, and not from the engine.
+    /// Its signature comes from reduction, and not from the judge.
     pub is_named_by_reduction: bool,
     pub reductions: u32,
     pub forms: Vec<Form>,
@@ -85,8 +85,8 @@ impl Causes {
     }
 
     /// Takes in the reduction of a failure that was not recognised. Returns its finding's id.
-    pub(crate) fn add(&mut self, lane: &Lane, sighting: &Sighting<'_>, it: Reduction) -> String {
-        let known = lane.known.signature_for(sighting.finding, &it);
+    pub(crate) fn add(&mut self, share: &Share, sighting: &Sighting<'_>, it: Reduction) -> String {
+        let known = share.known.signature_for(sighting.finding, &it);
         let (mut reduced, is_named_by_reduction) = (it.finding, needs_a_cause(sighting.finding));
         if is_named_by_reduction {
             // Operations that compile to the same wrong instructions are one cause.
@@ -114,7 +114,8 @@ impl Causes {
             >= schedule::cases_of(sighting.batch).end;
         for ingredients in it.forms {
             let is_news = !ingredients.is_empty() && !cause.is_in(&ingredients);
-            if is_news && !cause.hides_nothing() && (is_frequent || !lane.is_common(&ingredients)) {
+            if is_news && !cause.hides_nothing() && (is_frequent || !share.is_common(&ingredients))
+            {
                 cause.forms.push(Form { ingredients, batch: sighting.batch });
             }
         }

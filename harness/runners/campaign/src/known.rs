@@ -116,7 +116,7 @@ fn confirm(
     if let Some(reproducer) = reproducer {
         let id = format!("the reproducer of {}", issue.signature);
         let case = Case::parse(&id, Language::Llvm, &reproducer.case, Path::new(""));
-        cases.push(case.map_err(|it| Error::Refused(format!("{id}, in the known issues: {it}")))?);
+        cases.push(case.map_err(|cause| Error::BadReproducer { case: id, cause })?);
     }
     let (mut status, mut changed) = (Status::Unconfirmed, Vec::new());
     for Outcome { mut result, mut findings, .. } in harness.judge_with(&compiler.name, &cases)? {
@@ -133,7 +133,7 @@ fn confirm(
         }
         findings.iter_mut().for_each(|it| it.resembles = Some(issue.known()));
         result.failures = findings.iter().map(Finding::failure).collect();
-        changed.push(Outcome { result, findings, panicked_on: None });
+        changed.push(Outcome { findings, ..result.into() });
     }
     Ok((if changed.is_empty() { status } else { Status::Changed }, changed))
 }

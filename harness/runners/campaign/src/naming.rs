@@ -12,7 +12,7 @@ pub(crate) fn needs_a_cause(finding: &Finding) -> bool {
     finding.basis != Basis::Message
 }
 
-/// If the engine's signature does not tell a finding's cause, puts the cause in it. The finding
+/// If the judge's signature does not tell a finding's cause, puts the cause in it. The finding
 /// then has a new id. `cause` is `None` if it was not reduced.
 pub(crate) fn named(finding: Finding, cause: Option<&str>) -> Finding {
     let name = cause.unwrap_or(NOT_REDUCED);

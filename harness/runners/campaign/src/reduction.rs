@@ -1,4 +1,4 @@
-//! Reduces a finding with the engine as the judge, and names its cause.
+//! Reduces a finding with the judge as the judge, and names its cause.
 
 use crate::{Error, naming::named};
 use case::Case;
@@ -65,7 +65,7 @@ pub fn reduce_finding(
         }
     });
     trouble.map_or(Ok(()), Err)?;
-    let reduced = reduced.map_err(|why| Error::Refused(format!("{}: {why}", case.id)))?;
+    let reduced = reduced.map_err(|cause| Error::Irreducible { case: case.id.clone(), cause })?;
     let cause = match &reduced.cause {
         _ if !is_complete => None,
         cause if cause.is_empty() => Some("any kernel".into()),

@@ -5,7 +5,10 @@ mod bench;
 use crate::Error;
 use bench::Bench;
 use catalog::{Platform, Target};
-use std::{env, sync::OnceLock};
+use std::{
+    env,
+    sync::{Arc, OnceLock},
+};
 
 const COMPILER_VARIABLE: &str = "WARPCHECK_COMPILER";
 const KNOWN_VARIABLE: &str = "WARPCHECK_KNOWN";
@@ -69,7 +72,7 @@ impl FuzzTarget {
             }
         }
         .map(|()| Tried::Judged)
-        .map_err(Error::Refused)
+        .map_err(Error::Found)
     }
 
     /// The file that the bytes stand for: a case, or for a parser the bytes themselves.
@@ -77,7 +80,7 @@ impl FuzzTarget {
         match self {
             Self::Lowering | Self::Builtins | Self::External => {
                 let case = self.bench()?.case(self, bytes);
-                let case = case.map_err(|why| Error::Refused(why.to_string()))?;
+                let case = case.map_err(Error::BadKernel)?;
                 Ok(case.to_string().into())
             }
             _ => Ok(bytes.into()),
@@ -85,17 +88,17 @@ impl FuzzTarget {
     }
 
     fn bench(self) -> Result<&'static Bench, Error> {
-        static BUILTIN: OnceLock<Result<Bench, String>> = OnceLock::new();
-        static EXTERNAL: OnceLock<Result<Bench, String>> = OnceLock::new();
-        let open = |compiler, known| Bench::open(compiler, known).map_err(|it| it.to_string());
+        static BUILTIN: OnceLock<Result<Bench, Arc<Error>>> = OnceLock::new();
+        static EXTERNAL: OnceLock<Result<Bench, Arc<Error>>> = OnceLock::new();
+        let open = |compiler, known| Bench::open(compiler, known).map_err(Arc::new);
         let bench = match self {
             Self::External => EXTERNAL.get_or_init(|| match env::var(COMPILER_VARIABLE) {
                 Ok(compiler) => open(compiler, env::var(KNOWN_VARIABLE).ok()),
-                Err(_) => Err(format!("set {COMPILER_VARIABLE} to a compiler, such as llc-22")),
+                Err(_) => Err(Error::NoCompiler(COMPILER_VARIABLE).into()),
             }),
             _ => BUILTIN.get_or_init(|| open("builtin".into(), None)),
         };
-        bench.as_ref().map_err(|why| Error::Refused(why.clone()))
+        bench.as_ref().map_err(|why| Error::NoBench(why.clone()))
     }
 }
 

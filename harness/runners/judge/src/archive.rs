@@ -84,7 +84,7 @@ impl Format {
     }
 
     pub(crate) fn unreadable(self, path: &Path, why: &str) -> Error {
-        Error::Usage(format!("{}: cannot read this {}: {why}", path.display(), self.name))
+        Error::Archive { path: path.into(), format: self.name, why: why.into() }
     }
 
     fn split(self, file: &[u8]) -> Result<VecDeque<Frame>, String> {

@@ -8,7 +8,7 @@
 use crate::{
     Error,
     archive::{Format, Frame},
-    judgement::Judgement,
+    compiled::Compiled,
     oracles::directives,
 };
 use case::{Case, Language, Origin};
@@ -66,17 +66,17 @@ struct Entry {
 pub(crate) struct Packer(Mutex<BTreeMap<Heading, Frame>>);
 
 impl Packer {
-    pub(crate) fn add(&self, mut judgements: &[&mut Judgement<'_>]) {
-        while let Some(first) = judgements.first() {
+    pub(crate) fn add(&self, mut cases: &[&Compiled<'_>]) {
+        while let Some(first) = cases.first() {
             let mut bytes = 0;
-            let fitting = judgements.iter().take_while(|judgement| {
+            let fitting = cases.iter().take_while(|compiled| {
                 let had_room = bytes < PART_BUFFER_BYTES;
-                bytes += judgement.subject.case.buffer_bytes();
+                bytes += compiled.subject.case.buffer_bytes();
                 had_room
             });
-            let (part, rest) = judgements.split_at(fitting.count());
+            let (part, rest) = cases.split_at(fitting.count());
             let heading = Heading {
-                ids: part.iter().map(|judgement| judgement.subject.case.id.clone()).collect(),
+                ids: part.iter().map(|compiled| compiled.subject.case.id.clone()).collect(),
                 compiler: first.compiler.name().into(),
                 release: first.compiler.release().label.clone(),
                 version: first.compiler.release().version.clone(),
@@ -86,7 +86,7 @@ impl Packer {
             };
             let frame = Frame::pack(&part.iter().map(|it| entry(it)).collect::<Vec<_>>());
             self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(heading, frame);
-            judgements = rest;
+            cases = rest;
         }
     }
 
@@ -100,12 +100,12 @@ impl Packer {
     }
 }
 
-fn entry(judgement: &Judgement<'_>) -> Entry {
-    let case = judgement.subject.case;
+fn entry(compiled: &Compiled<'_>) -> Entry {
+    let case = compiled.subject.case;
     Entry {
         language: case.language.extension().into(),
         case: case.to_string(),
-        ptx: judgement.ptx.clone().unwrap_or_default(),
+        ptx: compiled.code().into(),
         is_file: case.origin == Origin::File,
     }
 }

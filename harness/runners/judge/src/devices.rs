@@ -87,7 +87,7 @@ impl From<gpu::Error> for Error {
     fn from(error: gpu::Error) -> Self {
         match error {
             gpu::Error::Interrupted => Self::Interrupted,
-            other => Self::Usage(other.to_string()),
+            other => Self::Gpu(other),
         }
     }
 }

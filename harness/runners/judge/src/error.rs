@@ -1,12 +1,37 @@
 //! Why warpcheck itself cannot go on. A fault of the compiler under test is a verdict instead.
 
-use std::{io, path::Path};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// An option names something that is missing or cannot do the job.
-    #[error("{0}")]
-    Usage(String),
+    #[error("{0}: not a case file: its name must end in .ll, .ptx, .c, .cu or .cl")]
+    NotACase(String),
+    #[error("{path}: {}", error.message)]
+    Bitcode { path: String, error: files::ParseError },
+    #[error("{} has no .ll, .ptx, .c, .cu or .cl file", .0.display())]
+    EmptyFolder(PathBuf),
+    #[error("--filter '{filter}' matches none of the {total} case ids, which look like {example}")]
+    NoMatch { filter: String, total: usize, example: String },
+    /// A `LAUNCH` line does not fit its kernel.
+    #[error("{case}: LAUNCH {kernel}: {why}")]
+    BadLaunch { case: String, kernel: String, why: String },
+    /// A bundle or a recording is damaged, or too new.
+    #[error("{}: cannot read this {format}: {why}", path.display())]
+    Archive { path: PathBuf, format: &'static str, why: String },
+    /// A case of a bundle is not for the target that it was compiled for.
+    #[error("{case}: {why}")]
+    UnfitInBundle { case: String, why: String },
+    #[error(
+        "only a real GPU may write a recording: --record needs one --device gpu that is hardware"
+    )]
+    NotHardware,
+    #[error("{0} is not in this run")]
+    NoSuchCompiler(String),
+    #[error(transparent)]
+    Gpu(gpu::Error),
     /// A file's text is malformed. `excerpt` is the line at fault.
     #[error("{path}:{line}:{column}: {message}")]
     Syntax { path: String, line: u32, column: u32, message: String, excerpt: String },

@@ -3,15 +3,11 @@
 use crate::{
     Error, Outcome,
     bundle::{Packer, Part, Unpacked},
+    compiled::Compiled,
     devices::{DeviceName, SharedGpu},
     gates,
-    judgement::{Judgement, with_origin},
-    oracles::{
-        directives,
-        gpu::GpuOracle,
-        ordering, output, ptxas,
-        simulator::{self, Purpose},
-    },
+    oracles::{self, Need, ordering, ptxas},
+    outcome::with_origin,
     panics,
     recording::{Recorder, Recording},
     reproducer,
@@ -20,8 +16,7 @@ use crate::{
 };
 use case::{Case, OptLevel, Origin};
 use catalog::Platform;
-use rayon::prelude::*;
-use schema::{CaseResult, Device, Kind, Report, Tool, Verdict};
+use schema::{CaseResult, Device, Report, Tool, Verdict};
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 use toolchain::{Assemblers, Compiler, Flags, Journal, Output, PtxasDepth, targets::TargetChoice};
 
@@ -68,18 +63,18 @@ impl Default for Config {
 pub struct Harness {
     pub(crate) config: Config,
     pub(crate) compilers: Vec<Box<dyn Compiler>>,
-    pub(crate) lanes: Vec<Lane>,
-    assemblers: Assemblers,
+    pub(crate) setups: Vec<Setup>,
+    pub(crate) assemblers: Assemblers,
     pub(crate) gpus: Vec<SharedGpu>,
     packer: Packer,
-    recorder: Recorder,
-    checker: ordering::Checker,
+    pub(crate) recorder: Recorder,
+    pub(crate) checker: ordering::Checker,
     notes: Vec<String>,
 }
 
 /// One compiler with one `--target`, or with none.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Lane {
+pub(crate) struct Setup {
     pub compiler: usize,
     pub platform: Platform,
     /// The platform is only the default, which a case's own overrides.
@@ -106,7 +101,7 @@ pub(crate) fn tool(compiler: &dyn Compiler) -> Tool {
 impl Harness {
     /// Finds and probes every tool that the configuration names.
     pub fn new(config: Config) -> Result<Self, Error> {
-        let (mut compilers, mut lanes, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut compilers, mut setups, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         for (index, name) in config.compilers.iter().enumerate() {
             let compiler = toolchain::open(name, config.timeout)?;
             let mut platforms = Vec::new();
@@ -121,9 +116,9 @@ impl Harness {
                 if wanted != platform {
                     notes.push(format!("{name} does not know {wanted}, so {platform} was used"));
                 }
-                let is_new = |lane: &Lane| (lane.compiler, lane.platform) != (index, platform);
-                if lanes.iter().all(is_new) {
-                    lanes.push(Lane {
+                let is_new = |setup: &Setup| (setup.compiler, setup.platform) != (index, platform);
+                if setups.iter().all(is_new) {
+                    setups.push(Setup {
                         compiler: index,
                         platform,
                         is_default: config.targets.is_empty(),
@@ -140,12 +135,11 @@ impl Harness {
             }
         }
         if config.records && !matches!(&gpus[..], [only] if only.card.is_hardware()) {
-            let why = "only a real GPU may write a recording: --record needs one --device gpu that is hardware";
-            return Err(Error::Usage(why.into()));
+            return Err(Error::NotHardware);
         }
         let assemblers = Assemblers::open(&config.ptxas, config.ptxas_depth)?;
         let (packer, recorder, checker) = Default::default();
-        Ok(Self { config, compilers, lanes, assemblers, gpus, packer, recorder, checker, notes })
+        Ok(Self { config, compilers, setups, assemblers, gpus, packer, recorder, checker, notes })
     }
 
     /// A bundle of the cases so far that compiled and have a launch, and how many they are.
@@ -192,9 +186,9 @@ impl Harness {
     /// Judges the cases with every compiler, target and optimisation level, as one batch.
     pub fn judge(&self, cases: &[Case]) -> Result<Vec<Outcome>, Error> {
         let cases: Vec<&Case> = cases.iter().collect();
-        let lanes: Result<Vec<_>, _> =
-            self.lanes.iter().map(|&lane| self.judge_in(lane, &cases)).collect();
-        Ok(lanes?.into_iter().flatten().collect())
+        let setups: Result<Vec<_>, _> =
+            self.setups.iter().map(|&setup| self.judge_in(setup, &cases)).collect();
+        Ok(setups?.into_iter().flatten().collect())
     }
 
     pub(crate) fn opts(&self, own: Option<OptLevel>) -> Vec<OptLevel> {
@@ -207,15 +201,15 @@ impl Harness {
     /// A result for each optimisation level, for a case that no compiler gets to see.
     pub(crate) fn settled(
         &self,
-        lane: Lane,
+        setup: Setup,
         (id, origin): (&str, &Origin),
         own: Option<&Case>,
         verdict: Verdict,
         reason: &str,
     ) -> Vec<CaseResult> {
-        let own_target = own.and_then(|case| case.target).filter(|_| lane.is_default);
-        let target = own_target.unwrap_or(lane.platform).to_string();
-        let compiler = self.compilers[lane.compiler].name();
+        let own_target = own.and_then(|case| case.target).filter(|_| setup.is_default);
+        let target = own_target.unwrap_or(setup.platform).to_string();
+        let compiler = self.compilers[setup.compiler].name();
         let result = |opt: OptLevel| CaseResult {
             reason: Some(reason.into()),
             ..with_origin(CaseResult::new(id, compiler, &target, &opt.to_string(), verdict), origin)
@@ -223,15 +217,15 @@ impl Harness {
         self.opts(own.and_then(|case| case.opt)).into_iter().map(result).collect()
     }
 
-    pub(crate) fn judge_in(&self, lane: Lane, cases: &[&Case]) -> Result<Vec<Outcome>, Error> {
-        let compiler = &*self.compilers[lane.compiler];
+    pub(crate) fn judge_in(&self, setup: Setup, cases: &[&Case]) -> Result<Vec<Outcome>, Error> {
+        let compiler = &*self.compilers[setup.compiler];
         let (mut subjects, mut outcomes) = (Vec::new(), Vec::new());
         for &case in cases {
             let settled = |verdict, reason: &str| {
-                self.settled(lane, (&case.id, &case.origin), Some(case), verdict, reason)
+                self.settled(setup, (&case.id, &case.origin), Some(case), verdict, reason)
             };
-            let platform = match case.target.filter(|_| lane.is_default) {
-                None => lane.platform,
+            let platform = match case.target.filter(|_| setup.is_default) {
+                None => setup.platform,
                 Some(own) if let Some(known) = targets::with_known_version(compiler, own)? => known,
                 Some(own) => {
                     let reason = format!("{} has no target {own}", compiler.name());
@@ -241,25 +235,26 @@ impl Harness {
                     continue;
                 }
             };
-            let message =
-                match panics::contain(|| Subject::new(case, platform, lane.seed, Some(compiler))) {
-                    Ok(Ok(subject)) => {
-                        match subject.ir.as_ref().and_then(|ir| gates::without_rule(&ir.module)) {
-                            None => subjects.push(subject),
-                            Some(reason) => outcomes.extend(
-                                settled(Verdict::Unchecked, &reason).into_iter().map(Outcome::from),
-                            ),
-                        }
-                        continue;
+            let message = match panics::contain(|| {
+                Subject::new(case, platform, setup.seed, Some(compiler))
+            }) {
+                Ok(Ok(subject)) => {
+                    match subject.ir.as_ref().and_then(|ir| gates::without_rule(&ir.module)) {
+                        None => subjects.push(subject),
+                        Some(reason) => outcomes.extend(
+                            settled(Verdict::Unchecked, &reason).into_iter().map(Outcome::from),
+                        ),
                     }
-                    Ok(Err(Unfit::Settled(verdict, reason))) => {
-                        outcomes.extend(settled(verdict, &reason).into_iter().map(Outcome::from));
-                        continue;
-                    }
-                    // A user's file has been read before, so this text is a generator's.
-                    Ok(Err(Unfit::Malformed(error))) => error.to_string(),
-                    Err(message) => message,
-                };
+                    continue;
+                }
+                Ok(Err(Unfit::Settled(verdict, reason))) => {
+                    outcomes.extend(settled(verdict, &reason).into_iter().map(Outcome::from));
+                    continue;
+                }
+                // A user's file has been read before, so this text is a generator's.
+                Ok(Err(Unfit::Malformed(error))) => error.to_string(),
+                Err(message) => message,
+            };
             let results = settled(Verdict::Unchecked, "").into_iter();
             outcomes.extend(results.map(|result| Outcome::panicked(result, case, &message)));
         }
@@ -285,66 +280,33 @@ impl Harness {
         reach: Reach,
     ) -> Result<Vec<Outcome>, Error> {
         let units: Vec<_> = subjects.iter().filter_map(|subject| subject.unit()).collect();
-        let mut compiled = compiler.compile(&units, flags, journal)?.into_iter();
-        let mut judgements: Vec<_> =
-            subjects.iter().map(|subject| Judgement::new(subject, compiler, flags.opt)).collect();
-        let mut with_ptx = Vec::new();
-        for judgement in &mut judgements {
-            let own = || Output::Ptx(judgement.subject.case.source.clone());
-            let output =
-                judgement.subject.ir.as_ref().and_then(|_| compiled.next()).unwrap_or_else(own);
-            match panics::contain(|| output::judge(judgement, output)) {
-                Ok(has_ptx) => with_ptx.extend(has_ptx?.then_some(judgement)),
-                Err(message) => judgement.panic = Some(message),
-            }
+        let mut outputs = compiler.compile(&units, flags, journal)?.into_iter();
+        let is_simulated = self.config.devices.contains(&DeviceName::Sim);
+        let mut cases = Vec::new();
+        for subject in subjects {
+            let output = subject.ir.as_ref().and_then(|_| outputs.next());
+            let output = output.unwrap_or_else(|| Output::Ptx(subject.case.source.clone()));
+            cases.push(Compiled::new(subject, compiler, flags.opt, output, is_simulated));
         }
-        ptxas::judge(&self.assemblers, &mut with_ptx)?;
-        with_ptx.par_iter_mut().try_for_each(|judgement| {
-            if toolchain::interrupted() {
-                return Err(Error::Interrupted);
-            }
-            panics::contain(|| self.judge_ptx(judgement)).unwrap_or_else(|message| {
-                judgement.panic = Some(message);
-                Ok(())
-            })
-        })?;
+        for oracle in oracles::all(self, reach) {
+            let mut fit =
+                Vec::from_iter(cases.iter_mut().filter(|case| case.meets(oracle.needs())));
+            let opinions = oracle.judge_all(&Vec::from_iter(fit.iter().map(|case| &**case)))?;
+            fit.iter_mut().zip(opinions).for_each(|(case, opinion)| case.hear(opinion));
+        }
         // A launch that was cut short says nothing of its case.
         if toolchain::interrupted() {
             return Err(Error::Interrupted);
         }
-        with_ptx.retain(|judgement| {
-            let is_sound = judgement.panic.is_none() && !judgement.has_failed(Kind::InvalidPtx);
-            reach == Reach::Devices && is_sound && !judgement.subject.case.trials().is_empty()
-        });
-        self.judge_on_gpus(&mut with_ptx)?;
-        if self.config.packs_bundle
-            && subjects.iter().all(|it| it.environment.seed == self.config.seed)
-        {
-            self.packer.add(&with_ptx);
+        if self.config.packs_bundle && reach == Reach::Devices {
+            let is_wanted = |case: &&Compiled<'_>| {
+                case.subject.environment.seed == self.config.seed
+                    && case.meets(&[Need::Launch, Need::LegalPtx])
+            };
+            self.packer.add(&Vec::from_iter(cases.iter().filter(is_wanted)));
         }
         let replay = reproducer::replay_options(&self.config);
-        Ok(judgements.into_iter().map(|judgement| judgement.conclude(&replay)).collect())
-    }
-
-    fn judge_ptx(&self, judgement: &mut Judgement<'_>) -> Result<(), Error> {
-        directives::judge(judgement)?;
-        // What does not assemble has no behaviour to judge.
-        if !judgement.has_failed(Kind::InvalidPtx) {
-            let is_device = self.config.devices.contains(&DeviceName::Sim);
-            let purpose = if is_device { Purpose::Everything } else { Purpose::OrderingOnly };
-            simulator::judge(judgement, &self.checker, purpose);
-            if !self.gpus.is_empty() {
-                // Here it is done on all cores, and a panic costs one case.
-                judgement.subject.on_hardware();
-            }
-        }
-        Ok(())
-    }
-
-    fn judge_on_gpus(&self, judgements: &mut [&mut Judgement<'_>]) -> Result<(), Error> {
-        let recorder = Some(&self.recorder).filter(|_| self.config.records);
-        let oracle = |device| GpuOracle { device, timeout: self.config.timeout, recorder };
-        self.gpus.iter().try_for_each(|device| oracle(device).judge(judgements))
+        Ok(cases.into_iter().map(|case| case.conclude(&replay)).collect())
     }
 
     /// Judges some cases of a bundle, with the compiler and target that it was made with.
@@ -361,7 +323,7 @@ impl Harness {
                     Ok(subject) => subject,
                     Err(Unfit::Malformed(error)) => return Err(error),
                     Err(Unfit::Settled(_, why)) => {
-                        return Err(Error::Usage(format!("{}: {why}", case.id)));
+                        return Err(Error::UnfitInBundle { case: case.id.clone(), why });
                     }
                 },
             );

@@ -13,12 +13,10 @@ fn read_text(path: &Path) -> Result<String, Error> {
 pub fn read_case(path: &Path) -> Result<Case, Error> {
     let (id, text) = (path.to_string_lossy(), read_text(path)?);
     ir::refuse_bitcode(text.as_bytes())
-        .map_err(|error| Error::Usage(format!("{id}: {}", error.message)))?;
-    let language = Language::of(path).or_else(|| guess_language(&text)).ok_or_else(|| {
-        Error::Usage(format!(
-            "{id}: not a case file: its name must end in .ll, .ptx, .c, .cu or .cl"
-        ))
-    })?;
+        .map_err(|error| Error::Bitcode { path: id.to_string(), error })?;
+    let language = Language::of(path)
+        .or_else(|| guess_language(&text))
+        .ok_or_else(|| Error::NotACase(id.to_string()))?;
     Case::parse(id.clone(), language, &text, path.parent().unwrap_or(path))
         .map_err(|error| Error::malformed(&id, &text, error))
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     Error, Harness, Outcome,
-    harness::{Lane, tool},
+    harness::{Setup, tool},
     subject::Subject,
     targets,
 };
@@ -23,8 +23,8 @@ impl Harness {
     pub fn profiles(&self, extra: &[Platform]) -> Result<Vec<CompilerProfile>, Error> {
         let mut profiles = Vec::new();
         for (index, compiler) in self.compilers.iter().enumerate() {
-            let lanes = self.lanes.iter().filter(|lane| lane.compiler == index);
-            let mut platforms: Vec<_> = lanes.map(|lane| lane.platform).collect();
+            let setups = self.setups.iter().filter(|setup| setup.compiler == index);
+            let mut platforms: Vec<_> = setups.map(|setup| setup.platform).collect();
             for &platform in extra.iter().filter(|_| self.config.targets.is_empty()) {
                 platforms.extend(targets::with_known_version(&**compiler, platform)?);
             }
@@ -41,33 +41,35 @@ impl Harness {
 
     /// Judges the cases as one batch with one of the compilers, each for its own target.
     pub fn judge_with(&self, compiler: &str, cases: &[Case]) -> Result<Vec<Outcome>, Error> {
-        let lane = Lane { is_default: true, ..self.lane_of(compiler)? };
-        self.judge_in(lane, &cases.iter().collect::<Vec<_>>())
+        let setup = Setup { is_default: true, ..self.setup_of(compiler)? };
+        self.judge_in(setup, &cases.iter().collect::<Vec<_>>())
     }
 
     /// One of the first cases that the compiler probably fails on, or `None` if it compiles them
     /// all. They are LLVM IR, with one target and level. Nothing is judged, so this costs far less
     /// than [`Self::judge_with`] where many fail.
     pub fn suspect(&self, compiler: &str, cases: &[Case]) -> Result<Option<usize>, Error> {
-        let (lane, Some(first)) = (self.lane_of(compiler)?, cases.first()) else { return Ok(None) };
-        let platform = first.target.unwrap_or(lane.platform);
+        let (setup, Some(first)) = (self.setup_of(compiler)?, cases.first()) else {
+            return Ok(None);
+        };
+        let platform = first.target.unwrap_or(setup.platform);
         let subjects =
             cases.iter().map(|it| Subject::new(it, platform, self.config.seed, None).ok());
         let Some(subjects) = subjects.collect::<Option<Vec<_>>>() else { return Ok(Some(0)) };
         let units: Vec<_> = subjects.iter().filter_map(Subject::unit).collect();
         let flags = Flags { platform, opt: first.opt.unwrap_or_default() };
-        Ok(self.compilers[lane.compiler].suspect(&units, flags)?)
+        Ok(self.compilers[setup.compiler].suspect(&units, flags)?)
     }
 
     /// All that one of the compilers prints for a case in LLVM IR that it is given alone.
     pub fn ptx_of(&self, compiler: &str, case: &Case) -> Result<Option<String>, Error> {
-        let lane = self.lane_of(compiler)?;
-        let platform = case.target.unwrap_or(lane.platform);
+        let setup = self.setup_of(compiler)?;
+        let platform = case.target.unwrap_or(setup.platform);
         let subject = Subject::new(case, platform, self.config.seed, None).ok();
         let units = Vec::from_iter(subject.as_ref().and_then(Subject::unit));
         let flags = Flags { platform, opt: case.opt.unwrap_or_default() };
         Ok(
-            match self.compilers[lane.compiler]
+            match self.compilers[setup.compiler]
                 .compile(&units, flags, &toolchain::Journal::default())?
                 .pop()
             {
@@ -77,8 +79,9 @@ impl Harness {
         )
     }
 
-    fn lane_of(&self, compiler: &str) -> Result<Lane, Error> {
-        let lane = self.lanes.iter().find(|lane| self.compilers[lane.compiler].name() == compiler);
-        lane.copied().ok_or_else(|| Error::Usage(format!("{compiler} is not in this run")))
+    fn setup_of(&self, compiler: &str) -> Result<Setup, Error> {
+        let setup =
+            self.setups.iter().find(|setup| self.compilers[setup.compiler].name() == compiler);
+        setup.copied().ok_or_else(|| Error::NoSuchCompiler(compiler.into()))
     }
 }

@@ -1,6 +1,6 @@
 //! The case file that shows a finding, and the command that runs it.
 
-use crate::{Config, DeviceName, judgement::Judgement};
+use crate::{Config, DeviceName, compiled::Compiled};
 use case::{Case, Execution, Language};
 use schema::{Finding, Kind};
 use std::path::Path;
@@ -15,20 +15,20 @@ pub(crate) struct Reproducer {
 impl Reproducer {
     /// For the finding with this id, kind and title. `replay` holds the command's other options.
     pub(crate) fn new(
-        judgement: &Judgement<'_>,
+        compiled: &Compiled<'_>,
         id: &str,
         kind: Kind,
         title: &str,
         replay: &str,
     ) -> Self {
-        let (case, compiler) = (judgement.subject.case, judgement.compiler.name());
+        let (case, compiler) = (compiled.subject.case, compiled.compiler.name());
         let path = format!("findings/{id}.{}", case.language.extension());
-        let (target, opt) = (Some(judgement.subject.platform), Some(judgement.opt));
+        let (target, opt) = (Some(compiled.subject.platform), Some(compiled.opt));
         let mut pinned = Case { target, opt, ..case.clone() };
         // This case was only compiled. Without a LAUNCH line the file would become other cases,
         // which only IR for NVPTX can afford: it is compiled whole too, and they show it right.
         let stays_whole =
-            case.language == Language::Llvm && judgement.subject.platform.nvptx().is_some();
+            case.language == Language::Llvm && compiled.subject.platform.nvptx().is_some();
         if pinned.execution == Execution::Callers && !stays_whole {
             pinned.execution = Execution::None;
         }

@@ -2,8 +2,9 @@
 
 use crate::{
     Error, Harness, Outcome, Selection,
-    harness::{Lane, tool},
-    oracles::{ordering, stages::PORTABILITY, stress},
+    harness::{Setup, tool},
+    opinion::Remark,
+    oracles::stress,
     panics,
     selection::Item,
 };
@@ -33,20 +34,37 @@ pub struct Tally {
     /// The cases that warpcheck itself panicked on.
     pub panicked_on: Vec<Case>,
     pub was_interrupted: bool,
+    /// With the id of the case that each is about.
+    remarks: Vec<(String, Remark)>,
 }
 
 impl Tally {
     pub fn add(&mut self, outcome: Outcome) {
+        self.remarks.extend(outcome.remarks.into_iter().map(|it| (outcome.result.id.clone(), it)));
         self.cases.push(outcome.result);
         self.panicked_on.extend(outcome.panicked_on);
         outcome.findings.into_iter().for_each(|finding| finding.join(&mut self.findings));
+    }
+
+    /// What the remarks come to, since a case that passes shows them nowhere but in the JSON.
+    fn notes(&self) -> Vec<String> {
+        let of =
+            |is_wanted: fn(&Remark) -> bool| self.remarks.iter().filter(move |it| is_wanted(&it.1));
+        let on_warps =
+            of(|it| matches!(it, Remark::FixedWarpSize { .. })).map(|it| it.1.to_string());
+        let unreached = || of(|it| matches!(it, Remark::UnreachedOrdering { .. }));
+        let on_orderings = unreached().min().map(|(id, remark)| match unreached().count() - 1 {
+            0 => format!("in {id}, {remark}"),
+            more => format!("in {id}, {remark} ({more} more like it in report.json)"),
+        });
+        BTreeSet::from_iter(on_warps).into_iter().chain(on_orderings).collect()
     }
 }
 
 impl Harness {
     /// How many items [`Harness::run`] will report to its `progress`.
     pub fn work_in(&self, selection: &Selection) -> u64 {
-        (selection.len() + selection.items.len() * self.lanes.len().saturating_sub(1)) as u64
+        (selection.len() + selection.items.len() * self.setups.len().saturating_sub(1)) as u64
     }
 
     /// Judges the selection. After each batch, `progress` is told how many items it had.
@@ -67,15 +85,15 @@ impl Harness {
             outcomes.into_iter().for_each(|outcome| tally.add(outcome));
             progress(count as u64, &tally);
         };
-        let judge = |(lane, items): (Lane, &[Item])| {
-            let mut outcomes = self.judge_items(lane, items)?;
-            self.take_symptoms_at_default_seed(lane, items, selection, &mut outcomes)?;
+        let judge = |(setup, items): (Setup, &[Item])| {
+            let mut outcomes = self.judge_items(setup, items)?;
+            self.take_symptoms_at_default_seed(setup, items, selection, &mut outcomes)?;
             gather(items.len(), outcomes);
             Ok(())
         };
         // Large cases go one at a time, so that memory does not grow with the number of cores.
-        let compiled = (self.in_every_lane(&usual).par_bridge().try_for_each(judge))
-            .and_then(|()| self.in_every_lane(&large).try_for_each(judge));
+        let compiled = (self.in_every_setup(&usual).par_bridge().try_for_each(judge))
+            .and_then(|()| self.in_every_setup(&large).try_for_each(judge));
         let finished = compiled.and_then(|()| {
             selection.packed.iter().par_bridge().try_for_each(|(part, positions)| {
                 self.judge_packed(part, positions).map(|outcomes| gather(positions.len(), outcomes))
@@ -89,20 +107,20 @@ impl Harness {
         Ok(tally)
     }
 
-    fn in_every_lane<T: Copy>(&self, batches: &[T]) -> impl Iterator<Item = (Lane, T)> {
-        self.lanes.iter().flat_map(|&lane| batches.iter().map(move |&batch| (lane, batch)))
+    fn in_every_setup<T: Copy>(&self, batches: &[T]) -> impl Iterator<Item = (Setup, T)> {
+        self.setups.iter().flat_map(|&setup| batches.iter().map(move |&batch| (setup, batch)))
     }
 
-    fn judge_items(&self, lane: Lane, items: &[Item]) -> Result<Vec<Outcome>, Error> {
+    fn judge_items(&self, setup: Setup, items: &[Item]) -> Result<Vec<Outcome>, Error> {
         if toolchain::interrupted() {
             return Err(Error::Interrupted);
         }
-        let setting = setting_of(lane);
+        let setting = setting_of(setup);
         let (mut cases, mut outcomes) = (Vec::new(), Vec::new());
         let mut excuses = FxHashMap::default();
         for item in items {
             let settled = |verdict, reason: &str| {
-                self.settled(lane, (item.id(), &item.origin()), None, verdict, reason)
+                self.settled(setup, (item.id(), &item.origin()), None, verdict, reason)
             };
             let panicked = |case: &Case, message: &str| {
                 let results = settled(Verdict::Unchecked, "").into_iter();
@@ -128,13 +146,13 @@ impl Harness {
             }
         }
         let judge_whole = |item: &Item| match item {
-            Item::Whole(file) => self.judge_whole(lane, file),
+            Item::Whole(file) => self.judge_whole(setup, file),
             _ => Ok(Vec::new()),
         };
         let wholes: Result<Vec<_>, _> = items.par_iter().map(judge_whole).collect();
         outcomes.extend(wholes?.into_iter().flatten());
         let cases: Vec<&Case> = cases.iter().map(|case| &**case).collect();
-        for mut outcome in self.judge_in(lane, &cases)? {
+        for mut outcome in self.judge_in(setup, &cases)? {
             let result = &mut outcome.result;
             if let Some(&(verdict, reason)) = excuses.get(result.id.as_str())
                 && matches!(result.verdict, Verdict::Pass | Verdict::Unchecked)
@@ -151,23 +169,23 @@ impl Harness {
     /// a case that fails in execution is judged again with the default seed, for its symptom.
     fn take_symptoms_at_default_seed(
         &self,
-        lane: Lane,
+        setup: Setup,
         items: &[Item],
         selection: &Selection,
         outcomes: &mut [Outcome],
     ) -> Result<(), Error> {
         let of_execution =
             |it: &Outcome| it.findings.iter().find(|it| it.kind.is_of_execution())?.symptom;
-        let failing = outcomes.iter().filter(|it| lane.seed != 0 && of_execution(it).is_some());
+        let failing = outcomes.iter().filter(|it| setup.seed != 0 && of_execution(it).is_some());
         let failing: FxHashSet<&str> = failing.map(|it| it.result.id.as_str()).collect();
-        let (lane, mut cases) = (Lane { seed: 0, ..lane }, Vec::new());
+        let (setup, mut cases) = (Setup { seed: 0, ..setup }, Vec::new());
         for item in items.iter().filter(|item| failing.contains(item.id())) {
             cases.extend(match selection.at_default_seed.get(item.id()) {
                 Some(case) => Some(Cow::Borrowed(case)),
-                None => item.case(setting_of(lane))?,
+                None => item.case(setting_of(setup))?,
             });
         }
-        for again in self.judge_in(lane, &Vec::from_iter(cases.iter().map(|case| &**case)))? {
+        for again in self.judge_in(setup, &Vec::from_iter(cases.iter().map(|case| &**case)))? {
             let symptom = Some(of_execution(&again).unwrap_or(Symptom::OF_OTHER_SEEDS));
             for outcome in outcomes.iter_mut().filter(|it| it.result.key() == again.result.key()) {
                 let findings = outcome.findings.iter_mut().filter(|it| it.kind.is_of_execution());
@@ -209,13 +227,9 @@ impl Harness {
     pub fn report(&self, tally: Tally, selection: Option<&Selection>) -> Report {
         let mut report = selection.map_or_else(|| self.blank_report(), |it| self.heading(it));
         report.partial = tally.was_interrupted;
-        let remarks = tally.cases.iter().flat_map(|case| &case.notes);
-        let on_portability: BTreeSet<_> =
-            remarks.filter(|note| note.starts_with(PORTABILITY)).collect();
-        report.notes.extend(on_portability.into_iter().cloned());
+        report.notes.extend(tally.notes());
         report.cases = tally.cases;
         report.findings = tally.findings.into_values().collect();
-        report.notes.extend(selection.and_then(|_| ordering::summarize_unreached(&report.cases)));
         if let Some(gpu) = self.gpus.first().filter(|_| !report.partial) {
             stress::observe(&mut report, gpu, self.config.timeout);
         }
@@ -224,7 +238,7 @@ impl Harness {
     }
 }
 
-fn setting_of(lane: Lane) -> Setting {
-    let is_plain_default = lane.is_default && lane.platform == Platform::DEFAULT;
-    Setting { seed: lane.seed, target: Some(lane.platform).filter(|_| !is_plain_default) }
+fn setting_of(setup: Setup) -> Setting {
+    let is_plain_default = setup.is_default && setup.platform == Platform::DEFAULT;
+    Setting { seed: setup.seed, target: Some(setup.platform).filter(|_| !is_plain_default) }
 }

@@ -131,9 +131,7 @@ impl Selection {
             let (total, example) = (items.len(), items.first().map(|item| item.id().to_owned()));
             items.retain(|item| filter.is_match(item.id()));
             if let Some(example) = example.filter(|_| items.is_empty()) {
-                return Err(Error::Usage(format!(
-                    "--filter '{filter}' matches none of the {total} case ids, which look like {example}"
-                )));
+                return Err(Error::NoMatch { filter: filter.to_string(), total, example });
             }
         }
         let digest = schema::digest(items.iter().map(Item::id));
@@ -195,8 +193,7 @@ fn case_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
             }
         }
         if files.len() == before {
-            let folder = path.display();
-            return Err(Error::Usage(format!("{folder} has no .ll, .ptx, .c, .cu or .cl file")));
+            return Err(Error::EmptyFolder(path.clone()));
         }
     }
     let mut seen = rustc_hash::FxHashSet::default();
@@ -307,7 +304,11 @@ fn check_launches(subject: &Subject<'_>) -> Result<(), Error> {
             None => program.as_ref().and_then(|it| it.check(launch).err()).map(|it| it.to_string()),
         };
         if let Some(why) = complaint {
-            return Err(Error::Usage(format!("{}: LAUNCH {}: {why}", case.id, launch.kernel)));
+            return Err(Error::BadLaunch {
+                case: case.id.clone(),
+                kernel: launch.kernel.clone(),
+                why,
+            });
         }
     }
     Ok(())

@@ -10,6 +10,9 @@ use schema::Verdict;
 use std::{borrow::Cow, sync::OnceLock};
 use toolchain::{Compiler, Ir, Source, Unit};
 
+pub(crate) const OTHER_LAYOUT: &str = "its result depends on its `target datalayout`, which the \
+    compiler may have replaced with its own; give it the compiler's layout";
+
 pub(crate) struct Subject<'a> {
     pub case: &'a Case,
     /// See [`case::symbol`].
@@ -96,6 +99,11 @@ impl<'a> Subject<'a> {
         self.references.get_or_init(|| {
             self.case.trials().iter().filter_map(|trial| self.interpret(&trial.launch)).collect()
         })
+    }
+
+    /// The interpreter's run of one trial, if it came to its end.
+    pub(crate) fn reference(&self, trial: usize) -> Option<&interp::Run> {
+        self.references().get(trial)?.as_ref().ok()
     }
 
     /// `None` for PTX.

@@ -3,7 +3,7 @@
 //! A symptom holds all that the oracles can say of a failure and that a harmless change of the PTX
 //! leaves alone. So it has no line, register or path, and no value that depends on the schedule.
 
-use crate::judgement::Fault;
+use crate::failure::Failure;
 use interp::WrongBytes;
 use schema::{Kind, Symptom};
 
@@ -11,20 +11,21 @@ use schema::{Kind, Symptom};
 /// bit that is left to chance is the same in all of the latter once in 65,000 times.
 const CALM_RUNS: [u32; 2] = [3, 16];
 
-/// One for each fault. `topic` is the case's, which for a file is a path that may be spelled in
-/// many ways.
-pub(crate) fn of_all(faults: &[Fault], topic: &str) -> Vec<Symptom> {
-    let parts = |fault: &Fault| {
-        let cause = (fault.kind != Kind::WrongValue).then(|| fault.signature.replace(topic, ""));
-        let particulars = fault.particulars.iter().cloned();
-        [fault.kind.to_string()].into_iter().chain(cause).chain(particulars).collect::<Vec<_>>()
+/// One for each failure. The topic is left out, as a file's is a path with many spellings.
+pub(crate) fn of_all(failures: &[Failure]) -> Vec<Symptom> {
+    let parts = |failure: &Failure| {
+        let cause = (failure.kind() != Kind::WrongValue).then(|| failure.signature(""));
+        let particulars = failure.particulars.iter().cloned();
+        [failure.kind().to_string()].into_iter().chain(cause).chain(particulars).collect::<Vec<_>>()
     };
     // Whether a wrong result shows as a value or as a fault can depend on the inputs.
-    let of_execution = faults.iter().filter(|it| it.kind.is_of_execution());
+    let of_execution = failures.iter().filter(|it| it.kind().is_of_execution());
     let of_execution = Symptom::of(of_execution.flat_map(parts));
-    let symptom =
-        |it: &Fault| if it.kind.is_of_execution() { of_execution } else { Symptom::of(parts(it)) };
-    faults.iter().map(symptom).collect()
+    let symptom = |it: &Failure| match it.kind().is_of_execution() {
+        true => of_execution,
+        false => Symptom::of(parts(it)),
+    };
+    failures.iter().map(symptom).collect()
 }
 
 /// The bytes that are wrong in the same way however the launch is scheduled. `again` runs it with

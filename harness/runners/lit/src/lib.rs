@@ -4,7 +4,7 @@
 //! what `llc`, `FileCheck` and the other names in them mean. RUN lines execute arbitrary commands.
 
 mod discover;
-mod outcome;
+mod result;
 mod runner;
 mod script;
 mod shell;
@@ -12,7 +12,7 @@ mod tools;
 mod update;
 
 pub use discover::discover;
-pub use outcome::{Outcome, Status};
+pub use result::{Status, TestResult};
 pub use runner::Runner;
 
 /// Why no test can be run.

@@ -1,6 +1,6 @@
 //! Runs tests, and turns what their commands did into verdicts.
 
-use crate::outcome::{Judgement, Outcome, Status};
+use crate::result::{Conclusion, Status, TestResult};
 use crate::script::{Script, ScriptError};
 use crate::shell::{self, Paths, Shell, Stop, Trace};
 use crate::tools::{Role, Tools};
@@ -43,7 +43,7 @@ impl Runner {
 
     /// Runs tests in parallel, and passes each to `done` as it ends. The outcomes are in the order of `tests`;
     /// those that an interrupt cut short are left out.
-    pub fn run_all(&self, tests: &[PathBuf], done: impl Fn(&Outcome) + Sync) -> Vec<Outcome> {
+    pub fn run_all(&self, tests: &[PathBuf], done: impl Fn(&TestResult) + Sync) -> Vec<TestResult> {
         let wanted = || !toolchain::interrupted();
         let tests = tests.par_iter().with_max_len(1).filter(|_| wanted());
         tests
@@ -53,7 +53,7 @@ impl Runner {
             .collect()
     }
 
-    pub fn run(&self, test: &Path) -> Outcome {
+    pub fn run(&self, test: &Path) -> TestResult {
         if !self.update {
             return self.run_with(&self.tools, test);
         }
@@ -63,13 +63,13 @@ impl Runner {
             return self.run_with(&self.tools, test);
         }
         match recording.rewrite() {
-            Ok(updated) => Outcome { updated, ..self.run_with(&self.tools, test) },
+            Ok(updated) => TestResult { updated, ..self.run_with(&self.tools, test) },
             Err(why) => unresolved(test, format!("cannot update the test: {why}")),
         }
     }
 
     /// The outcomes as a report, in which `compiler` is the name of the compiler.
-    pub fn report(&self, compiler: &str, outcomes: &[Outcome]) -> Report {
+    pub fn report(&self, compiler: &str, outcomes: &[TestResult]) -> Report {
         let version = self.tools.compiler_version.clone().unwrap_or_default();
         let mut report = Report {
             schema: schema::SCHEMA,
@@ -84,7 +84,7 @@ impl Runner {
         report
     }
 
-    fn run_with(&self, tools: &Tools, test: &Path) -> Outcome {
+    fn run_with(&self, tools: &Tools, test: &Path) -> TestResult {
         let script = match files::read_text(test, files::Mib::TEXT)
             .map(|text| Script::parse(&text, &tools.features))
         {
@@ -93,7 +93,7 @@ impl Runner {
             Err(error) => return unresolved(test, error),
         };
         if let Some(condition) = script.unsupported {
-            return Outcome::new(test, Status::Unsupported, Judgement::Excluded, condition);
+            return TestResult::new(test, Status::Unsupported, Conclusion::Excluded, condition);
         }
         let attempt =
             || self.attempt(tools, test, &script).unwrap_or_else(|error| unresolved(test, error));
@@ -108,10 +108,10 @@ impl Runner {
             }
         }
         match (&script.expected_failure, outcome.status) {
-            (Some(_), Status::Fail) => Outcome { status: Status::XFail, ..outcome },
-            (Some(condition), Status::Pass | Status::FlakyPass) => Outcome {
+            (Some(_), Status::Fail) => TestResult { status: Status::XFail, ..outcome },
+            (Some(condition), Status::Pass | Status::FlakyPass) => TestResult {
                 status: Status::XPass,
-                judgement: Judgement::Failed(Kind::Directive),
+                conclusion: Conclusion::Failed(Kind::Directive),
                 reason: format!("it passes, despite `{condition}`"),
                 ..outcome
             },
@@ -119,7 +119,7 @@ impl Runner {
         }
     }
 
-    fn attempt(&self, tools: &Tools, test: &Path, script: &Script) -> io::Result<Outcome> {
+    fn attempt(&self, tools: &Tools, test: &Path, script: &Script) -> io::Result<TestResult> {
         let scratch = Scratch::new()?;
         let (directory, log) = (scratch.path().join("Output"), scratch.path().join("log"));
         fs::create_dir(&directory)?;
@@ -140,15 +140,15 @@ impl Runner {
             Instant::now() + self.timeout.min(LONGEST_TIMEOUT),
         );
         let failure = lines.iter().find_map(|(number, line)| {
-            let (status, judgement, why) = match shell.run(*number, line) {
+            let (status, conclusion, why) = match shell.run(*number, line) {
                 Ok(culprit) => failed(&culprit?),
                 Err(stop) => stopped(stop),
             };
-            Some(Outcome::new(test, status, judgement, format!("line {number}: {why}")))
+            Some(TestResult::new(test, status, conclusion, format!("line {number}: {why}")))
         });
         let ran = |role| shell.traces.iter().any(|trace| trace.role == role);
         let oracles = [(Role::Matcher, Oracle::Directives), (Role::Assembler, Oracle::Ptxas)];
-        Ok(Outcome {
+        Ok(TestResult {
             oracles: oracles
                 .into_iter()
                 .filter(|&(role, _)| ran(role))
@@ -156,17 +156,17 @@ impl Runner {
                 .collect(),
             log: scratch.read_log(fs::File::open(&log)?)?,
             ..failure.unwrap_or_else(|| {
-                Outcome::new(test, Status::Pass, Judgement::Passed, String::new())
+                TestResult::new(test, Status::Pass, Conclusion::Passed, String::new())
             })
         })
     }
 }
 
-fn unresolved(test: &Path, why: impl ToString) -> Outcome {
-    Outcome::new(test, Status::Unresolved, Judgement::Failed(Kind::Directive), why.to_string())
+fn unresolved(test: &Path, why: impl ToString) -> TestResult {
+    TestResult::new(test, Status::Unresolved, Conclusion::Failed(Kind::Directive), why.to_string())
 }
 
-fn failed(culprit: &Trace) -> (Status, Judgement, String) {
+fn failed(culprit: &Trace) -> (Status, Conclusion, String) {
     let Trace { name, role, end, .. } = culprit;
     let (kind, why) = match (role, end) {
         (_, End::Exit(0)) => (Kind::Directive, format!("`{name}` succeeded, but is meant to fail")),
@@ -177,19 +177,19 @@ fn failed(culprit: &Trace) -> (Status, Judgement, String) {
         (Role::Compiler, _) | (_, End::Signal(_)) => (Kind::Crash, format!("`{name}` {end}")),
         _ => (Kind::Directive, format!("`{name}` {end}")),
     };
-    (Status::Fail, Judgement::Failed(kind), why)
+    (Status::Fail, Conclusion::Failed(kind), why)
 }
 
-fn stopped(stop: Stop) -> (Status, Judgement, String) {
+fn stopped(stop: Stop) -> (Status, Conclusion, String) {
     match stop {
-        Stop::Broken(why) => (Status::Unresolved, Judgement::Failed(Kind::Directive), why),
-        Stop::Missing(why) => (Status::Fail, Judgement::Failed(Kind::Directive), why),
-        Stop::Refused(why) => (Status::Unsupported, Judgement::Unchecked, why),
+        Stop::Broken(why) => (Status::Unresolved, Conclusion::Failed(Kind::Directive), why),
+        Stop::Missing(why) => (Status::Fail, Conclusion::Failed(Kind::Directive), why),
+        Stop::Refused(why) => (Status::Unsupported, Conclusion::Unchecked, why),
         Stop::Killed(name, end @ End::OutOfTime) => {
-            (Status::Timeout, Judgement::Failed(Kind::Timeout), format!("`{name}` {end}"))
+            (Status::Timeout, Conclusion::Failed(Kind::Timeout), format!("`{name}` {end}"))
         }
         Stop::Killed(name, end) => {
-            (Status::Fail, Judgement::Failed(Kind::Crash), format!("`{name}` {end}"))
+            (Status::Fail, Conclusion::Failed(Kind::Crash), format!("`{name}` {end}"))
         }
     }
 }

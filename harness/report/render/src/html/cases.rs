@@ -10,12 +10,12 @@ const REMARK_BYTES: usize = 1 << 20;
 #[derive(Serialize)]
 struct Packed<'a> {
     lanes: Vec<String>,
-    outcomes: Vec<Outcome<'a>>,
+    outcomes: Vec<Summary<'a>>,
     cases: Vec<(usize, &'a str, usize, usize)>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
-struct Outcome<'a> {
+struct Summary<'a> {
     verdict: Verdict,
     depth: Depth,
     oracles: &'a [Oracle],
@@ -70,9 +70,9 @@ pub(super) fn pack(report: &Report) -> String {
     serde_json::to_string(&packed).unwrap_or_default().replace('<', "\\u003c")
 }
 
-fn outcome_of(case: &CaseResult) -> Outcome<'_> {
+fn outcome_of(case: &CaseResult) -> Summary<'_> {
     let remarks: Vec<&str> = case.reason.iter().chain(&case.notes).map(String::as_str).collect();
-    Outcome {
+    Summary {
         verdict: case.verdict,
         depth: case.depth,
         oracles: &case.oracles,

@@ -89,10 +89,10 @@ impl Campaign {
         if !reduction.is_complete && self.is_out_of_time() {
             return Ok(None);
         }
-        let lane = self.lanes.iter().find(|it| it.profile.tool.name == finding.compiler);
-        let lane = lane.expect("a finding is one of the campaign's compilers'");
+        let share = self.shares.iter().find(|it| it.profile.tool.name == finding.compiler);
+        let share = share.expect("a finding is one of the campaign's compilers'");
         let earlier = self.state.causes.len();
-        let id = self.state.causes.add(lane, sighting, reduction);
+        let id = self.state.causes.add(share, sighting, reduction);
         if let Some(finding) = self.state.causes.finding(&id) {
             self.publish(&finding)?;
             if self.state.causes.len() > earlier {

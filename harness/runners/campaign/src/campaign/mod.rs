@@ -6,8 +6,8 @@ mod opening;
 use crate::{
     Error,
     batch::Batch,
-    lane::Lane,
     schedule,
+    share::Share,
     state::{LISTED_CASES, State},
 };
 use case::{Case, OptLevel};
@@ -61,7 +61,7 @@ pub struct Finished {
 
 pub struct Campaign {
     harness: Harness,
-    lanes: Vec<Lane>,
+    shares: Vec<Share>,
     opts: Vec<OptLevel>,
     compilers: Vec<Tool>,
     seed: u64,
@@ -89,9 +89,9 @@ impl Campaign {
         let has_gpu = blank.devices.iter().any(|it| it.name != DeviceName::Sim.to_string());
         let (seed, usual) = (blank.seed, USUAL_TARGETS.map(Platform::from));
         let profiles = harness.profiles(&usual[..usual.len() - usize::from(has_gpu)])?;
-        let lanes = profiles.into_iter().map(|it| Lane::new(&harness, it, known));
-        let lanes = lanes.collect::<Result<Vec<_>, _>>()?;
-        let settings = settings(&blank, &lanes, &opts, plan.shard);
+        let shares = profiles.into_iter().map(|it| Share::new(&harness, it, known));
+        let shares = shares.collect::<Result<Vec<_>, _>>()?;
+        let settings = settings(&blank, &shares, &opts, plan.shard);
         let Opening { state, kept_in } = opening::open(folder, settings, plan.resumes)?;
         let note = |place: PathBuf| {
             format!("the folder's earlier campaign is kept whole in {}", place.display())
@@ -102,7 +102,7 @@ impl Campaign {
         let (compilers, folder) = (blank.compilers, folder.into());
         Ok(Self {
             harness,
-            lanes,
+            shares,
             opts,
             compilers,
             seed,
@@ -137,7 +137,7 @@ impl Campaign {
         self.state.note_progress();
         let saved = self.save();
         match ended {
-            Ok(()) | Err(Error::Engine(judge::Error::Interrupted)) => saved?,
+            Ok(()) | Err(Error::Judge(judge::Error::Interrupted)) => saved?,
             Err(error) => return Err(error),
         }
         Ok(Finished { report: self.report(), panicked_on: self.state.panicked_on() })
@@ -163,8 +163,8 @@ impl Campaign {
                 return Err(judge::Error::Interrupted.into());
             }
             let round = schedule::round_of(self.state.next_batch);
-            for lane in &mut self.lanes {
-                lane.avoid(self.state.causes.to_avoid(&lane.profile.tool.name, round.start));
+            for share in &mut self.shares {
+                share.avoid(self.state.causes.to_avoid(&share.profile.tool.name, round.start));
             }
             let wave: Vec<u64> = (self.state.next_batch..round.end)
                 .take_while(|batch| !self.positions(*batch).is_empty())
@@ -178,7 +178,7 @@ impl Campaign {
                 let positions = self.positions(number);
                 let batch = Batch { seed: self.seed, number, positions, opts: &self.opts };
                 (!self.is_out_of_time())
-                    .then(|| batch.judge(&self.harness, &self.lanes))
+                    .then(|| batch.judge(&self.harness, &self.shares))
                     .transpose()
             };
             let judged: Vec<_> = wave.par_iter().map(judge).collect::<Result<_, _>>()?;
@@ -210,18 +210,21 @@ impl Campaign {
         tally.findings.extend(self.state.causes.findings().map(|it| (it.id.clone(), it)));
         tally.cases.append(&mut self.state.listed);
         tally.was_interrupted = !self.state.is_finished;
-        for lane in &mut self.lanes {
+        for share in &mut self.shares {
             let own =
-                tally.findings.values_mut().filter(|it| it.compiler == lane.profile.tool.name);
-            own.for_each(|finding| lane.known.mark(finding));
+                tally.findings.values_mut().filter(|it| it.compiler == share.profile.tool.name);
+            own.for_each(|finding| share.known.mark(finding));
         }
         for failure in tally.cases.iter_mut().flat_map(|case| &mut case.failures) {
             failure.known =
                 tally.findings.get(&failure.finding).is_some_and(|it| it.known.is_some());
         }
-        self.lanes.iter_mut().flat_map(|lane| lane.changed.drain(..)).for_each(|it| tally.add(it));
+        self.shares
+            .iter_mut()
+            .flat_map(|share| share.changed.drain(..))
+            .for_each(|it| tally.add(it));
         let mut report = self.harness.report(tally, None);
-        let unsharded = settings(&report, &self.lanes, &self.opts, None);
+        let unsharded = settings(&report, &self.shares, &self.opts, None);
         report.selection = format!("{:016x}", schema::digest([unsharded]));
         (report.shard, report.progress) = (self.plan.shard, self.state.progress.clone());
         report.notes.push(format!(
@@ -252,12 +255,12 @@ impl Campaign {
     }
 }
 
-fn settings(report: &Report, lanes: &[Lane], opts: &[OptLevel], shard: Option<Shard>) -> String {
+fn settings(report: &Report, shares: &[Share], opts: &[OptLevel], shard: Option<Shard>) -> String {
     let mut words =
         vec![format!("warpcheck {}", report.warpcheck), format!("seed {}", report.seed)];
     let tools = report.compilers.iter().chain(&report.assemblers);
     words.extend(tools.map(|tool| format!("{} ({})", tool.name, tool.version)));
-    words.extend(lanes.iter().flat_map(|lane| &lane.profile.platforms).map(ToString::to_string));
+    words.extend(shares.iter().flat_map(|share| &share.profile.platforms).map(ToString::to_string));
     words.extend(opts.iter().map(|opt| format!("opt {opt}")));
     words.extend(report.devices.iter().map(|device| device.name.clone()));
     words.extend(shard.map(|shard| format!("shard {shard}")));

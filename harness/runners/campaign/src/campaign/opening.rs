@@ -20,10 +20,11 @@ pub(super) fn open(folder: &Path, settings: String, resumes: bool) -> Result<Ope
         other => (other, furthest_kept(folder, &settings).filter(goes_on)),
     };
     if resumes && kept.is_none() {
-        let why = present.map_or("there is no campaign to resume".into(), |state| {
-            format!("that campaign has other settings: {}", state.settings)
+        let state = State::path(folder);
+        return Err(match present {
+            Some(State { settings, .. }) => Error::OtherSettings { state, settings },
+            None => Error::NothingToResume(state),
         });
-        return Err(Error::Refused(format!("{}: {why}", State::path(folder).display())));
     }
     let kept_in = render::keep_campaign(folder)?;
     if let Some((place, State { causes, .. })) = kept_in.as_ref().zip(present) {

@@ -68,9 +68,7 @@ impl State {
     /// `None` if the folder has no campaign.
     pub(crate) fn read(folder: &Path) -> Result<Option<Self>, Error> {
         let path = Self::path(folder);
-        let refusal = |why: String| {
-            Error::Refused(format!("{}: {why}; remove it or choose another --out", path.display()))
-        };
+        let refusal = |why: String| Error::BadState { state: path.clone(), why };
         if !path.is_file() {
             return Ok(None);
         }
@@ -86,8 +84,9 @@ impl State {
     }
 
     pub(crate) fn write(&self, folder: &Path) -> Result<(), Error> {
-        let json = serde_json::to_vec(&StoredState::from(self))
-            .map_err(|error| Error::Refused(error.to_string()))?;
+        let json = serde_json::to_vec(&StoredState::from(self)).map_err(|error| {
+            Error::BadState { state: Self::path(folder), why: error.to_string() }
+        })?;
         Ok(render::write_in_folder(&Self::path(folder), &json)?)
     }
 }

@@ -4,7 +4,7 @@
 //! fault, but a target that judges little would find nothing, so it fails when they are many.
 
 use super::{FuzzTarget, Tried};
-use crate::{Error, lane::Lane};
+use crate::{Error, share::Share};
 use arbitrary::Unstructured;
 use case::{Case, OptLevel};
 use catalog::Target;
@@ -26,7 +26,7 @@ const FREE_DISCARDS: u64 = 100;
 /// It is set up once in a process.
 pub(super) struct Bench {
     harness: Harness,
-    lane: Lane,
+    share: Share,
     judged: AtomicU64,
     discarded: AtomicU64,
 }
@@ -37,16 +37,16 @@ impl Bench {
             known.map(|path| judge::read_toml::<KnownIssues>(Path::new(&path))).transpose()?;
         let harness = Harness::new(Config { compilers: vec![compiler], ..Config::default() })?;
         let (known, older) = (known.unwrap_or_default(), [Target::new(75, 87).into()]);
-        let mut lane = Lane::new(&harness, harness.profiles(&older)?.remove(0), &known)?;
-        if let Some(finding) = lane.changed.iter().flat_map(|it| &it.findings).next() {
+        let mut share = Share::new(&harness, harness.profiles(&older)?.remove(0), &known)?;
+        if let Some(finding) = share.changed.iter().flat_map(|it| &it.findings).next() {
             return Err(fault(finding));
         }
-        lane.avoid(Vec::new());
-        Ok(Self { harness, lane, judged: 0.into(), discarded: 0.into() })
+        share.avoid(Vec::new());
+        Ok(Self { harness, share, judged: 0.into(), discarded: 0.into() })
     }
 
     pub(super) fn case(&self, target: FuzzTarget, bytes: &[u8]) -> Result<Case, Unusable> {
-        let (mut entropy, sources) = (Unstructured::new(bytes), &self.lane.sources);
+        let (mut entropy, sources) = (Unstructured::new(bytes), &self.share.sources);
         let generator = &sources[entropy.choose_index(sources.len()).unwrap_or_default()].steered;
         let opt = entropy.choose(&[OptLevel::O2, OptLevel::O0, OptLevel::O3]).ok().copied();
         let case = match target {
@@ -59,13 +59,13 @@ impl Bench {
     pub(super) fn judge(&self, target: FuzzTarget, bytes: &[u8]) -> Result<Tried, Error> {
         match self.case(target, bytes) {
             Ok(case) => self.judge_case(&case),
-            Err(why) if why.is_a_bug() => Err(Error::Refused(format!("a bad kernel: {why}"))),
+            Err(why) if why.is_a_bug() => Err(Error::BadKernel(why)),
             Err(why) => self.discard(why),
         }
     }
 
     fn judge_case(&self, case: &Case) -> Result<Tried, Error> {
-        let name = &self.lane.profile.tool.name;
+        let name = &self.share.profile.tool.name;
         for outcome in self.harness.judge_with(name, std::slice::from_ref(case))? {
             let (verdict, reason) = (outcome.result.verdict, outcome.result.reason.as_deref());
             let why = || format!("{verdict}: {}\n{case}", reason.unwrap_or_default());
@@ -73,10 +73,10 @@ impl Bench {
                 Verdict::Pass | Verdict::Fail => {}
                 Verdict::Unchecked if outcome.panicked_on.is_none() => return self.discard(why()),
                 // The generator promises a defined kernel that the target and the compiler have.
-                _ => return Err(Error::Refused(why())),
+                _ => return Err(Error::Found(why())),
             }
             for mut finding in outcome.findings {
-                self.lane.known.mark(&mut finding);
+                self.share.known.mark(&mut finding);
                 if finding.known.is_none() {
                     return Err(fault(&finding));
                 }
@@ -92,14 +92,12 @@ impl Bench {
         if discarded <= FREE_DISCARDS + judged / JUDGED_FOR_EACH_DISCARD {
             return Ok(Tried::Discarded);
         }
-        Err(Error::Refused(format!(
-            "{discarded} inputs could not be judged, and only {judged} could. The last: {why}"
-        )))
+        Err(Error::JudgesTooLittle { discarded, judged, why: why.to_string() })
     }
 }
 
 fn fault(finding: &schema::Finding) -> Error {
-    Error::Refused(format!("{}\n{}", finding.evidence.detail, finding.reproducer_text))
+    Error::Found(format!("{}\n{}", finding.evidence.detail, finding.reproducer_text))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use super::{Bench, Failing};
 use crate::{
     Error, Harness, Outcome,
-    harness::{Lane, Reach},
+    harness::{Reach, Setup},
     targets,
 };
 use case::{Case, Execution};
@@ -23,11 +23,11 @@ struct Parts {
 impl Harness {
     /// Compiles a file of LLVM IR whole. It has an outcome only where that shows a fault which its
     /// functions do not.
-    pub(crate) fn judge_whole(&self, lane: Lane, file: &Case) -> Result<Vec<Outcome>, Error> {
-        let compiler = &*self.compilers[lane.compiler];
-        let platform = match file.target.filter(|_| lane.is_default) {
+    pub(crate) fn judge_whole(&self, setup: Setup, file: &Case) -> Result<Vec<Outcome>, Error> {
+        let compiler = &*self.compilers[setup.compiler];
+        let platform = match file.target.filter(|_| setup.is_default) {
             Some(own) => targets::with_known_version(compiler, own)?,
-            None => Some(lane.platform),
+            None => Some(setup.platform),
         };
         let Some(platform) = platform.filter(|it| it.nvptx().is_some()) else { return Ok(vec![]) };
         let mut outcomes = Vec::new();

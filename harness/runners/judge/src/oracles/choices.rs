@@ -3,87 +3,124 @@
 //! Only the interpreter judges these runs. An `EXPECT` line gives one result, where the IR may
 //! allow several.
 
-use super::values;
-use crate::judgement::{Fault, Judgement};
+use super::{
+    Need, Oracle,
+    values::{self, Agreement},
+};
+use crate::{
+    Error,
+    compiled::Compiled,
+    failure::{Cause, Failure},
+    opinion::Opinion,
+    simulation::Simulated,
+};
 use interp::{Allowed, Comparison};
-use launch::Launch;
 use schema::{Basis, Kind};
 use sim::{Choice, Program};
-use std::cell::OnceCell;
-
-/// One mistake, however many operations show it.
-const FUSED: &str = "a `mul` and an `add` may be fused where the IR does not allow it";
 
 /// Arithmetic under a choice goes lane by lane, which takes more fuel.
 const MORE_FUEL: u64 = 8;
 
-/// A module's programs under each open choice, decoded when they are first needed.
-pub(crate) struct Machines<'a> {
-    module: &'a ptx::Module,
-    programs: OnceCell<Vec<(Choice, Result<Program, sim::Error>)>>,
+pub(super) struct OtherMachines;
+
+/// What goes wrong under a choice.
+enum Reliance {
+    /// One mistake, however many operations show it.
+    Fused(Kind),
+    Approximate(Box<dyn Cause>),
+    Fault(sim::FaultKind),
 }
 
-impl<'a> Machines<'a> {
-    pub(crate) fn new(module: &'a ptx::Module) -> Self {
-        Self { module, programs: OnceCell::new() }
+impl Cause for Reliance {
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Fused(kind) => *kind,
+            Self::Approximate(cause) => cause.kind(),
+            Self::Fault(_) => Kind::Fault,
+        }
     }
 
-    /// For the trial at `index`, whose ordinary results are right.
-    pub(crate) fn judge(
-        &self,
-        judgement: &mut Judgement<'_>,
-        (index, launch): (usize, &Launch),
-        allowed: &Allowed,
-        ordinary: &sim::Options,
-    ) {
-        if allowed.is_steered() || judgement.relies_on_a_choice {
-            return;
-        }
-        let decode = |choice| (choice, Program::choosing(self.module, choice));
-        let programs = self
-            .programs
-            .get_or_init(|| Choice::open_in(self.module).into_iter().map(decode).collect());
-        let options = sim::Options {
-            seed: ordinary.seed,
-            environment: ordinary.environment,
-            alignment: ordinary.alignment,
-            should_stop: ordinary.should_stop,
-            fuel: ordinary.fuel.saturating_mul(MORE_FUEL),
-            ..sim::Options::default()
-        };
-        for (choice, program) in programs {
-            let run = |watch| {
-                let program = program.as_ref().map_err(Clone::clone)?;
-                program.run(launch, &sim::Options { watch, ..options.clone() })
-            };
-            let fault = match run(None) {
-                Ok(run) if !matches!(allowed.compare(&run.outputs), Comparison::Differs(_)) => {
-                    continue;
-                }
-                Ok(sim::Run { outputs, .. }) => {
-                    let found =
-                        values::compare(judgement.subject, index, Some(allowed), &outputs, "sim");
-                    let values::Finding::Differs(fault) = found else { continue };
-                    let byte =
-                        fault.evidence.mismatch.as_ref().map(|at| (at.arg as usize, at.offset));
-                    fault.at_ptx(run(byte).ok().and_then(|run| run.watched_line))
-                }
-                Err(sim::Error::Fault(fault)) => {
-                    let signature = format!("{}: {}", judgement.subject.topic(), fault.kind);
-                    let detail = format!("On the simulator: {fault}.");
-                    Fault::new(Kind::Fault, signature, detail)
-                        .resting_on(Basis::Topic)
-                        .at_ptx(Some(fault.line))
-                }
-                Err(error) => {
-                    judgement.unchecked(format!("{}: {error}", condition(*choice)));
-                    continue;
-                }
-            };
-            judgement.relies_on_a_choice = true;
-            return judgement.fail(explained(fault, *choice));
+    fn signature(&self, topic: &str) -> String {
+        match self {
+            Self::Fused(_) => {
+                "a `mul` and an `add` may be fused where the IR does not allow it".into()
+            }
+            Self::Approximate(cause) => format!("an approximation in {}", cause.signature(topic)),
+            Self::Fault(kind) => format!("{topic}: {kind}"),
         }
     }
+
+    fn basis(&self) -> Basis {
+        match self {
+            Self::Fused(_) => Basis::Message,
+            Self::Approximate(cause) => cause.basis(),
+            Self::Fault(_) => Basis::Topic,
+        }
+    }
+}
+
+impl Oracle for OtherMachines {
+    fn needs(&self) -> &'static [Need] {
+        &[Need::Simulator, Need::Launch, Need::LegalPtx]
+    }
+
+    fn judge(&self, case: &Compiled<'_>) -> Result<Opinion, Error> {
+        let mut opinion = Opinion::default();
+        let Ok(simulation) = case.simulation() else { return Ok(opinion) };
+        let choices = Choice::open_in(&simulation.module);
+        if choices.is_empty() {
+            return Ok(opinion);
+        }
+        // A launch whose ordinary results are wrong has its failure already.
+        let right_launches = simulation.runs().filter_map(|(simulated, run)| {
+            let allowed = &case.subject.reference(simulated.trial)?.allowed;
+            let is_right =
+                !allowed.is_steered() && allowed.compare(&run.outputs) == Comparison::Agrees;
+            is_right.then_some((simulated, allowed))
+        });
+        let launches: Vec<_> = right_launches.collect();
+        for choice in choices.into_iter().filter(|_| !launches.is_empty()) {
+            let program = Program::choosing(&simulation.module, choice);
+            for (simulated, allowed) in &launches {
+                let program = program.as_ref().map_err(Clone::clone);
+                match program.and_then(|program| failure_on(program, case, simulated, allowed)) {
+                    Ok(None) => {}
+                    Ok(Some(failure)) => {
+                        opinion.fail(explained(failure, choice));
+                        return Ok(opinion);
+                    }
+                    Err(error) => opinion.unchecked(format!("{}: {error}", condition(choice))),
+                }
+            }
+        }
+        Ok(opinion)
+    }
+}
+
+fn failure_on(
+    program: &Program,
+    case: &Compiled<'_>,
+    simulated: &Simulated,
+    allowed: &Allowed,
+) -> Result<Option<Failure>, sim::Error> {
+    let (launch, fuel) = (simulated.launch(case), simulated.options.fuel.saturating_mul(MORE_FUEL));
+    let run =
+        |watch| program.run(&launch, &sim::Options { watch, fuel, ..simulated.plain_options() });
+    let outputs = match run(None) {
+        Err(sim::Error::Fault(fault)) => {
+            let failure =
+                Failure::new(Reliance::Fault(fault.kind), format!("On the simulator: {fault}."));
+            return Ok(Some(failure.at_ptx(Some(fault.line))));
+        }
+        other => other?.outputs,
+    };
+    if !matches!(allowed.compare(&outputs), Comparison::Differs(_)) {
+        return Ok(None);
+    }
+    let found = values::compare(case.subject, simulated.trial, Some(allowed), &outputs, "sim");
+    let Agreement::Differs(failure) = found else { return Ok(None) };
+    let byte = failure.evidence.mismatch.as_ref().map(|at| (at.arg as usize, at.offset));
+    Ok(Some(failure.at_ptx(run(byte).ok().and_then(|run| run.watched_line))))
 }
 
 fn condition(choice: Choice) -> &'static str {
@@ -98,19 +135,19 @@ fn condition(choice: Choice) -> &'static str {
     }
 }
 
-fn explained(mut fault: Fault, choice: Choice) -> Fault {
+fn explained(mut failure: Failure, choice: Choice) -> Failure {
     let condition = condition(choice);
-    fault.evidence.detail += &format!(" That happens {condition}, as the PTX manual allows.");
+    failure.evidence.detail += &format!(" That happens {condition}, as the PTX manual allows.");
+    failure.may_go_unseen = true;
     match choice {
         Choice::Fused(_) => {
-            (fault.signature, fault.title, fault.basis) =
-                (FUSED.into(), FUSED.into(), Basis::Message);
+            Failure { cause: Box::new(Reliance::Fused(failure.kind())), title: None, ..failure }
         }
-        Choice::Approximate(_) => {
-            fault.signature = format!("an approximation in {}", fault.signature);
-            fault.title += ", through an approximation";
-        }
-        Choice::Unspecified => {}
+        Choice::Approximate(_) => Failure {
+            cause: Box::new(Reliance::Approximate(failure.cause)),
+            title: failure.title.map(|title| title + ", through an approximation"),
+            ..failure
+        },
+        Choice::Unspecified => failure,
     }
-    fault
 }

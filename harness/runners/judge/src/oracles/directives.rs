@@ -1,12 +1,15 @@
 //! The `directives` oracle: a case's CHECK lines against the compiler's output.
 
+use super::{Need, Oracle};
 use crate::{
     Error,
-    judgement::{Fault, Judgement},
+    compiled::Compiled,
+    failure::{Cause, Failure},
+    opinion::Opinion,
 };
 use case::Case;
 use filecheck::{Checks, ErrorKind, Options};
-use schema::{Depth, Kind, Oracle};
+use schema::{Basis, Depth, Kind};
 
 /// `BUILTIN` lines may demand what only the built-in lowering promises.
 pub(crate) fn parse(case: &Case, is_builtin: bool) -> Result<Option<Checks>, Error> {
@@ -30,32 +33,52 @@ fn parse_prefixes(case: &Case, prefixes: &[&str]) -> Result<Option<Checks>, Erro
     }
 }
 
-pub(crate) fn judge(judgement: &mut Judgement<'_>) -> Result<(), Error> {
-    judge_prefixes(judgement, prefixes_for_ptx(judgement.compiler.release().is_builtin))
+pub(super) struct CheckLines;
+
+/// A directive does not hold.
+struct Unmatched;
+
+impl Cause for Unmatched {
+    fn kind(&self) -> Kind {
+        Kind::Directive
+    }
+
+    fn signature(&self, topic: &str) -> String {
+        topic.into()
+    }
+
+    fn basis(&self) -> Basis {
+        Basis::Topic
+    }
 }
 
-pub(crate) fn judge_prefixes(
-    judgement: &mut Judgement<'_>,
-    prefixes: &[&str],
-) -> Result<(), Error> {
-    let checks = parse_prefixes(judgement.subject.case, prefixes)?;
-    let (Some(checks), Some(ptx)) = (checks, &judgement.ptx) else { return Ok(()) };
-    let result = match judgement.subject.ir {
-        Some(_) => checks.run(ptx.as_bytes()),
-        // A case in PTX holds its own directives, and each would match itself.
-        None => checks.run(judgement.subject.case.code().as_bytes()),
-    };
-    judgement.judged_by(Oracle::Directives, Depth::Text);
-    if let Err(failure) = result {
-        let topic = judgement.subject.topic();
-        let mut fault = Fault::new(Kind::Directive, topic, failure.to_string())
-            .titled(format!("{topic}: `{}` does not hold", failure.directive))
-            .resting_on(schema::Basis::Topic)
-            .with_particulars([failure.directive.to_string()]);
-        if judgement.subject.case.language == case::Language::Llvm {
-            fault.ir_lines.push(failure.line);
-        }
-        judgement.fail(fault);
+impl Oracle for CheckLines {
+    fn needs(&self) -> &'static [Need] {
+        &[Need::Ptx]
     }
-    Ok(())
+
+    fn judge(&self, case: &Compiled<'_>) -> Result<Opinion, Error> {
+        judge_prefixes(case, prefixes_for_ptx(case.compiler.release().is_builtin))
+    }
+}
+
+pub(super) fn judge_prefixes(case: &Compiled<'_>, prefixes: &[&str]) -> Result<Opinion, Error> {
+    let (subject, mut opinion) = (case.subject, Opinion::default());
+    let Some(checks) = parse_prefixes(subject.case, prefixes)? else { return Ok(opinion) };
+    let result = match subject.ir {
+        Some(_) => checks.run(case.code().as_bytes()),
+        // A case in PTX holds its own directives, and each would match itself.
+        None => checks.run(subject.case.code().as_bytes()),
+    };
+    opinion.judged_by(schema::Oracle::Directives, Depth::Text);
+    if let Err(miss) = result {
+        let mut failure = Failure::new(Unmatched, miss.to_string())
+            .titled(format!("{}: `{}` does not hold", subject.topic(), miss.directive))
+            .with_particulars([miss.directive.to_string()]);
+        failure
+            .ir_lines
+            .extend((subject.case.language == case::Language::Llvm).then_some(miss.line));
+        opinion.fail(failure);
+    }
+    Ok(opinion)
 }

@@ -1,13 +1,18 @@
 //! The `gpu` oracle: executes the PTX through the CUDA driver, and says who is wrong.
 
 use super::{
+    Need, Oracle,
+    blame::{Answer, assign_blame, blame_for_fusion},
     limits,
-    values::{self, Finding},
+    values::{self, Agreement},
 };
 use crate::{
-    Error,
+    Error, Harness,
+    compiled::Compiled,
     devices::SharedGpu,
-    judgement::{Fault, Judgement},
+    failure::{Cause, Failure},
+    opinion::Opinion,
+    panics,
     ptx_join::{self, Piece},
     ptx_text,
     recording::Recorder,
@@ -16,7 +21,8 @@ use crate::{
 use gpu::{Gpu, Jit, Trouble};
 use interp::Allowed;
 use launch::Outputs;
-use schema::{Basis, Blame, Depth, Kind, Oracle, Verdict};
+use rayon::prelude::*;
+use schema::{Basis, Blame, Depth, Kind, Verdict};
 use std::time::Duration;
 
 /// The launches of one case that are worth making.
@@ -38,29 +44,88 @@ impl Job<'_> {
 /// The outputs of each launch of a job, or its first trouble.
 type Executed = Result<Vec<Outputs>, Trouble>;
 
-pub(crate) struct GpuOracle<'a> {
-    pub device: &'a SharedGpu,
-    pub timeout: Duration,
-    pub recorder: Option<&'a Recorder>,
+pub(super) struct OnGpu<'a> {
+    device: &'a SharedGpu,
+    timeout: Duration,
+    recorder: Option<&'a Recorder>,
 }
 
-impl GpuOracle<'_> {
-    pub(crate) fn judge(&self, judgements: &mut [&mut Judgement<'_>]) -> Result<(), Error> {
-        let jobs: Vec<_> = judgements.iter_mut().map(|judgement| self.job(judgement)).collect();
-        let (mut judgements, jobs): (Vec<_>, Vec<_>) =
-            judgements.iter_mut().zip(jobs).filter_map(|(it, job)| Some((it, job?))).unzip();
-        for (index, executed) in self.execute(&jobs)? {
-            self.conclude(judgements[index], &jobs[index], executed)?;
+/// Why a launch gave no results.
+enum Breakdown {
+    /// The driver's name for the error.
+    Fault(String),
+    Overran,
+    Hung,
+    Rejected,
+}
+
+impl Cause for Breakdown {
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Fault(_) | Self::Overran => Kind::Fault,
+            Self::Hung => Kind::Timeout,
+            Self::Rejected => Kind::InvalidPtx,
         }
-        Ok(())
     }
 
-    fn job<'a>(&self, judgement: &mut Judgement<'a>) -> Option<Job<'a>> {
-        let (subject, ptx) = (judgement.subject, judgement.ptx.clone()?);
+    fn signature(&self, topic: &str) -> String {
+        match self {
+            Self::Fault(error) => format!("{topic}: {error}"),
+            Self::Overran => format!("{topic} writes outside its buffers"),
+            Self::Hung => format!("{topic} does not end"),
+            Self::Rejected => format!("{topic} is rejected by the driver"),
+        }
+    }
+
+    fn basis(&self) -> Basis {
+        Basis::Topic
+    }
+}
+
+impl Oracle for OnGpu<'_> {
+    fn needs(&self) -> &'static [Need] {
+        &[Need::Launch, Need::LegalPtx]
+    }
+
+    fn judge(&self, case: &Compiled<'_>) -> Result<Opinion, Error> {
+        Ok(self.judge_all(&[case])?.pop().unwrap_or_default())
+    }
+
+    fn judge_all(&self, cases: &[&Compiled<'_>]) -> Result<Vec<Opinion>, Error> {
+        // The interpreter's share is done on all cores, where a panic costs one case.
+        let prepare = |case: &&Compiled<'_>| panics::contain(|| _ = case.subject.on_hardware());
+        let prepared: Vec<_> = cases.par_iter().map(prepare).collect();
+        let (mut opinions, mut jobs, mut positions) = (Vec::new(), Vec::new(), Vec::new());
+        for (case, prepared) in cases.iter().zip(prepared) {
+            let mut opinion = prepared.map_or_else(Opinion::panicked, |()| Opinion::default());
+            if !opinion.is_final
+                && let Some(job) = self.job(case, &mut opinion)
+            {
+                jobs.push(job);
+                positions.push(opinions.len());
+            }
+            opinions.push(opinion);
+        }
+        for (index, executed) in self.execute(&jobs)? {
+            let at = positions[index];
+            self.conclude(cases[at], &jobs[index], executed, &mut opinions[at])?;
+        }
+        Ok(opinions)
+    }
+}
+
+impl<'h> OnGpu<'h> {
+    pub(super) fn new(harness: &'h Harness, device: &'h SharedGpu) -> Self {
+        let recorder = Some(&harness.recorder).filter(|_| harness.config.records);
+        Self { device, timeout: harness.config.timeout, recorder }
+    }
+
+    fn job<'a>(&self, case: &Compiled<'a>, opinion: &mut Opinion) -> Option<Job<'a>> {
+        let (subject, ptx) = (case.subject, case.code().to_owned());
         let target = ptx_text::declared_target(&ptx).unwrap_or(subject.platform.ptx_target());
         let (card, arch) = (&self.device.card, target.arch);
         if !arch.runs_on(card.sm) {
-            judgement.unchecked(format!(
+            opinion.unchecked(format!(
                 "{} is sm_{} and cannot run {arch}: it needs a --target that it has",
                 card.name, card.sm
             ));
@@ -73,7 +138,7 @@ impl GpuOracle<'_> {
                 Some(Err((verdict, why)))
                     if *verdict == Verdict::Invalid || trial.expect.is_empty() =>
                 {
-                    judgement.reserve(*verdict, why);
+                    opinion.reserve(*verdict, why);
                 }
                 Some(Err(_)) | None => trials.push((index, None)),
             }
@@ -132,8 +197,8 @@ impl GpuOracle<'_> {
     }
 
     /// What each launch's outputs amount to, or the one thing that the trouble does.
-    fn findings(&self, job: &Job<'_>, executed: &Executed) -> Vec<Finding> {
-        let (label, topic) = (self.device.label(), job.subject.topic());
+    fn agreements(&self, job: &Job<'_>, executed: &Executed) -> Vec<Agreement> {
+        let label = self.device.label();
         let trouble = match executed {
             Err(trouble) => trouble,
             Ok(all) => {
@@ -143,27 +208,22 @@ impl GpuOracle<'_> {
                 return job.trials.iter().zip(all).map(compare).collect();
             }
         };
-        let fault = |kind, signature: String| {
-            Finding::Differs(Box::new(
-                Fault::new(kind, signature, format!("On {label}: {trouble}"))
-                    .resting_on(Basis::Topic),
-            ))
+        let fault = |cause| {
+            Agreement::Differs(Box::new(Failure::new(cause, format!("On {label}: {trouble}"))))
         };
         vec![match trouble {
-            Trouble::Fault(error) => fault(Kind::Fault, format!("{topic}: {}", error.name)),
-            Trouble::Overran { .. } => {
-                fault(Kind::Fault, format!("{topic} writes outside its buffers"))
-            }
-            Trouble::Hung if !job.is_short() => Finding::Undecided(format!(
+            Trouble::Fault(error) => fault(Breakdown::Fault(error.name.to_string())),
+            Trouble::Overran { .. } => fault(Breakdown::Overran),
+            Trouble::Hung if !job.is_short() => Agreement::Undecided(format!(
                 "{label} ran out of --timeout, which right code might do too"
             )),
-            Trouble::Hung => fault(Kind::Timeout, format!("{topic} does not end")),
+            Trouble::Hung => fault(Breakdown::Hung),
             Trouble::Rejected { error, .. } if error.is_invalid_ptx() && self.is_native(job) => {
-                fault(Kind::InvalidPtx, format!("{topic} is rejected by the driver"))
+                fault(Breakdown::Rejected)
             }
-            Trouble::Rejected { .. } | Trouble::Refused(_) | Trouble::Died => {
-                Finding::Undecided(format!("{label}: {}", trouble.to_string().replace('\n', ": ")))
-            }
+            Trouble::Rejected { .. } | Trouble::Refused(_) | Trouble::Died => Agreement::Undecided(
+                format!("{label}: {}", trouble.to_string().replace('\n', ": ")),
+            ),
         }]
     }
 
@@ -181,49 +241,51 @@ impl GpuOracle<'_> {
         let Some(ptx) = unfused.map(|module| module.to_string()) else { return Ok(false) };
         let job = Job { subject: job.subject, ptx, trials: job.trials.clone() };
         let executed = self.launch_all(&mut self.device.lock(), &job, Some(Jit::Default))?;
-        Ok(Answer::of(&self.findings(&job, &executed)) == Answer::Right)
+        Ok(Answer::of(&self.agreements(&job, &executed)) == Answer::Right)
     }
 
     fn conclude(
         &self,
-        judgement: &mut Judgement<'_>,
+        case: &Compiled<'_>,
         job: &Job<'_>,
         executed: Executed,
+        opinion: &mut Opinion,
     ) -> Result<(), Error> {
-        let findings = self.findings(job, &executed);
-        let on_simulator = judgement.simulated();
-        let at_default = Answer::of(&findings);
+        let agreements = self.agreements(job, &executed);
+        let mut earlier = case.so_far.failures.iter().filter(|it| it.is_of_running());
+        let failure = earlier.clone().next().map(Failure::kind);
+        let was_simulated = failure.is_some() || case.so_far.oracles.contains(&schema::Oracle::Sim);
+        let on_simulator = was_simulated.then_some(failure);
+        let at_default = Answer::of(&agreements);
         let mut blame = None;
-        if judgement.relies_on_a_choice {
+        if earlier.any(|it| it.may_go_unseen) {
             blame = Some((Blame::Compiler, "The PTX permits that, whatever this card does."));
         } else if at_default == Answer::Wrong
             || (executed.is_ok() && on_simulator.flatten().is_some())
         {
             let again = self.launch_all(&mut self.device.lock(), job, Some(Jit::Level0))?;
-            let at_level_0 = Answer::of(&self.findings(job, &again));
+            let at_level_0 = Answer::of(&self.agreements(job, &again));
             blame = Some(match assign_blame(on_simulator, at_default, at_level_0) {
                 (Blame::Ptxas, _) if self.is_right_unfused(job)? => blame_for_fusion(on_simulator),
                 other => other,
             });
         }
         let depth = if self.device.card.is_hardware() { Depth::Hardware } else { Depth::Simulated };
-        for finding in findings {
-            match finding {
-                Finding::Agrees => judgement.judged_by(Oracle::Gpu, depth),
-                Finding::NothingToCompare if job.subject.ir.is_some() => {}
-                Finding::NothingToCompare => judgement.unchecked(values::NO_EXPECTATION),
-                Finding::Undecided(why) => judgement.unchecked(why),
-                Finding::Differs(fault) => {
-                    if fault.kind == Kind::WrongValue {
-                        judgement.judged_by(Oracle::Gpu, depth);
+        for agreement in agreements {
+            match agreement {
+                Agreement::Agrees => opinion.judged_by(schema::Oracle::Gpu, depth),
+                Agreement::NothingToCompare if job.subject.ir.is_some() => {}
+                Agreement::NothingToCompare => opinion.unchecked(values::NO_EXPECTATION),
+                Agreement::Undecided(why) => opinion.unchecked(why),
+                Agreement::Differs(failure) => {
+                    if failure.kind() == Kind::WrongValue {
+                        opinion.judged_by(schema::Oracle::Gpu, depth);
                     }
-                    judgement.fail_on_second_device(*fault);
+                    opinion.fail(Failure { is_from_gpu: true, ..*failure });
                 }
             }
         }
-        if let Some((blame, why)) = blame {
-            judgement.assign_blame(blame, why);
-        }
+        opinion.blame = blame;
         if let (Some(recorder), Ok(all)) = (self.recorder, &executed) {
             let case = job.subject.case;
             for (&(index, allowed), outputs) in job.trials.iter().zip(all) {
@@ -242,105 +304,5 @@ impl GpuOracle<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// What the GPU's launches of one case amount to.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Answer {
-    Right,
-    Wrong,
-    /// They did not run, could not be compared, or may give any value on hardware.
-    Silent,
-}
-
-impl Answer {
-    fn of(findings: &[Finding]) -> Self {
-        let any = |test: fn(&Finding) -> bool| findings.iter().any(test);
-        if any(|it| matches!(it, Finding::Differs(_))) {
-            Self::Wrong
-        } else if any(|it| matches!(it, Finding::Undecided(_))) {
-            Self::Silent
-        } else if any(|it| matches!(it, Finding::Agrees)) {
-            Self::Right
-        } else {
-            Self::Silent
-        }
-    }
-}
-
-/// The interpreter is the yardstick. `simulator` is `None` if it did not judge the case, and
-/// otherwise how it found it wrong, if it did. The others are the GPU's.
-fn assign_blame(
-    simulator: Option<Option<Kind>>,
-    at_default: Answer,
-    at_level_0: Answer,
-) -> (Blame, &'static str) {
-    use Answer::{Right, Silent, Wrong};
-    match (simulator, at_default, at_level_0) {
-        (Some(Some(_)), Wrong, _) | (Some(Some(_)), _, Wrong) => {
-            (Blame::Compiler, "The simulator and the GPU both differ from the interpreter.")
-        }
-        (_, Silent, _) | (_, _, Silent) => {
-            (Blame::Undecided, "The GPU gave no result that could settle who is wrong.")
-        }
-        (Some(Some(Kind::WrongValue)), Right, Right) => (
-            Blame::Simulator,
-            "The GPU agrees with the interpreter, also at JIT level 0. Either the simulator is wrong, \
-             or the PTX relies on something that this card does and PTX does not promise.",
-        ),
-        (Some(Some(_)), Right, Right) => (
-            Blame::Undecided,
-            "The GPU agrees with the interpreter, but hardware can survive what PTX leaves undefined.",
-        ),
-        (_, _, Right) => (Blame::Ptxas, "The GPU's result is right at JIT level 0."),
-        (Some(None), _, Wrong) => (
-            Blame::Simulator,
-            "The GPU differs from the interpreter, also at JIT level 0, and the simulator missed it.",
-        ),
-        (None, _, Wrong) => {
-            (Blame::Compiler, "The GPU differs from the interpreter, also at JIT level 0.")
-        }
-    }
-}
-
-/// For a result that is wrong only where ptxas may fuse. `simulator` is as for [`assign_blame`].
-fn blame_for_fusion(simulator: Option<Option<Kind>>) -> (Blame, &'static str) {
-    match simulator {
-        Some(None) => (
-            Blame::Undecided,
-            "The GPU's result is right once each `mul` has `.rn`. Either the PTX permits a fusion \
-             that the simulator does not make, or ptxas fuses wrongly.",
-        ),
-        _ => (
-            Blame::Compiler,
-            "The GPU's result is right once each `mul` has `.rn`, so the PTX permits a fusion that \
-             the IR does not.",
-        ),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Answer::*, *};
-
-    #[test]
-    fn the_odd_one_out_is_blamed() {
-        let (right, wrong, faulted) =
-            (Some(None), Some(Some(Kind::WrongValue)), Some(Some(Kind::Fault)));
-        for (simulator, at_default, at_level_0, blame) in [
-            (wrong, Wrong, Wrong, Blame::Compiler),
-            (faulted, Right, Wrong, Blame::Compiler),
-            (None, Wrong, Wrong, Blame::Compiler),
-            (right, Wrong, Right, Blame::Ptxas),
-            (None, Wrong, Right, Blame::Ptxas),
-            (right, Wrong, Wrong, Blame::Simulator),
-            (wrong, Right, Right, Blame::Simulator),
-            (faulted, Right, Right, Blame::Undecided),
-            (wrong, Silent, Silent, Blame::Undecided),
-            (right, Wrong, Silent, Blame::Undecided),
-        ] {
-            assert_eq!(assign_blame(simulator, at_default, at_level_0).0, blame);
-        }
     }
 }

@@ -4,12 +4,15 @@
 //! a source that it sees go wrong, but it follows one execution and knows less of scopes than PTX
 //! does. So the built-in lowering gets a say too: what its PTX also does is not blamed on anyone.
 
-use super::{limits, simulator::opcode};
+use super::{Need, Oracle, limits, simulator::opcode};
 use crate::{
-    judgement::{Fault, Judgement},
+    Error,
+    compiled::Compiled,
+    failure::{Cause, Failure},
+    opinion::Opinion,
+    simulation::Simulated,
     subject::Subject,
 };
-use launch::Launch;
 use schema::{Basis, Kind};
 use sim::FaultKind;
 
@@ -22,72 +25,112 @@ pub(super) fn concerns(kind: FaultKind) -> bool {
     matches!(kind, BadBarrier | DataRace | Divergence | StaleLoad)
 }
 
-/// One launch of a case, under its name in the source.
-#[derive(Clone, Copy)]
-pub(super) struct Attempt<'a> {
-    pub launch: &'a Launch,
-    pub options: &'a sim::Options,
-    /// The interpreter ran it to its end.
-    pub is_interpreted: bool,
+pub(super) struct Races;
+
+enum Luck {
+    OpenEnd,
+    StaleLoad,
+    /// Between these opcodes, in order.
+    Race([String; 2]),
 }
 
-/// Code that the compiler leaves without an end. PTX written by hand may rely on ptxas's `ret`.
-pub(super) fn judge_ends(judgement: &mut Judgement<'_>, open: Option<sim::Fault>, run: &sim::Run) {
-    let (line, detail) = match (run.ran_off, open) {
-        _ if judgement.subject.ir.is_none() => return,
-        (Some(line), _) => (line, format!("On the simulator: a thread runs past PTX line {line}.")),
-        (None, Some(found)) => {
-            (found.line, format!("{found}. ptxas takes that path for a real one."))
+impl Cause for Luck {
+    fn kind(&self) -> Kind {
+        Kind::Fault
+    }
+
+    fn signature(&self, _: &str) -> String {
+        match self {
+            Self::OpenEnd => FaultKind::OpenEnd.to_string(),
+            Self::StaleLoad => FaultKind::StaleLoad.to_string(),
+            Self::Race([a, b]) => format!("{} between {a} and {b}", FaultKind::DataRace),
         }
-        (None, None) => return,
-    };
-    let fault = Fault::new(Kind::Fault, FaultKind::OpenEnd.to_string(), detail).at_ptx(Some(line));
-    judgement.fail(Fault { may_go_unseen: true, ..fault });
+    }
+
+    fn basis(&self) -> Basis {
+        if matches!(self, Self::OpenEnd) { Basis::Message } else { Basis::Effect }
+    }
 }
 
-pub(super) fn judge_race(judgement: &mut Judgement<'_>, attempt: Attempt<'_>, race: &sim::Race) {
-    let lines = race.accesses.map(|access| access.line);
-    let mut places = lines.map(|line| opcode(judgement, line).unwrap_or("an access".into()));
-    places.sort();
-    let signature = match race.kind() {
-        FaultKind::StaleLoad => race.kind().to_string(),
-        kind => format!("{kind} between {} and {}", places[0], places[1]),
+impl Oracle for Races {
+    fn needs(&self) -> &'static [Need] {
+        &[Need::Simulator, Need::Launch, Need::LegalPtx]
+    }
+
+    fn judge(&self, case: &Compiled<'_>) -> Result<Opinion, Error> {
+        let mut opinion = Opinion::default();
+        let Ok(simulation) = case.simulation() else { return Ok(opinion) };
+        for (simulated, run) in simulation.runs() {
+            let (program, launch) = (&simulation.program, simulated.launch(case));
+            // PTX written by hand may rely on ptxas's `ret`.
+            if case.subject.ir.is_some() {
+                opinion.failures.extend(open_end(run, program.open_end(&launch.kernel)));
+            }
+            // A lost ordering is one finding, whatever it lets race.
+            if !case.so_far.has_failed(Kind::WeakOrdering)
+                && let Some(race) = program.effective_race(&launch, &simulated.options, run)
+            {
+                opinion.add(blame(case, simulated, race.kind(), of_race(case, race)));
+            }
+        }
+        Ok(opinion)
+    }
+}
+
+/// Code that the compiler leaves without an end.
+fn open_end(run: &sim::Run, open: Option<sim::Fault>) -> Option<Failure> {
+    let (line, detail) = match run.ran_off {
+        Some(line) => (line, format!("On the simulator: a thread runs past PTX line {line}.")),
+        None => open.map(|it| (it.line, format!("{it}. ptxas takes that path for a real one.")))?,
     };
-    let mut fault = Fault::new(Kind::Fault, signature, format!("On the simulator: {race}"));
-    fault.ptx_lines = lines.into();
-    fault.ptx_lines.sort_unstable();
-    fault.ptx_lines.dedup();
-    blame(judgement, attempt, race.kind(), fault.resting_on(Basis::Effect));
+    Some(Failure { may_go_unseen: true, ..Failure::new(Luck::OpenEnd, detail).at_ptx(Some(line)) })
+}
+
+fn of_race(case: &Compiled<'_>, race: &sim::Race) -> Failure {
+    let lines = race.accesses.map(|access| access.line);
+    let mut opcodes = lines.map(|line| opcode(case, line).unwrap_or("an access".into()));
+    opcodes.sort();
+    let cause =
+        if race.kind() == FaultKind::StaleLoad { Luck::StaleLoad } else { Luck::Race(opcodes) };
+    let mut failure = Failure::new(cause, format!("On the simulator: {race}"));
+    failure.ptx_lines = lines.into();
+    failure.ptx_lines.sort_unstable();
+    failure.ptx_lines.dedup();
+    failure
 }
 
 /// Fails the case, unless its source may have this kind of fault too.
 pub(super) fn blame(
-    judgement: &mut Judgement<'_>,
-    attempt: Attempt<'_>,
+    case: &Compiled<'_>,
+    simulated: &Simulated,
     kind: FaultKind,
-    fault: Fault,
-) {
-    let doubt =
-        match judgement.subject.ir.as_ref().map(|_| lowering_has(judgement.subject, attempt, kind))
-        {
-            Some(Some(true)) => {
-                "the built-in lowering does so too, so the source is the likely cause"
-            }
-            Some(None) if !attempt.is_interpreted => {
-                "nothing here can tell whether the source does too"
-            }
-            _ => return judgement.fail(Fault { may_go_unseen: true, ..fault }),
-        };
-    judgement.unchecked(format!("{} ({doubt})", fault.evidence.detail));
+    failure: Failure,
+) -> Opinion {
+    let (subject, mut opinion) = (case.subject, Opinion::default());
+    let doubt = match subject.ir.as_ref().map(|_| lowering_has(subject, simulated, kind)) {
+        Some(Some(true)) => {
+            Some("the built-in lowering does so too, so the source is the likely cause")
+        }
+        Some(None) if subject.reference(simulated.trial).is_none() => {
+            Some("nothing here can tell whether the source does too")
+        }
+        _ => None,
+    };
+    match doubt {
+        Some(doubt) => opinion.unchecked(format!("{} ({doubt})", failure.evidence.detail)),
+        None => opinion.fail(Failure { may_go_unseen: true, ..failure }),
+    }
+    opinion
 }
 
 /// `None` if the built-in lowering's PTX cannot be made or run.
-fn lowering_has(subject: &Subject<'_>, attempt: Attempt<'_>, kind: FaultKind) -> Option<bool> {
+fn lowering_has(subject: &Subject<'_>, simulated: &Simulated, kind: FaultKind) -> Option<bool> {
     let (text, program) = limits::lowered(subject)?;
-    let launch = toolchain::ptx_text::respell(attempt.launch, &text);
+    let launch =
+        toolchain::ptx_text::respell(&subject.case.trials()[simulated.trial].launch, &text);
     for schedule in 0..SCHEDULES {
-        let seed = attempt.options.seed.wrapping_add(schedule);
-        let options = sim::Options { seed, trace: false, ..attempt.options.clone() };
+        let seed = simulated.options.seed.wrapping_add(schedule);
+        let options = sim::Options { seed, trace: false, ..simulated.options.clone() };
         let found = match program.run(&launch, &options) {
             Ok(run) => program.effective_race(&launch, &options, &run).map(sim::Race::kind),
             Err(sim::Error::Fault(fault)) if fault.kind == kind => Some(kind),

@@ -1,15 +1,79 @@
-//! The oracles. Each adds what it finds to a [`Judgement`](crate::judgement::Judgement).
+//! The oracles: all that can tell right output from wrong.
+//!
+//! Each states what it needs of a compiled case and returns an [`Opinion`]. They are asked in the
+//! order of [`all`], and each can read what the earlier ones said.
 
-pub(crate) mod choices;
+mod blame;
+mod choices;
 pub(crate) mod directives;
-pub(crate) mod foreign;
-pub(crate) mod gpu;
+mod foreign;
+mod gpu;
 mod limits;
 mod luck;
 pub(crate) mod ordering;
-pub(crate) mod output;
+mod output;
 pub(crate) mod ptxas;
-pub(crate) mod simulator;
-pub(crate) mod stages;
+mod simulator;
+mod stages;
 pub(crate) mod stress;
-pub(crate) mod values;
+mod values;
+
+use crate::{Error, Harness, compiled::Compiled, harness::Reach, opinion::Opinion, panics};
+use rayon::prelude::*;
+
+/// The oracles of a run, in order.
+pub(crate) fn all(harness: &Harness, reach: Reach) -> Vec<Box<dyn Oracle + '_>> {
+    let mut all: Vec<Box<dyn Oracle>> = vec![
+        Box::new(stages::CompilersIr),
+        Box::new(output::WholeModule),
+        Box::new(foreign::ForeignCode),
+        Box::new(ptxas::Assembler(&harness.assemblers)),
+        Box::new(directives::CheckLines),
+        Box::new(simulator::Values),
+        Box::new(choices::OtherMachines),
+        Box::new(ordering::Orderings(&harness.checker)),
+        Box::new(luck::Races),
+    ];
+    for device in harness.gpus.iter().filter(|_| reach == Reach::Devices) {
+        all.push(Box::new(gpu::OnGpu::new(harness, device)));
+    }
+    all
+}
+
+pub(crate) trait Oracle: Sync {
+    /// It is asked only about cases that have all of these.
+    fn needs(&self) -> &'static [Need];
+
+    /// An error ends the run. What is wrong with the case belongs in the opinion.
+    fn judge(&self, case: &Compiled<'_>) -> Result<Opinion, Error>;
+
+    /// One opinion for each case. An oracle overrides this if many cases at once cost it less.
+    fn judge_all(&self, cases: &[&Compiled<'_>]) -> Result<Vec<Opinion>, Error> {
+        let judge = |case: &&Compiled<'_>| match toolchain::interrupted() {
+            true => Err(Error::Interrupted),
+            false => {
+                panics::contain(|| self.judge(case)).unwrap_or_else(|it| Ok(Opinion::panicked(it)))
+            }
+        };
+        cases.par_iter().map(judge).collect()
+    }
+}
+
+/// What an oracle can ask of a case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Need {
+    /// The compiler's own front end made IR of it.
+    CompilersIr,
+    /// The compiler gave SPIR-V or AMDGPU code.
+    ForeignCode,
+    /// The compiler gave a PTX module.
+    Ptx,
+    /// Nothing has found that PTX illegal. What does not assemble has no behaviour to judge.
+    LegalPtx,
+    /// It has at least one launch.
+    Launch,
+    /// Its IR has an atomic operation or a fence.
+    Atomics,
+    /// The simulator is one of the run's devices.
+    Simulator,
+}

@@ -1,33 +1,97 @@
 //! The `ordering` oracle: do the scopes and orderings of the IR survive in the PTX?
 
-use crate::gates;
-use crate::judgement::{Fault, Judgement};
-use crate::subject::Subject;
+use super::{Need, Oracle};
+use crate::{
+    Error,
+    compiled::Compiled,
+    failure::{Cause, Failure},
+    gates,
+    opinion::{Opinion, Remark},
+    simulation,
+    subject::Subject,
+};
 use launch::trace::{Access, Action, Event, Object, Order, ThreadTrace};
 use launch::{Arg, Launch};
 pub(crate) use memmodel::ordering::Checker;
 use memmodel::ordering::{self, Code, Violation};
 use rustc_hash::FxHashSet;
-use schema::{CaseResult, Depth, Edge, Kind, Node, Oracle, Stage, Witness};
+use schema::{Depth, Edge, Kind, Node, Stage, Witness};
 
-const UNREACHED: &str = "was not judged: it never ran, or only on a stack slot";
+pub(super) struct Orderings<'a>(pub &'a Checker);
+
+impl Cause for ordering::Cause {
+    fn kind(&self) -> Kind {
+        Kind::WeakOrdering
+    }
+
+    fn signature(&self, _: &str) -> String {
+        self.to_string()
+    }
+}
+
+impl Oracle for Orderings<'_> {
+    /// Only the simulator can tell which memory events the PTX has, so it runs even if it is not
+    /// one of the run's devices.
+    fn needs(&self) -> &'static [Need] {
+        &[Need::Launch, Need::LegalPtx, Need::Atomics]
+    }
+
+    fn judge(&self, case: &Compiled<'_>) -> Result<Opinion, Error> {
+        let untraced =
+            |error: &sim::Error| format!("ordering: the simulator cannot trace it: {error}");
+        let mut opinion = Opinion::default();
+        let simulation = match case.simulation() {
+            Ok(simulation) => simulation,
+            Err(error) => {
+                opinion.unchecked(untraced(error));
+                return Ok(opinion);
+            }
+        };
+        opinion.add(simulation::doubts(case.subject));
+        for simulated in &simulation.launches {
+            match (case.subject.reference(simulated.trial), &simulated.result) {
+                (_, Err(error)) => opinion.unchecked(untraced(error)),
+                (None, _) => {
+                    opinion.unchecked("its orderings cannot be judged without the interpreter")
+                }
+                (Some(reference), Ok(run)) => {
+                    let simulate = |other: &Launch| {
+                        let named = Launch {
+                            kernel: simulated.launch(case).kernel.clone(),
+                            ..other.clone()
+                        };
+                        let options = sim::Options { trace: true, ..simulated.plain_options() };
+                        simulation.program.run(&named, &options).ok().map(|run| run.traces)
+                    };
+                    let traces = Traces { asked: &reference.traces, emitted: &run.traces };
+                    judge_trial(case, self.0, simulated.trial, traces, simulate, &mut opinion);
+                }
+            }
+        }
+        opinion
+            .remarks
+            .extend(first_unreached(case.subject).map(|line| Remark::UnreachedOrdering { line }));
+        Ok(opinion)
+    }
+}
 
 #[derive(Clone, Copy)]
-pub(crate) struct Traces<'a> {
-    pub asked: &'a [ThreadTrace],
-    pub emitted: &'a [ThreadTrace],
+struct Traces<'a> {
+    asked: &'a [ThreadTrace],
+    emitted: &'a [ThreadTrace],
 }
 
 /// `simulate` gives the PTX's traces for another launch.
-pub(crate) fn judge(
-    judgement: &mut Judgement<'_>,
+fn judge_trial(
+    case: &Compiled<'_>,
     checker: &Checker,
-    launch: &Launch,
+    trial: usize,
     Traces { asked, emitted }: Traces<'_>,
     simulate: impl Fn(&Launch) -> Option<Vec<ThreadTrace>>,
+    opinion: &mut Opinion,
 ) {
-    let subject = judgement.subject;
-    let fence_lines = fence_lines(judgement.ptx.as_deref().unwrap_or_default());
+    let (subject, fence_lines) = (case.subject, fence_lines(case.code()));
+    let launch = &subject.case.trials()[trial].launch;
     let code = Code { sm: subject.platform.ptx_target().arch.sm, fence_lines: &fence_lines };
     let failing = spoiled(launch, asked)
         .and_then(|launch| Some((subject.interpret(&launch)?.ok()?.traces, simulate(&launch)?)));
@@ -43,27 +107,26 @@ pub(crate) fn judge(
     let violations = match found {
         ordering::Judgement::NoAtomics => return,
         ordering::Judgement::CannotJudge(why) => {
-            return judgement.unchecked(format!("ordering: {why}"));
+            return opinion.unchecked(format!("ordering: {why}"));
         }
         ordering::Judgement::Holds => Vec::new(),
         ordering::Judgement::Violated(violations) => violations,
     };
-    judgement.judged_by(Oracle::Ordering, Depth::None);
+    opinion.judged_by(schema::Oracle::Ordering, Depth::None);
     // PTX that keeps what the compiler's own IR asks for was let down by that IR.
-    let mut trials = subject.case.trials().iter().zip(&judgement.compilers_traces);
-    let own = trials.find(|(trial, _)| !violations.is_empty() && trial.launch == *launch);
-    let is_early = own.is_some_and(|(_, own)| {
+    let own = case.so_far.stages.as_ref().and_then(|stages| stages.traces.get(trial));
+    let is_early = own.filter(|_| !violations.is_empty()).is_some_and(|own| {
         matches!(checker.check(own, emitted, &code), ordering::Judgement::Holds)
     });
-    for mut fault in violations.into_iter().map(fault) {
-        fault.evidence.stage = is_early.then_some(Stage::FrontEnd);
-        judgement.fail(fault);
+    for mut failure in violations.into_iter().map(failure) {
+        failure.evidence.stage = is_early.then_some(Stage::FrontEnd);
+        opinion.fail(failure);
     }
 }
 
-/// Says which atomic or fence no launch performed on memory that another thread can reach.
-pub(crate) fn note_unreached(judgement: &mut Judgement<'_>) {
-    let subject @ Subject { ir: Some(ir), .. } = judgement.subject else { return };
+/// The line of an atomic or fence that no launch performed on memory that another thread can reach.
+fn first_unreached(subject: &Subject<'_>) -> Option<u32> {
+    let ir = subject.ir.as_ref()?;
     let runs: Vec<_> = subject.references().iter().flatten().collect();
     let mut unreached = FxHashSet::default();
     for function in &ir.module.functions {
@@ -77,21 +140,7 @@ pub(crate) fn note_unreached(judgement: &mut Judgement<'_>) {
     {
         unreached.remove(&event.line);
     }
-    if let Some(line) = unreached.iter().min().filter(|_| !runs.is_empty()) {
-        judgement.notes.push(format!("the ordering on IR line {line} {UNREACHED}"));
-    }
-}
-
-/// One line for the whole run, since a case that passes shows its notes nowhere but in the JSON.
-pub(crate) fn summarize_unreached(cases: &[CaseResult]) -> Option<String> {
-    let mut noted = cases.iter().filter_map(|case| {
-        Some((&case.id, case.notes.iter().find(|note| note.ends_with(UNREACHED))?))
-    });
-    let (id, note) = noted.next()?;
-    Some(match noted.count() {
-        0 => format!("in {id}, {note}"),
-        more => format!("in {id}, {note} ({more} more like it in report.json)"),
-    })
+    unreached.into_iter().min().filter(|_| !runs.is_empty())
 }
 
 fn events(traces: &[ThreadTrace]) -> impl Iterator<Item = &Event> {
@@ -140,7 +189,7 @@ fn joined(first: &[ThreadTrace], second: Vec<ThreadTrace>, blocks: u64) -> Vec<T
     first.iter().cloned().chain(renumbered).collect()
 }
 
-fn fault(violation: Violation) -> Fault {
+fn failure(violation: Violation) -> Failure {
     let Violation { cause, ir_line, ptx_line, asked, emitted, witness } = violation;
     let detail = format!(
         "The IR asks for `{asked}`, and the PTX does `{emitted}`.\nIn the witness ({}), PTX then allows {}, \
@@ -157,10 +206,10 @@ fn fault(violation: Violation) -> Fault {
         let [from, to] = [edge.from, edge.to].map(|node| node.checked_sub(initial));
         Some(Edge { from: from? as u32, to: to? as u32, relation: edge.kind.to_string() })
     };
-    let mut fault = Fault::new(Kind::WeakOrdering, cause.to_string(), detail).at_ptx(ptx_line);
-    fault.particulars.insert(format!("{asked} as {emitted}"));
-    fault.ir_lines.push(ir_line);
-    fault.evidence.witness = Some(Witness {
+    let mut failure = Failure::new(cause, detail).at_ptx(ptx_line);
+    failure.particulars.insert(format!("{asked} as {emitted}"));
+    failure.ir_lines.push(ir_line);
+    failure.evidence.witness = Some(Witness {
         asked,
         emitted,
         litmus: witness.litmus.clone(),
@@ -170,5 +219,5 @@ fn fault(violation: Violation) -> Fault {
         edges: edges.iter().filter_map(edge).collect(),
         observed: None,
     });
-    fault
+    failure
 }

@@ -1,9 +1,11 @@
 //! Judges whether a compiler gave a module at all, and whether it had the right not to.
 
-use super::{foreign, stages};
+use super::{Need, Oracle};
 use crate::{
     Error,
-    judgement::{Fault, Judgement},
+    compiled::Compiled,
+    failure::{Cause, Failure},
+    opinion::{Opinion, Remark},
 };
 use rustc_hash::FxHashSet;
 use schema::{Basis, Kind, Verdict};
@@ -15,111 +17,143 @@ use toolchain::{
 /// Functions that the CUDA driver supplies.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
-/// Whether there is PTX for the other oracles.
-pub(crate) fn judge(judgement: &mut Judgement<'_>, output: Output) -> Result<bool, Error> {
-    match output {
-        Output::Ptx(ptx) => {
-            let is_module = judge_module(judgement, &ptx);
-            judgement.ptx = Some(ptx);
-            return Ok(is_module);
+pub(super) struct WholeModule;
+
+/// Why there is no module to judge.
+enum NoModule {
+    /// The compiler failed, or ran out of time.
+    Failed(Complaint),
+    Nothing,
+    NotPtx,
+    /// It calls a function of this family.
+    UndefinedCallee(String),
+}
+
+impl Cause for NoModule {
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Failed(Complaint { end: End::OutOfTime, .. }) => Kind::Timeout,
+            Self::Failed(_) => Kind::Crash,
+            Self::Nothing | Self::NotPtx | Self::UndefinedCallee(_) => Kind::InvalidPtx,
         }
-        Output::Staged(intermediates, output) => {
-            stages::judge(judgement, intermediates);
-            return judge(judgement, *output);
-        }
-        // An LLVM that does not know an intrinsic treats it as any other function.
-        Output::Foreign(..) | Output::Rejected(_) if let Some(reason) = llvm_lacks(judgement) => {
-            judgement.reserve(Verdict::Unsupported, reason);
-        }
-        Output::Foreign(assembly, binary) => foreign::judge(judgement, assembly, &binary)?,
-        // Two front ends disagree on whether this is a program, and warpcheck's may be wrong.
-        Output::Rejected(complaint) => {
-            judgement.unchecked(format!(
-                "the compiler does not take this source: {}",
-                complaint.cause()
-            ));
-        }
-        Output::Failed(complaint) => judge_failure(judgement, &complaint),
-        Output::Unsupported(reason) => judgement.reserve(Verdict::Unsupported, reason),
-        Output::Unchecked(reason) => judgement.unchecked(reason),
-        Output::Panicked(message) => judgement.panic = Some(message),
     }
-    Ok(false)
+
+    fn signature(&self, _: &str) -> String {
+        match self {
+            Self::Failed(complaint) => complaint.cause(),
+            Self::Nothing => "printed nothing".into(),
+            Self::NotPtx => "printed something that is not PTX".into(),
+            Self::UndefinedCallee(family) => format!("calls {family}, which nothing defines"),
+        }
+    }
+
+    fn basis(&self) -> Basis {
+        match self {
+            Self::Failed(complaint) if complaint.message().is_none() => Basis::Effect,
+            _ => Basis::Message,
+        }
+    }
 }
 
-fn llvm_lacks(judgement: &Judgement<'_>) -> Option<String> {
-    let module = &judgement.subject.ir.as_ref()?.module;
-    gates::llvm_lacks(module, judgement.compiler.release().llvm_major?)
+impl Oracle for WholeModule {
+    fn needs(&self) -> &'static [Need] {
+        &[]
+    }
+
+    fn judge(&self, case: &Compiled<'_>) -> Result<Opinion, Error> {
+        let mut opinion = Opinion::default();
+        match &case.output {
+            Output::Ptx(ptx) => judge_module(case, ptx, &mut opinion),
+            // An LLVM that does not know an intrinsic treats it as any other function.
+            Output::Foreign(..) | Output::Rejected(_) if let Some(reason) = llvm_lacks(case) => {
+                opinion.reserve(Verdict::Unsupported, reason);
+            }
+            Output::Foreign(..) | Output::Staged(..) => {}
+            // Two front ends disagree on whether this is a program, and warpcheck's may be wrong.
+            Output::Rejected(complaint) => {
+                opinion.unchecked(format!(
+                    "the compiler does not take this source: {}",
+                    complaint.cause()
+                ));
+            }
+            Output::Failed(complaint) => judge_failure(case, complaint, &mut opinion),
+            Output::Unsupported(reason) => opinion.reserve(Verdict::Unsupported, reason),
+            Output::Unchecked(reason) => opinion.unchecked(reason),
+            Output::Panicked(message) => return Ok(Opinion::panicked(message.clone())),
+        }
+        opinion.is_final = opinion.reservation.is_some() || !opinion.failures.is_empty();
+        Ok(opinion)
+    }
 }
 
-fn target_lacks(judgement: &Judgement<'_>) -> Option<String> {
-    let module = &judgement.subject.ir.as_ref()?.module;
-    gates::target_lacks(module, judgement.subject.platform.ptx_target())
+fn llvm_lacks(case: &Compiled<'_>) -> Option<String> {
+    gates::llvm_lacks(&case.subject.ir.as_ref()?.module, case.compiler.release().llvm_major?)
 }
 
-fn judge_failure(judgement: &mut Judgement<'_>, complaint: &Complaint) {
-    let basis = if complaint.message().is_some() { Basis::Message } else { Basis::Effect };
-    let fault = |kind| Fault::new(kind, complaint.cause(), complaint.detail()).resting_on(basis);
-    let excuse = || llvm_lacks(judgement).or_else(|| target_lacks(judgement));
+fn target_lacks(case: &Compiled<'_>) -> Option<String> {
+    gates::target_lacks(&case.subject.ir.as_ref()?.module, case.subject.platform.ptx_target())
+}
+
+fn judge_failure(case: &Compiled<'_>, complaint: &Complaint, opinion: &mut Opinion) {
     match complaint.end {
-        End::OutOfTime => judgement.fail(fault(Kind::Timeout)),
-        End::TooMuchToRead => judgement.unchecked(format!("the compiler {}", complaint.end)),
+        End::TooMuchToRead => opinion.unchecked(format!("the compiler {}", complaint.end)),
         _ if complaint.is_refusal()
-            && let Some(reason) = excuse() =>
+            && let Some(reason) = llvm_lacks(case).or_else(|| target_lacks(case)) =>
         {
-            judgement.reserve(Verdict::Unsupported, reason);
+            opinion.reserve(Verdict::Unsupported, reason);
         }
         // Two readers disagree on whether this is IR, and warpcheck's may be the wrong one.
         _ if complaint.is_from_reader() => {
-            judgement
-                .unchecked(format!("the compiler does not read this IR: {}", complaint.cause()));
+            opinion.unchecked(format!("the compiler does not read this IR: {}", complaint.cause()));
         }
-        _ => judgement.fail(fault(Kind::Crash)),
+        _ => opinion.fail(Failure::new(NoModule::Failed(complaint.clone()), complaint.detail())),
     }
 }
 
-fn judge_module(judgement: &mut Judgement<'_>, ptx: &str) -> bool {
-    let Some(ir) = &judgement.subject.ir else { return true };
+fn judge_module(case: &Compiled<'_>, ptx: &str, opinion: &mut Opinion) {
+    let Some(ir) = &case.subject.ir else { return };
     if ptx_text::tokens(ptx).next() != Some(".version") {
-        let what = if ptx.trim().is_empty() { "nothing" } else { "something that is not PTX" };
+        let cause = if ptx.trim().is_empty() { NoModule::Nothing } else { NoModule::NotPtx };
         let detail = "The compiler reported success, but its output has no `.version` directive.";
-        judgement.fail(Fault::new(Kind::InvalidPtx, format!("printed {what}"), detail));
-        return false;
+        return opinion.fail(Failure::new(cause, detail));
     }
     // A template need not use `{sm}`.
-    let asked = judgement.subject.platform.ptx_target().arch;
+    let asked = case.subject.platform.ptx_target().arch;
     if let Some(target) = ptx_text::declared_target(ptx).filter(|target| target.arch != asked) {
-        judgement.notes.push(format!("the compiler's PTX is for {}, not {asked}", target.arch));
+        opinion.remark(Remark::Other(format!(
+            "the compiler's PTX is for {}, not {asked}",
+            target.arch
+        )));
     }
     // An LLVM that does not know an intrinsic treats it as any other function.
     if ptx.contains("llvm.")
-        && let Some(reason) = llvm_lacks(judgement)
+        && let Some(reason) = llvm_lacks(case)
     {
-        judgement.reserve(Verdict::Unsupported, reason);
-        return false;
+        return opinion.reserve(Verdict::Unsupported, reason);
     }
+    opinion.failures.extend(undefined_callee(&ir.module, ptx));
+}
+
+fn undefined_callee(module: &ir::Module, ptx: &str) -> Option<Failure> {
     if !ptx.contains("call") {
-        return true;
+        return None;
     }
     let items = Items::of(ptx).items;
     let defined = items.iter().filter(|item| !item.is_extern).filter_map(|item| item.name);
-    let declared = ir.module.functions.iter().filter(|function| !function.is_intrinsic());
+    let declared = module.functions.iter().filter(|function| !function.is_intrinsic());
     let supplied: FxHashSet<&str> = defined
         .chain(declared.map(|function| function.name.as_str()))
         .chain(SYSTEM_CALLS)
         .collect();
     // A `$` marks a name of the IR that had to be respelled.
-    let invented = callees(ptx).find(|name| !supplied.contains(name) && !name.contains('$'));
-    let Some(name) = invented else { return true };
+    let name = callees(ptx).find(|name| !supplied.contains(name) && !name.contains('$'))?;
     let line = ptx.lines().zip(1..).filter(|(line, _)| line.contains(name)).last();
     let family = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
     let family = if name.starts_with("__atomic_") { "__atomic_*" } else { family };
     let detail =
         format!("The PTX calls `{name}`, which neither it nor the IR defines or declares.");
-    let fault =
-        Fault::new(Kind::InvalidPtx, format!("calls {family}, which nothing defines"), detail);
-    judgement.fail(fault.at_ptx(line.map(|(_, number)| number)));
-    false
+    let failure = Failure::new(NoModule::UndefinedCallee(family.into()), detail);
+    Some(failure.at_ptx(line.map(|(_, number)| number)))
 }
 
 /// The target of each direct call. An indirect one has a prototype after its arguments.

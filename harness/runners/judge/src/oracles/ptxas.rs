@@ -1,12 +1,15 @@
 //! The `ptxas` oracle: is the output legal PTX for its target?
 
+use super::{Need, Oracle};
 use crate::{
     Error,
-    judgement::{Fault, Judgement},
+    compiled::Compiled,
+    failure::{Cause, Failure},
+    opinion::Opinion,
 };
 use catalog::Target;
 use regex::Regex;
-use schema::{Depth, Kind, Oracle, Tool};
+use schema::{Depth, Kind, Tool};
 use std::{collections::BTreeMap, sync::LazyLock};
 use toolchain::{Assemblers, Assembly, Ptxas, PtxasDepth, ptx_text};
 
@@ -24,51 +27,69 @@ pub(crate) fn tools(assemblers: &Assemblers) -> Vec<Tool> {
     assemblers.programs().iter().map(tool).collect()
 }
 
-pub(crate) fn judge(
-    assemblers: &Assemblers,
-    judgements: &mut [&mut Judgement<'_>],
-) -> Result<(), Error> {
-    if assemblers.programs().is_empty() {
-        return Ok(());
+pub(super) struct Assembler<'a>(pub &'a Assemblers);
+
+/// ptxas's first message, without its names and numbers.
+struct Rejection(String);
+
+impl Cause for Rejection {
+    fn kind(&self) -> Kind {
+        Kind::InvalidPtx
     }
-    let mut by_target: BTreeMap<Target, Vec<usize>> = BTreeMap::new();
-    for (index, judgement) in judgements.iter().enumerate() {
-        let declared = judgement.ptx.as_deref().and_then(ptx_text::declared_target);
-        let target = declared.unwrap_or(judgement.subject.platform.ptx_target());
-        by_target.entry(target).or_default().push(index);
+
+    fn signature(&self, _: &str) -> String {
+        format!("ptxas: {}", self.0)
     }
-    for (target, members) in by_target {
-        let code = |&index: &usize| {
-            let judgement = &judgements[index];
-            (judgement.ptx.as_deref().unwrap_or_default(), judgement.subject.symbol.as_str())
-        };
-        let answers = assemblers.assemble(target, &members.iter().map(code).collect::<Vec<_>>())?;
-        for (index, answer) in members.into_iter().zip(answers.into_iter().flatten()) {
-            record(judgements[index], answer);
-        }
-    }
-    Ok(())
 }
 
-fn record(judgement: &mut Judgement<'_>, answer: Assembly) {
+impl Oracle for Assembler<'_> {
+    fn needs(&self) -> &'static [Need] {
+        &[Need::Ptx]
+    }
+
+    fn judge(&self, case: &Compiled<'_>) -> Result<Opinion, Error> {
+        Ok(self.judge_all(&[case])?.pop().unwrap_or_default())
+    }
+
+    /// The cases of one target are assembled as one module.
+    fn judge_all(&self, cases: &[&Compiled<'_>]) -> Result<Vec<Opinion>, Error> {
+        let mut opinions = Vec::from_iter(cases.iter().map(|_| Opinion::default()));
+        let mut by_target: BTreeMap<Target, Vec<usize>> = BTreeMap::new();
+        for (index, case) in cases.iter().enumerate().filter(|_| !self.0.programs().is_empty()) {
+            let declared = ptx_text::declared_target(case.code());
+            let target = declared.unwrap_or(case.subject.platform.ptx_target());
+            by_target.entry(target).or_default().push(index);
+        }
+        for (target, members) in by_target {
+            let code = |&index: &usize| (cases[index].code(), cases[index].subject.symbol.as_str());
+            let answers = self.0.assemble(target, &members.iter().map(code).collect::<Vec<_>>())?;
+            for (index, answer) in members.into_iter().zip(answers.into_iter().flatten()) {
+                record(&mut opinions[index], answer);
+            }
+        }
+        Ok(opinions)
+    }
+}
+
+fn record(opinion: &mut Opinion, answer: Assembly) {
     static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\w*k\d{15}\w*|%[a-z]+\d+\b|\b0[xXfFdD][0-9a-fA-F]+\b|\d{9,}|'\.[ubs]\d*': syntax error")
             .expect("a valid pattern")
     });
     match answer {
-        Assembly::Failed(end) => return judgement.unchecked(format!("ptxas itself {end}")),
+        Assembly::Failed(end) => return opinion.unchecked(format!("ptxas itself {end}")),
         // A back end is not asked to notice this.
-        Assembly::OutOfRoom => return judgement.unchecked("ptxas has no room for its variables"),
+        Assembly::OutOfRoom => return opinion.unchecked("ptxas has no room for its variables"),
         Assembly::Accepted => {}
         Assembly::Rejected { message, line, log } => {
-            let cause = format!("ptxas: {}", PARTICULARS.replace_all(&message, "…"));
+            let cause = Rejection(PARTICULARS.replace_all(&message, "…").into());
             // The first error alone would hide a second.
             let messages = log.lines().filter_map(|line| line.split_once(": "));
             let messages =
                 messages.map(|(_, message)| PARTICULARS.replace_all(message, "…").into());
-            let fault = Fault::new(Kind::InvalidPtx, cause, &log).with_particulars(messages);
-            judgement.fail(fault.at_ptx(line));
+            let failure = Failure::new(cause, &log).with_particulars(messages);
+            opinion.fail(failure.at_ptx(line));
         }
     }
-    judgement.judged_by(Oracle::Ptxas, Depth::Assembled);
+    opinion.judged_by(schema::Oracle::Ptxas, Depth::Assembled);
 }

@@ -1,103 +1,149 @@
 //! The `interp` oracle: interprets the IR that a compiler made of source, to find the stage at
 //! which a result first went wrong.
 
-use super::values;
-use crate::judgement::{Fault, Judgement};
+use super::{
+    Need, Oracle,
+    values::{self, Agreement},
+};
+use crate::{
+    Error,
+    compiled::Compiled,
+    failure::{Cause, Failure},
+    opinion::{Opinion, Remark, Stages},
+};
 use case::{Case, Execution, OptLevel, Origin, Suite, Topic};
 use catalog::builtins::{self, AtomicOp, Meaning};
 use interp::{Comparison, Stop};
-use schema::{Depth, Oracle, Stage};
-use toolchain::Intermediate;
+use launch::trace::ThreadTrace;
+use schema::{Basis, Depth, Kind, Stage};
 
-/// How a remark on portability starts.
-pub(crate) const PORTABILITY: &str = "portability";
 const WIDE_WARP: u32 = 64;
 
-pub(crate) fn judge(judgement: &mut Judgement<'_>, stages: Vec<Intermediate>) {
-    if judgement.subject.case.execution == Execution::Callers {
-        judgement.unchecked(
-            "some function needs a LAUNCH line to be executed through the compiler's front end",
-        );
+pub(super) struct CompilersIr;
+
+/// The IR after this stage gives a wrong value.
+struct WrongIr {
+    stage: Stage,
+    /// A name for the cases that share the cause, where that is not their topic.
+    operation: Option<String>,
+}
+
+impl Cause for WrongIr {
+    fn kind(&self) -> Kind {
+        Kind::WrongValue
     }
-    let has_middle_end = judgement.opt == OptLevel::Full;
-    judgement.stage = Some(Stage::FrontEnd);
-    for (stage, text) in stages {
-        let stage = match stage {
-            toolchain::Stage::FrontEnd => Stage::FrontEnd,
-            toolchain::Stage::MiddleEnd => Stage::MiddleEnd,
-        };
-        let agrees = interpret(judgement, &text, stage);
-        judgement.compilers_ir = Some(text);
-        // A later fault is the next stage's only if this one is known to be right.
-        let next = if has_middle_end && stage == Stage::FrontEnd {
-            Stage::MiddleEnd
-        } else {
-            Stage::BackEnd
-        };
-        judgement.stage = (agrees == Ok(true)).then_some(next);
-        match agrees {
-            Ok(true) => {}
-            Ok(false) => return judgement.has_wrong_ir = true,
-            Err(why) => {
-                let remark = format!("the compiler's IR was not interpreted: {why}");
-                // On NVPTX the code is executed, and only the stage stays unknown.
-                return match judgement.subject.platform.nvptx() {
-                    Some(_) => judgement.notes.push(remark),
-                    None => judgement.unchecked(remark),
-                };
-            }
-        }
+
+    fn signature(&self, topic: &str) -> String {
+        format!("{}, in {}", self.operation.as_deref().unwrap_or(topic), self.stage)
+    }
+
+    fn basis(&self) -> Basis {
+        Basis::Topic
     }
 }
 
-/// Whether the compiler's IR gives only results that the source allows, or why that is not known.
-fn interpret(judgement: &mut Judgement<'_>, text: &str, stage: Stage) -> Result<bool, String> {
-    let subject = judgement.subject;
+/// What the interpreter says of the IR after one stage.
+enum Reading {
+    Right,
+    Wrong,
+    Unknown(String),
+}
+
+impl Oracle for CompilersIr {
+    fn needs(&self) -> &'static [Need] {
+        &[Need::CompilersIr]
+    }
+
+    fn judge(&self, case: &Compiled<'_>) -> Result<Opinion, Error> {
+        let mut opinion = Opinion::default();
+        if case.subject.case.execution == Execution::Callers {
+            opinion.unchecked(
+                "some function needs a LAUNCH line to be executed through the compiler's front end",
+            );
+        }
+        for (stage, text) in case.intermediates.iter().flatten() {
+            let (stage, next) = match stage {
+                toolchain::Stage::FrontEnd if case.opt == OptLevel::Full => {
+                    (Stage::FrontEnd, Stage::MiddleEnd)
+                }
+                toolchain::Stage::FrontEnd => (Stage::FrontEnd, Stage::BackEnd),
+                toolchain::Stage::MiddleEnd => (Stage::MiddleEnd, Stage::BackEnd),
+            };
+            let mut traces = Vec::new();
+            let reading = interpret(case, text, stage, &mut traces, &mut opinion);
+            // A later failure is the next stage's only if this one is known to be right.
+            let next = matches!(reading, Reading::Right).then_some(next);
+            let is_wrong = matches!(reading, Reading::Wrong);
+            opinion.stages = Some(Stages { ir: text.clone(), traces, is_wrong, next });
+            if let Reading::Unknown(why) = reading {
+                let remark = format!("the compiler's IR was not interpreted: {why}");
+                // On NVPTX the code is executed, and only the stage stays unknown.
+                match case.subject.platform.nvptx() {
+                    Some(_) => opinion.remark(Remark::Other(remark)),
+                    None => opinion.unchecked(remark),
+                }
+            }
+            if next.is_none() {
+                break;
+            }
+        }
+        Ok(opinion)
+    }
+}
+
+/// `traces` gets the IR's events in each trial that it is right on.
+fn interpret(
+    case: &Compiled<'_>,
+    text: &str,
+    stage: Stage,
+    traces: &mut Vec<Vec<ThreadTrace>>,
+    opinion: &mut Opinion,
+) -> Reading {
+    let subject = case.subject;
     let respelled = subject.platform.nvptx().is_none().then(|| with_nvptx_scopes(text));
-    let text = respelled.as_deref().unwrap_or(text);
-    let module = ir::parse_verified(text);
-    let module = &module.map_err(|error| error.message)?;
-    judgement.compilers_traces.clear();
-    for (index, (trial, reference)) in
-        subject.case.trials().iter().zip(subject.references()).enumerate()
-    {
-        let reference = reference.as_ref().map_err(Stop::to_string)?;
-        let run =
-            interp::run(module, &trial.launch, &subject.interp_options()).map_err(|stop| {
+    let module = match ir::parse_verified(respelled.as_deref().unwrap_or(text)) {
+        Ok(module) => module,
+        Err(error) => return Reading::Unknown(error.message),
+    };
+    let trials = subject.case.trials().iter().zip(subject.references());
+    for (index, (trial, reference)) in trials.enumerate() {
+        let allowed = match reference {
+            Ok(reference) => Some(&reference.allowed),
+            Err(stop) => return Reading::Unknown(stop.to_string()),
+        };
+        let run = match interp::run(&module, &trial.launch, &subject.interp_options()) {
+            Ok(run) => run,
+            Err(stop) => {
                 // The source may have undefined behaviour that only the compiler's IR spells out.
                 if let Stop::Undefined(_) = stop {
-                    judgement.unchecked(format!(
+                    opinion.unchecked(format!(
                         "the compiler's IR is undefined on these inputs: {stop}"
                     ));
                 }
-                stop.to_string()
-            })?;
-        let outputs = run.allowed.example();
-        match values::compare(
-            subject,
-            index,
-            Some(&reference.allowed),
-            &outputs,
-            "the compiler's IR",
-        ) {
-            values::Finding::Agrees => judgement.judged_by(Oracle::Interp, Depth::None),
-            values::Finding::Differs(fault) => {
-                judgement.judged_by(Oracle::Interp, Depth::None);
-                let signature = format!("{}, in {stage}", cause(subject.case));
-                judgement.fail(Fault {
-                    title: format!("{}, in {stage}", fault.title),
-                    signature,
-                    ..*fault
-                });
-                return Ok(false);
+                return Reading::Unknown(stop.to_string());
             }
-            values::Finding::NothingToCompare => {}
-            values::Finding::Undecided(why) => return Err(why),
+        };
+        match values::compare(subject, index, allowed, &run.allowed.example(), "the compiler's IR")
+        {
+            Agreement::Agrees => opinion.judged_by(schema::Oracle::Interp, Depth::None),
+            Agreement::Differs(failure) => {
+                let title = format!("{}, in {stage}", failure.title(subject.topic()));
+                let cause = Box::new(WrongIr { stage, operation: shared_operation(subject.case) });
+                let mut failure = Failure { cause, ..failure.titled(title) };
+                failure.evidence.stage = Some(stage);
+                opinion.judged_by(schema::Oracle::Interp, Depth::None);
+                opinion.fail(failure);
+                return Reading::Wrong;
+            }
+            Agreement::NothingToCompare => {}
+            Agreement::Undecided(why) => return Reading::Unknown(why),
         }
-        judgement.compilers_traces.push(run.traces);
+        traces.push(run.traces);
     }
-    note_fixed_warp_size(judgement, module);
-    Ok(true)
+    if fixes_warp_size(case, &module) {
+        opinion.remark(Remark::FixedWarpSize { compiler: case.compiler.name().into() });
+    }
+    Reading::Right
 }
 
 /// The interpreter knows the scopes of AMDGPU and SPIR-V by NVPTX's names for them.
@@ -107,43 +153,36 @@ fn with_nvptx_scopes(ir: &str) -> String {
 }
 
 /// A front end treats the forms of one atomic operation alike, so they share a cause.
-fn cause(case: &Case) -> String {
+fn shared_operation(case: &Case) -> Option<String> {
     let builtin = match &case.origin {
         Origin::Suite(Topic { suite: Suite::Builtins, name, .. }) => builtins::find(name),
         _ => None,
     };
     match builtin.map(|it| (&it.meaning, it.result.scalar.is_signed_integer())) {
         Some((Meaning::Atomic(AtomicOp::Min | AtomicOp::Max, _), is_signed)) => {
-            format!("{}signed atomic min and max", if is_signed { "" } else { "un" })
+            Some(format!("{}signed atomic min and max", if is_signed { "" } else { "un" }))
         }
-        Some((Meaning::Atomic(op, _), _)) => format!("atomic {}", <&str>::from(op)),
-        _ => case.topic(),
+        Some((Meaning::Atomic(op, _), _)) => Some(format!("atomic {}", <&str>::from(op))),
+        _ => None,
     }
 }
 
-/// Says so if the source follows the warp size and the compiler's IR does not.
-fn note_fixed_warp_size(judgement: &mut Judgement<'_>, module: &ir::Module) {
-    let subject = judgement.subject;
+/// Whether the source follows the warp size and the compiler's IR does not.
+fn fixes_warp_size(case: &Compiled<'_>, module: &ir::Module) -> bool {
+    let subject = case.subject;
     let reads_size = |it: &ir::Function| it.name.ends_with(".sreg.warpsize");
     let Some(own) = subject.ir.as_ref().filter(|ir| ir.module.functions.iter().any(reads_size))
     else {
-        return;
+        return false;
     };
     let options =
         interp::Options { warp_size: WIDE_WARP, trace: false, ..subject.interp_options() };
-    let differs = subject.case.trials().iter().any(|trial| {
+    subject.case.trials().iter().any(|trial| {
         match [&own.module, module].map(|module| interp::run(module, &trial.launch, &options)) {
             [Ok(own), Ok(theirs)] => {
                 matches!(own.allowed.compare(&theirs.allowed.example()), Comparison::Differs(_))
             }
             _ => false,
         }
-    });
-    let note = format!(
-        "{PORTABILITY}: {} fixes the warp size at 32, so its IR would be wrong on {WIDE_WARP} lanes",
-        judgement.compiler.name()
-    );
-    if differs && !judgement.notes.contains(&note) {
-        judgement.notes.push(note);
-    }
+    })
 }

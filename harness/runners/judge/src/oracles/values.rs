@@ -1,6 +1,10 @@
 //! Compares a device's outputs with what the IR allows and with what the case's author expects.
 
-use crate::{judgement::Fault, subject::Subject, symptom};
+use crate::{
+    failure::{Cause, Failure},
+    subject::{OTHER_LAYOUT, Subject},
+    symptom,
+};
 use case::Trial;
 use interp::{Allowed, Comparison, WrongBytes};
 use launch::{Arg, Launch, Outputs};
@@ -13,14 +17,34 @@ const SHOWN_BYTES: usize = 16;
 pub(crate) const NO_EXPECTATION: &str =
     "it ran without a fault, but has no EXPECT line to compare with";
 
-pub(crate) const OTHER_LAYOUT: &str = "its result depends on its `target datalayout`, which the \
-    compiler may have replaced with its own; give it the compiler's layout";
+enum WrongValue {
+    Unexplained,
+    Flushed,
+}
 
-const FLUSHED: &str = "subnormals are flushed in a type whose denormal mode is IEEE";
+impl Cause for WrongValue {
+    fn kind(&self) -> Kind {
+        Kind::WrongValue
+    }
 
-pub(crate) enum Finding {
+    fn signature(&self, topic: &str) -> String {
+        match self {
+            Self::Unexplained => topic.into(),
+            Self::Flushed => "subnormals are flushed in a type whose denormal mode is IEEE".into(),
+        }
+    }
+
+    fn basis(&self) -> Basis {
+        match self {
+            Self::Unexplained => Basis::Topic,
+            Self::Flushed => Basis::Message,
+        }
+    }
+}
+
+pub(crate) enum Agreement {
     Agrees,
-    Differs(Box<Fault>),
+    Differs(Box<Failure>),
     /// Every result is allowed.
     NothingToCompare,
     Undecided(String),
@@ -32,7 +56,7 @@ pub(crate) fn compare(
     allowed: Option<&Allowed>,
     outputs: &Outputs,
     device: &str,
-) -> Finding {
+) -> Agreement {
     let trial = &subject.case.trials()[index];
     let allowed = allowed.filter(|allowed| allowed.constrains_anything());
     let comparison = allowed.map(|allowed| allowed.compare(outputs));
@@ -42,14 +66,14 @@ pub(crate) fn compare(
             (found, " The interpreter allows this result, so the EXPECT line may be wrong.")
         }
         (_, Some(found)) => (found, " The expected value is the EXPECT line's."),
-        (None, None) if trial.expect.is_empty() => return Finding::NothingToCompare,
+        (None, None) if trial.expect.is_empty() => return Agreement::NothingToCompare,
         (Some(Comparison::Undecided(why)), None) if trial.expect.is_empty() => {
-            return Finding::Undecided(why);
+            return Agreement::Undecided(why);
         }
-        (_, None) => return Finding::Agrees,
+        (_, None) => return Agreement::Agrees,
     };
     if is_explained_by_layout(subject, &trial.launch, outputs) {
-        return Finding::Undecided(OTHER_LAYOUT.into());
+        return Agreement::Undecided(OTHER_LAYOUT.into());
     }
     let nearby = summarise(&trial.launch, &found);
     let interp::Mismatch { arg, offset, ty, expected, actual, ir_line, thread, .. } = found;
@@ -62,19 +86,17 @@ pub(crate) fn compare(
         "At byte {offset} of arg{arg}{by}, {device} has {ty} {actual} where {expected} is \
          expected.{remark}"
     );
-    let mut fault = Fault::new(Kind::WrongValue, topic, detail)
-        .titled(title)
-        .resting_on(Basis::Topic)
-        .with_particulars([symptom::of_values(index, &wrong_bytes(trial, allowed, outputs))]);
-    if is_explained_by_flushing(subject, &trial.launch, outputs) {
-        (fault.signature, fault.title, fault.basis) =
-            (FLUSHED.into(), FLUSHED.into(), Basis::Message);
-    }
-    fault.ir_lines.extend(ir_line);
+    let failure = match is_explained_by_flushing(subject, &trial.launch, outputs) {
+        true => Failure::new(WrongValue::Flushed, detail),
+        false => Failure::new(WrongValue::Unexplained, detail).titled(title),
+    };
+    let wrong = wrong_bytes(trial, allowed, outputs);
+    let mut failure = failure.with_particulars([symptom::of_values(index, &wrong)]);
+    failure.ir_lines.extend(ir_line);
     let (device, launch, arg) = (device.into(), index as u32, arg as u32);
-    fault.evidence.mismatch =
+    failure.evidence.mismatch =
         Some(Mismatch { device, launch, arg, offset, ty, inputs, expected, actual });
-    Finding::Differs(Box::new(fault))
+    Agreement::Differs(Box::new(failure))
 }
 
 /// All that the IR or an `EXPECT` line does not allow in the outputs.

@@ -1,15 +1,15 @@
 //! `llc` and `%clang_cc1` as the built-in compiler.
 
 use crate::{TestFile, builtin, run};
-use warpcheck_lit::{Outcome, Status};
+use warpcheck_lit::{Status, TestResult};
 
 const FUNCTION: &str = "define i32 @f(ptr %p) {\n  %v = load i32, ptr %p\n  ret i32 %v\n}\n";
 
-fn llc(script: &str) -> Outcome {
+fn llc(script: &str) -> TestResult {
     run(&builtin(), &format!("{FUNCTION}; {}", script.replace('\n', "\n; ")))
 }
 
-fn assert_passes(outcome: &Outcome) {
+fn assert_passes(outcome: &TestResult) {
     assert_eq!(outcome.status, Status::Pass, "{}\n{}", outcome.reason, outcome.log);
 }
 

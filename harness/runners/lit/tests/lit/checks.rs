@@ -2,14 +2,14 @@
 
 use crate::builtin;
 use std::path::Path;
-use warpcheck_lit::{Outcome, Status, discover};
+use warpcheck_lit::{Status, TestResult, discover};
 
 /// `UNSUPPORTED` counts as a failure here: such a test would check nothing.
 #[test]
 fn every_check_passes_on_the_built_in_compiler() {
     let tests = discover(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../checks")]).unwrap();
     let outcomes = builtin().run_all(&tests, |_| {});
-    let describe = |Outcome { path, status, reason, log, .. }: &Outcome| {
+    let describe = |TestResult { path, status, reason, log, .. }: &TestResult| {
         format!("{status}: {}\n{reason}\n{log}\n", path.display())
     };
     let others: String =

@@ -8,7 +8,7 @@ mod update;
 
 use std::path::PathBuf;
 use tempfile::TempDir;
-use warpcheck_lit::{Outcome, Runner};
+use warpcheck_lit::{Runner, TestResult};
 
 /// A test file, in a folder whose name a shell would trip over.
 struct TestFile {
@@ -29,6 +29,6 @@ fn builtin() -> Runner {
     Runner::new("builtin", None).unwrap()
 }
 
-fn run(runner: &Runner, text: &str) -> Outcome {
+fn run(runner: &Runner, text: &str) -> TestResult {
     runner.run(&TestFile::new("test.ll", text).path)
 }

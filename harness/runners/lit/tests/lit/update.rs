@@ -1,7 +1,7 @@
 //! `--update`. The outputs are fixed files, so that these tests do not depend on the lowering.
 
 use crate::{TestFile, builtin};
-use warpcheck_lit::{Outcome, Status};
+use warpcheck_lit::{Status, TestResult};
 
 const PTX: &str = "// generated
 .version 8.7
@@ -26,7 +26,7 @@ $L__BB0_1:
 ";
 
 /// Updates a test beside which `1.ptx` and `2.ptx` lie. Returns the outcome and the text afterwards.
-fn update(text: &str) -> (Outcome, String) {
+fn update(text: &str) -> (TestResult, String) {
     let test = TestFile::new("test.ll", text);
     for value in ["1", "2"] {
         std::fs::write(

@@ -30,7 +30,7 @@ impl Status {
 }
 
 #[derive(Clone, Debug)]
-pub struct Outcome {
+pub struct TestResult {
     pub path: PathBuf,
     pub status: Status,
     /// One line on why the test did not simply pass.
@@ -39,43 +39,43 @@ pub struct Outcome {
     pub log: String,
     /// Its CHECK lines were rewritten.
     pub updated: bool,
-    pub(crate) judgement: Judgement,
+    pub(crate) conclusion: Conclusion,
     pub(crate) oracles: Vec<Oracle>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Judgement {
+pub(crate) enum Conclusion {
     Passed,
     Failed(Kind),
     Excluded,
     Unchecked,
 }
 
-impl Outcome {
+impl TestResult {
     pub(crate) fn new(
         path: &std::path::Path,
         status: Status,
-        judgement: Judgement,
+        conclusion: Conclusion,
         reason: String,
-    ) -> Outcome {
-        Outcome {
+    ) -> TestResult {
+        TestResult {
             path: path.to_owned(),
             status,
             reason,
             log: String::new(),
             updated: false,
-            judgement,
+            conclusion,
             oracles: Vec::new(),
         }
     }
 
     /// Adds the test to a report as a case and, if it failed, a finding. An expected failure is a known issue.
     pub(crate) fn record(&self, compiler: &str, report: &mut Report) {
-        let verdict = match self.judgement {
-            Judgement::Passed => Verdict::Pass,
-            Judgement::Failed(_) => Verdict::Fail,
-            Judgement::Excluded => Verdict::Unsupported,
-            Judgement::Unchecked => Verdict::Unchecked,
+        let verdict = match self.conclusion {
+            Conclusion::Passed => Verdict::Pass,
+            Conclusion::Failed(_) => Verdict::Fail,
+            Conclusion::Excluded => Verdict::Unsupported,
+            Conclusion::Unchecked => Verdict::Unchecked,
         };
         // Each RUN line picks its own target and level.
         let mut case = CaseResult::new(&self.path.to_string_lossy(), compiler, "lit", "", verdict);
@@ -85,10 +85,10 @@ impl Outcome {
             Some(Oracle::Ptxas) => Depth::Assembled,
             Some(_) => Depth::Text,
         };
-        match self.judgement {
-            Judgement::Passed => {}
-            Judgement::Excluded | Judgement::Unchecked => case.reason = Some(self.reason.clone()),
-            Judgement::Failed(kind) => {
+        match self.conclusion {
+            Conclusion::Passed => {}
+            Conclusion::Excluded | Conclusion::Unchecked => case.reason = Some(self.reason.clone()),
+            Conclusion::Failed(kind) => {
                 let finding = self.finding(kind, &case);
                 case.failures.push(finding.failure());
                 report.findings.push(finding);

@@ -16,7 +16,7 @@ const SAMPLED_KERNELS: u64 = 200;
 const MOST_WITH_RARE_INGREDIENTS: usize = 24;
 
 /// A compiler, with generators for each of its targets.
-pub(crate) struct Lane {
+pub(crate) struct Share {
     pub profile: CompilerProfile,
     pub sources: Vec<Source>,
     pub known: KnownCauses,
@@ -36,7 +36,7 @@ pub(crate) struct Source {
     pub exposed: Generator,
 }
 
-impl Lane {
+impl Share {
     pub(crate) fn new(
         harness: &Harness,
         profile: CompilerProfile,
@@ -48,7 +48,7 @@ impl Lane {
                 let steered = Generator::new(target, profile.llvm_major.unwrap_or(unstated));
                 Ok(Source { target, exposed: steered.clone(), steered })
             }
-            None => Err(Error::Refused(format!("random kernels are for NVPTX, not {platform}"))),
+            None => Err(Error::NotNvptx(*platform)),
         };
         let sources: Vec<_> = profile.platforms.iter().map(source).collect::<Result<_, _>>()?;
         let (known, changed) = KnownCauses::check(harness, &profile.tool, known)?;

@@ -1,0 +1,95 @@
+//! A case with what one compiler made of it. This is all that an oracle gets to see.
+
+use crate::{
+    opinion::Opinion,
+    oracles::Need,
+    simulation::Simulation,
+    subject::{OTHER_LAYOUT, Subject},
+};
+use case::OptLevel;
+use schema::{Kind, Stage};
+use std::sync::OnceLock;
+use toolchain::{Compiler, Intermediate, Output};
+
+pub(crate) struct Compiled<'a> {
+    pub subject: &'a Subject<'a>,
+    pub compiler: &'a dyn Compiler,
+    pub opt: OptLevel,
+    /// What the compiler gave in the end.
+    pub output: Output,
+    /// The IR on the way there, if the compiler has a front end of its own.
+    pub intermediates: Option<Vec<Intermediate>>,
+    /// What the earlier oracles said.
+    pub so_far: Opinion,
+    /// The simulator is one of the run's devices. If not, it only traces memory events.
+    pub is_simulated: bool,
+    simulation: OnceLock<Result<Simulation, sim::Error>>,
+}
+
+impl<'a> Compiled<'a> {
+    pub(crate) fn new(
+        subject: &'a Subject<'a>,
+        compiler: &'a dyn Compiler,
+        opt: OptLevel,
+        output: Output,
+        is_simulated: bool,
+    ) -> Self {
+        let (intermediates, output) = match output {
+            Output::Staged(intermediates, output) => (Some(intermediates), *output),
+            output => (None, output),
+        };
+        let (so_far, simulation) = Default::default();
+        Self { subject, compiler, opt, output, intermediates, so_far, is_simulated, simulation }
+    }
+
+    /// The compiler's PTX, or its SPIR-V or AMDGPU assembly. Empty if it gave none.
+    pub(crate) fn code(&self) -> &str {
+        match &self.output {
+            Output::Ptx(text) | Output::Foreign(text, _) => text,
+            _ => "",
+        }
+    }
+
+    /// The PTX and its launches on the simulator. They are run when an oracle first asks.
+    pub(crate) fn simulation(&self) -> Result<&Simulation, &sim::Error> {
+        self.simulation.get_or_init(|| Simulation::of(self)).as_ref()
+    }
+
+    /// Whether an oracle with these needs can judge it.
+    pub(crate) fn meets(&self, needs: &[Need]) -> bool {
+        let is_ptx = matches!(self.output, Output::Ptx(_));
+        let has = |need: &Need| match need {
+            Need::CompilersIr => self.intermediates.is_some(),
+            Need::ForeignCode => matches!(self.output, Output::Foreign(..)),
+            Need::Ptx => is_ptx,
+            Need::LegalPtx => is_ptx && !self.so_far.has_failed(Kind::InvalidPtx),
+            Need::Launch => !self.subject.case.trials().is_empty(),
+            Need::Atomics => self.subject.has_atomics(),
+            Need::Simulator => self.is_simulated,
+        };
+        !self.so_far.is_final && needs.iter().all(has)
+    }
+
+    /// Takes in what one more oracle said.
+    pub(crate) fn hear(&mut self, mut opinion: Opinion) {
+        // A compiler may replace a module's layout, and do so after its middle end has used it.
+        if self.subject.ir.as_ref().is_some_and(|ir| ir.module.has_own_layout()) {
+            let count = opinion.failures.len();
+            opinion.failures.retain(|it| {
+                !it.is_of_running() || (self.opt != OptLevel::Full && it.kind() == Kind::WrongValue)
+            });
+            if opinion.failures.len() < count {
+                opinion.unchecked(OTHER_LAYOUT);
+            }
+        }
+        let stage = match &self.so_far.stages {
+            Some(stages) => stages.next,
+            None if self.intermediates.is_some() => Some(Stage::FrontEnd),
+            None => self.subject.source.as_ref().map(|_| Stage::BackEnd),
+        };
+        for failure in &mut opinion.failures {
+            failure.evidence.stage = failure.evidence.stage.or(stage);
+        }
+        self.so_far.add(opinion);
+    }
+}
