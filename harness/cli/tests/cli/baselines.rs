@@ -82,9 +82,9 @@ fn a_regression_stays_red_in_a_folder_that_is_its_own_baseline() {
     night(&sandbox, &both, "run --filter ^registers/warpsize --out x --baseline x").ended(0);
     again(&both).ended(1).said("3 new failures");
     again("").ended(0).said("3 fixed");
-    assert!(!sandbox.path("x/baseline.json").exists());
     again(SIGNED_MAX).ended(1);
     run(&sandbox, SIGNED_MAX, "--out x --baseline none").ended(1);
+    assert!(!sandbox.path("x/baseline.json").exists());
     again(SIGNED_MAX).ended(0);
 }
 

@@ -35,7 +35,10 @@ fn reproduce(sandbox: &Sandbox, options: &str, compiler: &str) -> String {
     let reproducer = sandbox.read(&format!("out/{}", text(&finding["reproducer"])));
     sandbox.write("again.ll", &reproducer);
     sandbox.run(&format!("again.ll {options} --compiler"), &[compiler]).ended(1);
-    assert_eq!(sandbox.report("out")["findings"][0]["id"], finding["id"]);
+    assert_eq!(sandbox.report("out")["findings"][0]["kind"], finding["kind"]);
+    if finding["basis"] != "topic" {
+        assert_eq!(sandbox.report("out")["findings"][0]["id"], finding["id"]);
+    }
     sandbox.run("again.ll", &[]).ended(0);
     assert_eq!(failures(sandbox), [""; 0]);
     reproducer
@@ -53,6 +56,11 @@ fn check_batch(misbehaviour: &str, options: &str, kind: &str) {
         [format!("together/registers/envreg5+registers/envreg8 {kind}")]
     );
     assert_eq!(reproduce(&sandbox, options, &compiler).matches("\ndefine ").count(), 2);
+}
+
+#[test]
+fn a_wrong_value_that_needs_a_neighbour_in_the_batch() {
+    check_batch("lower $1 | sed s/%envreg8/%envreg9/", "", "wrong-value");
 }
 
 #[test]

@@ -92,7 +92,7 @@ fn first_failure(
     };
     let first_alike = |start: usize, end: usize, batch: usize| {
         let asked = &candidates[start..end.min(candidates.len())];
-        let judged = asked.par_chunks(batch).map(|cases| harness.judge_with(&like.compiler, cases));
+        let judged = asked.par_chunks(batch).map(|cases| harness.try_with(&like.compiler, cases));
         let outcomes: Vec<Vec<Outcome>> = judged.collect::<Result<_, judge::Error>>()?;
         let alike = outcomes.into_iter().flatten().flat_map(|it| it.findings).filter(is_alike);
         let position = |found: &Finding| asked.iter().position(|it| it.id == found.evidence.case);

@@ -99,7 +99,11 @@ impl Format {
                     self.version
                 ));
             }
-            None => return Err("it has been changed as if it were text".into()),
+            None => {
+                return Err(
+                    "its line ends or its encoding were converted: copy it as a binary file".into(),
+                );
+            }
         }
         let (mut rest, mut frames) = (&rest[1..], VecDeque::new());
         loop {

@@ -81,6 +81,8 @@ pub(crate) struct Setup {
     pub is_default: bool,
     /// The run's, but for the second look at a failure that gives it its symptom.
     pub seed: u64,
+    /// A batch that fails, where none of its cases does alone, is cut down to a case of its own.
+    pub searches_batches: bool,
 }
 
 /// How far cases are taken.
@@ -123,6 +125,7 @@ impl Harness {
                         platform,
                         is_default: config.targets.is_empty(),
                         seed: config.seed,
+                        searches_batches: true,
                     });
                 }
             }
@@ -265,7 +268,12 @@ impl Harness {
             }
         }
         for (flags, batch) in batches {
-            outcomes.extend(self.judge_together(compiler, flags, &batch)?);
+            outcomes.extend(match setup.searches_batches {
+                true => self.judge_together(compiler, flags, &batch)?,
+                false => {
+                    self.judge_batch(compiler, flags, &batch, &Journal::default(), Reach::Devices)?
+                }
+            });
         }
         Ok(outcomes)
     }

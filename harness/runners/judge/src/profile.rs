@@ -45,6 +45,12 @@ impl Harness {
         self.judge_in(setup, &cases.iter().collect::<Vec<_>>())
     }
 
+    /// As [`Self::judge_with`], for a reducer's candidates, whose batch is of no interest in itself.
+    pub fn try_with(&self, compiler: &str, cases: &[Case]) -> Result<Vec<Outcome>, Error> {
+        let setup = Setup { is_default: true, searches_batches: false, ..self.setup_of(compiler)? };
+        self.judge_in(setup, &cases.iter().collect::<Vec<_>>())
+    }
+
     /// One of the first cases that the compiler probably fails on, or `None` if it compiles them
     /// all. They are LLVM IR, with one target and level. Nothing is judged, so this costs far less
     /// than [`Self::judge_with`] where many fail.

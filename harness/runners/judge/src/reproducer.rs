@@ -1,6 +1,6 @@
 //! The case file that shows a finding, and the command that runs it.
 
-use crate::{Config, DeviceName, compiled::Compiled};
+use crate::{Config, DeviceName, compiled::Compiled, oracles::directives};
 use case::{Case, Execution, Language};
 use schema::{Finding, Kind};
 use std::path::Path;
@@ -35,6 +35,14 @@ impl Reproducer {
         // The lines for lit had no part in the finding, and may use a header's name as a prefix.
         if case.has_run_lines() {
             pinned.source = case.code();
+        }
+        // With no result to compare and no ptxas, only a directive lets it pass once it compiles.
+        if matches!(kind, Kind::Crash | Kind::Timeout)
+            && pinned.execution != Execution::Callers
+            && compiled.subject.platform.nvptx().is_some()
+            && matches!(directives::parse(&pinned, false), Ok(None))
+        {
+            pinned.source += &format!("{} CHECK: .target\n", case.language.comment());
         }
         let quoted = toolchain::from_any_folder(compiler);
         Self {

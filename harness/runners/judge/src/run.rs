@@ -178,7 +178,7 @@ impl Harness {
             |it: &Outcome| it.findings.iter().find(|it| it.kind.is_of_execution())?.symptom;
         let failing = outcomes.iter().filter(|it| setup.seed != 0 && of_execution(it).is_some());
         let failing: FxHashSet<&str> = failing.map(|it| it.result.id.as_str()).collect();
-        let (setup, mut cases) = (Setup { seed: 0, ..setup }, Vec::new());
+        let (setup, mut cases) = (Setup { seed: 0, searches_batches: false, ..setup }, Vec::new());
         for item in items.iter().filter(|item| failing.contains(item.id())) {
             cases.extend(match selection.at_default_seed.get(item.id()) {
                 Some(case) => Some(Cow::Borrowed(case)),

@@ -1,6 +1,6 @@
 //! A batch that a compiler fails on, although it takes each of its cases.
 
-use super::{Bench, Judged, is_at_a_limit};
+use super::{Bench, Judged, is_at_a_limit, is_of_code};
 use crate::{Error, Harness, Outcome, harness::Reach, subject::Subject};
 use case::{Case, Execution};
 use rustc_hash::FxHashMap;
@@ -52,18 +52,18 @@ impl Batch<'_> {
         attempt.symbols.iter().map(|symbol| self.positions[symbol.as_str()]).collect()
     }
 
-    /// Judges again, alone, the cases whose PTX is illegal only as a part of a module's, and returns
-    /// those modules. One case is tried for each finding.
+    /// Judges again, alone, the cases whose PTX is illegal or wrong only as a part of a module's, and
+    /// returns those modules. One case is tried for each complaint of ptxas, and for each other kind.
     fn clear_the_framed(&mut self) -> Result<Vec<Members>, Error> {
-        let is_illegal = |outcome: &Outcome| {
-            let finding = outcome.findings.iter().find(|it| it.kind == Kind::InvalidPtx);
-            finding.map(|finding| finding.id.clone())
+        let charge = |outcome: &Outcome| {
+            let finding = outcome.findings.iter().find(|it| is_of_code(it.kind))?;
+            Some((finding.kind, (finding.kind == Kind::InvalidPtx).then(|| finding.id.clone())))
         };
-        let mut accused: BTreeMap<String, (Members, Vec<usize>)> = BTreeMap::new();
+        let mut accused: BTreeMap<_, (Members, Vec<usize>)> = BTreeMap::new();
         let shared = self.judged.attempts.iter().filter(|attempt| attempt.symbols.len() > 1);
         for attempt in shared.filter(|attempt| matches!(attempt.ending, Ending::Compiled)) {
             for at in self.members(attempt) {
-                if let Some(id) = is_illegal(&self.judged.outcomes[at]) {
+                if let Some(id) = charge(&self.judged.outcomes[at]) {
                     accused.entry(id).or_insert_with(|| (self.members(attempt), vec![])).1.push(at);
                 }
             }
@@ -72,11 +72,11 @@ impl Batch<'_> {
         for (id, (module, cases)) in accused {
             let alone = |at: usize, reach| self.bench.judge(&[self.subjects[at]], reach);
             let first = alone(cases[0], Reach::Host)?.outcomes;
-            if first.iter().filter_map(is_illegal).all(|own| own != id) {
+            if first.iter().filter_map(charge).all(|own| own != id) {
                 for at in cases {
                     self.judged.outcomes[at] = alone(at, Reach::Devices)?.outcomes.remove(0);
                 }
-                modules.push(module);
+                modules.extend(Some(module).filter(|it| !modules.contains(it)));
             }
         }
         Ok(modules)
@@ -124,7 +124,7 @@ impl Batch<'_> {
         Ok(smallest.map(|failing| failing.remarking(remark)))
     }
 
-    /// One case with the code and the launches of all the members.
+    /// One case with the code of all the members, and the launches of those that have no failure.
     fn join(&self, members: &[usize]) -> Case {
         let subjects = || members.iter().map(|&at| self.subjects[at]);
         let mut names: Vec<_> = subjects().take(MOST_NAMED).map(|it| it.case.id.clone()).collect();
@@ -144,7 +144,9 @@ impl Batch<'_> {
             case.source =
                 toolchain::join_ir(subjects().filter_map(|it| Some(&*it.ir.as_ref()?.text)));
         }
-        let trials: Vec<_> = subjects().flat_map(|it| it.case.trials()).cloned().collect();
+        let is_right_alone = |at: &&usize| self.judged.outcomes[**at].findings.is_empty();
+        let launched = members.iter().filter(is_right_alone).map(|&at| self.subjects[at]);
+        let trials: Vec<_> = launched.flat_map(|it| it.case.trials()).cloned().collect();
         case.execution =
             if trials.is_empty() { Execution::Callers } else { Execution::Trials(trials) };
         case

@@ -65,12 +65,12 @@ impl<'a> Bench<'a> {
         Ok(self.fault_in(&subject, self.judge(&[&subject], Reach::Host)?))
     }
 
-    /// The compiler's fault, if it gave no legal code for the only case that was judged.
+    /// The compiler's fault, if it gave no code, or illegal or wrong code, for the only case that was judged.
     fn fault_in(self, subject: &Subject<'_>, mut judged: Judged) -> Option<Failing> {
         let complaint = judged.attempts.iter().find_map(Attempt::complaint);
         let mut outcome = judged.outcomes.pop()?;
-        let is_of_code = |kind| complaint.is_some() || kind == Kind::InvalidPtx;
-        let at = outcome.findings.iter().position(|finding| is_of_code(finding.kind))?;
+        let at =
+            outcome.findings.iter().position(|it| complaint.is_some() || is_of_code(it.kind))?;
         let finding = outcome.findings.swap_remove(at);
         outcome.result.failures.retain(|failure| failure.finding == finding.id);
         outcome.findings = vec![finding];
@@ -87,6 +87,11 @@ impl<'a> Bench<'a> {
     fn is_slow(self, parts_took: Duration) -> bool {
         parts_took >= self.harness.config.timeout / 4 * 3
     }
+}
+
+/// Whether a failure of this kind says that the compiler's code is illegal or wrong.
+fn is_of_code(kind: Kind) -> bool {
+    matches!(kind, Kind::InvalidPtx | Kind::WrongValue | Kind::Fault | Kind::WeakOrdering)
 }
 
 fn is_at_a_limit(complaint: &Complaint) -> bool {

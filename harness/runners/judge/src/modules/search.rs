@@ -3,6 +3,7 @@
 use super::{Bench, Failing};
 use crate::{Error, harness::Reach};
 use case::Case;
+use schema::Basis;
 use std::time::Duration;
 
 /// Enough to find five parts among 240.
@@ -67,7 +68,9 @@ impl<F: Fn(&[usize]) -> Case> Search<'_, F> {
             return Ok(false);
         };
         self.tries_at_a_limit += usize::from(found.hit_a_limit);
-        let is_alike = found.outcome.findings[0].id == self.failing.outcome.findings[0].id;
+        let (new, old) = (&found.outcome.findings[0], &self.failing.outcome.findings[0]);
+        // A signature that is only the case's id differs from module to module.
+        let is_alike = new.id == old.id || (new.kind, new.basis) == (old.kind, Basis::Topic);
         if is_alike {
             (self.parts, self.failing) = (parts, found);
         }

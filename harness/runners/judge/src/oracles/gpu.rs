@@ -215,7 +215,7 @@ impl<'h> OnGpu<'h> {
             Trouble::Fault(error) => fault(Breakdown::Fault(error.name.to_string())),
             Trouble::Overran { .. } => fault(Breakdown::Overran),
             Trouble::Hung if !job.is_short() => Agreement::Undecided(format!(
-                "{label} ran out of --timeout, which right code might do too"
+                "{label} did not finish within --timeout, and correct code might need as long"
             )),
             Trouble::Hung => fault(Breakdown::Hung),
             Trouble::Rejected { error, .. } if error.is_invalid_ptx() && self.is_native(job) => {

@@ -79,7 +79,7 @@ impl Oracle for Values {
                         && !limits::suffice_for(case.subject, launch) =>
                 {
                     opinion.unchecked(format!(
-                        "the simulator ran out of {limit}, which right code might do too"
+                        "the simulator ran out of {limit}, and correct code might need as much"
                     ));
                 }
                 Err(error) => opinion.add(of_error(case, error)),

@@ -67,14 +67,13 @@ fn write_issue(table: &mut Table, old: Option<&Issue>, issue: &Issue) {
             table["example"] = value(example);
         }
     }
-    let lists: [(&str, fn(&Issue) -> &[String]); 3] = [
-        ("compilers", |it| &it.compilers),
-        ("fixed", |it| &it.fixed),
-        ("operations", |it| &it.operations),
-    ];
-    for (key, list) in lists {
-        if old.map(list).unwrap_or_default() != list(issue) {
-            edit_list(&mut table[key], list(issue));
+    for (key, before, words) in [
+        ("compilers", old.map(|it| &it.compilers), &issue.compilers),
+        ("fixed", old.map(|it| &it.fixed), &issue.fixed),
+        ("operations", old.map(|it| &it.operations), &issue.operations),
+    ] {
+        if before.map_or(!words.is_empty(), |before| before != words) {
+            edit_list(&mut table[key], words);
         }
     }
     if old.is_some_and(|it| !it.fixed.is_empty()) && issue.fixed.is_empty() {
