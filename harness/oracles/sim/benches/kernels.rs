@@ -68,6 +68,8 @@ fn kernels(criterion: &mut Criterion) {
         assert_eq!(simulate(), Some(on_host()));
         let mut group = criterion.benchmark_group(name);
         group.bench_function("simulated", |bencher| bencher.iter(simulate));
+        let watching = Options { races: true, ..Options::default() };
+        group.bench_function("races", |bencher| bencher.iter(|| program.run(&launch, &watching)));
         group.bench_function("native", |bencher| bencher.iter(on_host));
     }
 }
