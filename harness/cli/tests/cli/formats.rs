@@ -60,6 +60,12 @@ fn case_file_known_issues_and_configuration_version_1() {
 }
 
 #[test]
+fn known_issues_version_2() {
+    let files = [&*sample("known-issues-2.toml"), &sample("case-1.ll")];
+    Sandbox::new().run("--target sm_80 --opt 0 --known", &files).ended(0).said("1 known finding");
+}
+
+#[test]
 fn the_published_schema_is_current() {
     let published =
         std::fs::read_to_string(repository().join("reports/report.schema.json")).unwrap();

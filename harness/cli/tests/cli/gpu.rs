@@ -174,6 +174,25 @@ fn the_hardware_check_picks_a_target_that_the_card_has() {
     }
 }
 
+fn check_recording(path: &std::path::Path, is_of_hardware: bool) {
+    let agreement = judge::check_recording(path).unwrap();
+    assert!(
+        agreement.card.is_hardware() == is_of_hardware && agreement.launches > 0,
+        "{agreement:?}"
+    );
+    assert_eq!(agreement.disagreements, [""; 0], "{}", path.display());
+}
+
+/// This file is not from hardware. `run --device gpu --record` made it through warpcheck's own driver
+/// library, with the refusal to record that device switched off.
+#[test]
+fn the_simulator_agrees_with_a_recording_of_its_driver_library() {
+    check_recording(
+        &repository().join("harness/cli/tests/cli/warpcheck-simulator.recording"),
+        false,
+    );
+}
+
 /// Until there is a recording, this holds the README to saying so.
 #[test]
 fn the_simulator_agrees_with_the_recorded_hardware() {
@@ -182,11 +201,7 @@ fn the_simulator_agrees_with_the_recorded_hardware() {
         .map(|entry| entry.unwrap().path());
     let recordings: Vec<_> =
         files.filter(|path| path.extension().is_some_and(|it| it == "recording")).collect();
-    for path in &recordings {
-        let agreement = judge::check_recording(path).unwrap();
-        assert!(agreement.card.is_hardware() && agreement.launches > 0, "{agreement:?}");
-        assert_eq!(agreement.disagreements, [""; 0], "{}", path.display());
-    }
+    recordings.iter().for_each(|path| check_recording(path, true));
     assert!(recordings.iter().map(|path| path.metadata().unwrap().len()).sum::<u64>() < 5 << 20);
     let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
     assert_eq!(readme.contains("has not yet run on hardware"), recordings.is_empty());

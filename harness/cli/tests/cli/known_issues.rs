@@ -1,6 +1,6 @@
 //! Known issues cover what was recorded and nothing else, and one command records it.
 
-use crate::sandbox::{Ran, Sandbox, edited, list, text};
+use crate::sandbox::{Ran, Sandbox, edited, list, repository, text};
 
 const CASES: &str = "--filter ^atomics/rmw/u(max|min)/i(32|64)/monotonic/device/global";
 const SIGNED_MAX: &str = r"s/max\.u32/max.s32/";
@@ -122,4 +122,36 @@ fn a_first_version_file_that_cannot_tell_fails_the_run_and_names_the_command() {
     update(&sandbox).said("0 new issues, 1 updated");
     run(&sandbox, SIGNED_MAX, "--known known.toml").ended(0);
     assert_eq!(list(&sandbox.report("out")["findings"])[0]["known"]["reason"], "signed");
+}
+
+/// Wrong edits to operations that have a known issue in llc 22, each with cases that fail already.
+const WRONG_EDITS: [(&str, &str); 10] = [
+    ("operations/fneg/f32$", r"s/\bneg\.f32/abs.f32/"),
+    ("operations/fabs/f16$", r"s/\babs\.f16/neg.f16/"),
+    ("operations/frem/f32$", r"s/cvt\.rzi\.f32/cvt.rni.f32/"),
+    ("operations/fptosi/f32-i(1|32)$", r"s/cvt\.rzi\.s32/cvt.rni.s32/"),
+    ("operations/fptoui/f32-i1$", r"s/setp\.eq\./setp.gt./; s/setp\.gt\.b/setp.gt.s/"),
+    ("operations/ldexp/f16$", r"s/setp\.gt\.u32/setp.lt.u32/"),
+    ("operations/shl-ext/i16$", r"s/mul\.wide\.s16/mul.wide.u16/"),
+    ("operations/global/a2i48$", r"s/= \{[0-9]+,/= {1,/"),
+    ("atomics/rmw/fadd/f32/monotonic/device/global$", r"s/\.add\.f32/.exch.b32/"),
+    ("atomics/rmw/add/i32/acq_rel/system/global$", r"s/atom\.global/atom.cta.global/"),
+];
+
+#[test]
+#[ignore = "needs llc-22"]
+fn the_nightly_is_green_on_llc_22_and_red_for_each_wrong_edit_to_what_fails_already() {
+    let sandbox = Sandbox::new();
+    let wrapper = "#!/bin/sh\nllc-22 \"$@\" || exit\nfor last; do :; done\n\
+                   [ -f \"$last\" ] && sed -E -i -f \"$(dirname \"$0\")/edits\" \"$last\"\nexit 0\n";
+    sandbox.write("llc", wrapper).command("chmod").args(["+x", "llc"]).status().unwrap();
+    let config = repository().join("contrib/nightly/warpcheck.toml");
+    let nightly = |cases: &str, edits: &str| {
+        let words = format!("--compiler ./llc --filter ^{cases} --config");
+        sandbox.write("edits", edits).run(&words, &[config.to_str().unwrap()])
+    };
+    for (cases, edit) in WRONG_EDITS {
+        nightly(cases, r"s/%r([0-9<])/%word\1/g").ended(0).said("known finding");
+        nightly(cases, edit).ended(1).said("not covered by the known issue");
+    }
 }

@@ -40,7 +40,7 @@ fn a_default_is_lowered_for_an_old_llc_and_a_choice_is_not() {
     sandbox.run("add.ll --compiler llc-15 --target sm_80:ptx87", &[]).ended(2);
     sandbox
         .run("--compiler llc-15 --filter ^atomics/rmw/usub_sat/i32/monotonic/device/global", &[])
-        .ended(0)
+        .ended(2)
         .said("1 unsupported");
 }
 
@@ -74,7 +74,7 @@ fn ptxas_rejects_only_the_guilty_case_of_a_batch() {
 fn variables_that_do_not_fit_are_not_the_compilers_fault() {
     let sandbox = Sandbox::new();
     sandbox.write("big.ll", "@c = addrspace(4) global [70000 x i8] zeroinitializer");
-    sandbox.warpcheck("run big.ll --out out --ptxas ptxas --compiler llc-22", &[]).ended(0);
+    sandbox.warpcheck("run big.ll --out out --ptxas ptxas --compiler llc-22", &[]).ended(2);
     assert_eq!(sandbox.verdicts(), ["big.ll unchecked"]);
 }
 

@@ -175,14 +175,14 @@ impl<'a> Refresh<'a> {
         let is_file = case.is_some_and(|it| it.origin() == Origin::File);
         let rank = |(position, issue): (usize, &Issue)| {
             let old = self.before.get(position).unwrap_or(issue);
-            let has_case = case.is_some_and(|case| {
-                old.has_example(case) || old.recorded.iter().any(|it| it.symptom_of(case).is_some())
-            });
+            let is_example = case.is_some_and(|case| old.has_example(case));
+            let is_recorded = |case| old.recorded.iter().any(|it| it.symptom_of(case).is_some());
+            let has_case = is_example || case.is_some_and(is_recorded);
             // A file's failure is not reduced, so it lacks the signature that a campaign gave.
             let is_unnamed =
                 is_file && finding.basis != Basis::Message && issue.kind == finding.kind;
             let fits = issue.describes(finding) || (has_case && is_unnamed);
-            fits.then_some((!issue.is_of(self.tool), !has_case, position))
+            fits.then_some((!issue.is_of(self.tool), !is_example, !has_case, position))
         };
         let best = self.issues.iter().enumerate().filter_map(rank).min();
         let position = best.map_or(self.issues.len(), |(.., position)| position);
