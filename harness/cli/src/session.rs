@@ -42,8 +42,8 @@ impl Session {
         if let Some(path) = &session.known_file {
             session.known = judge::read_toml(path)?;
         }
-        if let Some(path) = choose(&options.baseline, &file.baseline) {
-            session.baseline = Baseline::read(&path, &session.out, options.baseline.is_none())?;
+        if let Some(path) = options.baseline.as_ref().or(file.baseline.as_ref()) {
+            session.baseline = Baseline::read(path, &session.out, options.baseline.is_none())?;
         }
         Ok(session)
     }

@@ -80,6 +80,7 @@ fn a_regression_stays_red_in_a_folder_that_is_its_own_baseline() {
         again(&both).ended(1).said("3 new failures");
     }
     night(&sandbox, &both, "run --filter ^registers/warpsize --out x --baseline x").ended(0);
+    night(&sandbox, &both, &format!("run {CASES} --out x")).ended(1);
     again(&both).ended(1).said("3 new failures");
     again("").ended(0).said("3 fixed");
     again(SIGNED_MAX).ended(1);
@@ -98,6 +99,46 @@ fn releases_with_different_ptx_versions_are_compared() {
     run(SIGNED_MAX, "--target sm_90:ptx85 --out old").ended(1);
     run(SIGNED_MIN, "--target sm_90:ptx87 --out new").ended(1);
     sandbox.warpcheck("report diff old new", &[]).ended(1).said("3 new failures, 3 fixed, 0 still");
+}
+
+#[test]
+fn a_merge_keeps_how_its_shards_compared() {
+    let sandbox = Sandbox::new();
+    run(&sandbox, SIGNED_MAX, "--out monday").ended(1);
+    for (edits, status, said) in [
+        (SIGNED_MAX.into(), 0, "3 still failing"),
+        (format!("{SIGNED_MAX}; {UNKNOWN_MIN}"), 1, "3 no longer judged"),
+    ] {
+        for shard in 0..2 {
+            run(&sandbox, &edits, &format!("--baseline monday --shard {shard}/2 --out s{shard}"));
+        }
+        sandbox.warpcheck("report merge -o all s0 s1", &[]).ended(status).said(said);
+    }
+}
+
+#[test]
+fn compilers_that_cannot_be_paired_are_not_green() {
+    let sandbox = Sandbox::new();
+    let run = |names: [&str; 2], options: &str| {
+        let [a, b] = names.map(|name| edited(&format!("s/{name}//")));
+        sandbox.warpcheck(
+            &format!("run --ptxas none {CASES} {options}"),
+            &["--compiler", &a, "--compiler", &b],
+        )
+    };
+    run(["aaa", "bbb"], "--out monday").ended(0);
+    run(["aaa", "ccc"], "--out out --baseline monday").ended(0);
+    run(["ccc", "ddd"], "--out out --baseline monday").ended(1).said("which compiler");
+}
+
+#[test]
+#[ignore = "needs llc-19, llc-22, clang-22 and clang-23"]
+fn an_llc_is_compared_with_an_llc_and_a_clang_with_a_clang() {
+    let (sandbox, run) =
+        (Sandbox::new(), "run --ptxas none --filter ^operations/(br/i8|fneg/f32)$");
+    sandbox.warpcheck(&format!("{run} --compiler llc-19 --compiler clang-22 --out old"), &[]);
+    sandbox.warpcheck(&format!("{run} --compiler clang-23 --compiler llc-22 --out new"), &[]);
+    sandbox.warpcheck("report diff old new", &[]).ended(0).said("0 new failures, 1 fixed, 2 still");
 }
 
 #[test]

@@ -124,6 +124,22 @@ fn a_first_version_file_that_cannot_tell_fails_the_run_and_names_the_command() {
     assert_eq!(list(&sandbox.report("out")["findings"])[0]["known"]["reason"], "signed");
 }
 
+#[test]
+fn a_campaigns_issue_whose_reproducer_changed_is_new_until_one_update() {
+    let sandbox = Sandbox::new();
+    let fuzz = |edits: &str, options: &str| {
+        night(&sandbox, edits, &format!("fuzz --target sm_90 --opt 2 --out out {options}"))
+    };
+    let [first, second] = ["mul", "add"].map(|opcode| format!(r"s/div\.rn\.f32/{opcode}.rn.f32/"));
+    fuzz(&first, "--cases 48").ended(1);
+    update(&sandbox);
+    let harmless = format!(r"{first}; s/(ld\.param\.[ub]64\s+(%\w+).*)/\1\nadd.s64 \2, \2, 0;/");
+    fuzz(&harmless, "--cases 1 --known known.toml").ended(0);
+    fuzz(&second, "--cases 1 --known known.toml").ended(1);
+    update(&sandbox).said("0 new issues");
+    fuzz(&second, "--cases 1 --known known.toml").ended(0);
+}
+
 /// Wrong edits to operations that have a known issue in llc 22, each with cases that fail already.
 const WRONG_EDITS: [(&str, &str); 10] = [
     ("operations/fneg/f32$", r"s/\bneg\.f32/abs.f32/"),

@@ -109,14 +109,17 @@ impl Folder {
         campaign.chain(edited).collect()
     }
 
-    /// Writes the report. `baseline` is kept beside it, and without one the report is the folder's
-    /// baseline from now on.
-    pub fn write(&self, report: &Report, baseline: Option<&Report>) -> Result<(), Error> {
-        let kept = self.path.join(BASELINE_FILE);
-        if let Some(baseline) = baseline {
-            check_replaceable(&kept, REPORT_MARK)?;
-            publish(draft(&kept, |out| json::write(baseline, out))?, &kept)?;
+    /// Keeps the report that the next night is compared with, or with `None` drops it.
+    pub fn set_baseline(&self, baseline: Option<&Report>) -> Result<(), Error> {
+        let path = self.path.join(BASELINE_FILE);
+        check_replaceable(&path, REPORT_MARK)?;
+        match baseline {
+            Some(baseline) => publish(draft(&path, |out| json::write(baseline, out))?, &path),
+            None => fs::remove_file(&path).map_err(Error::io("remove", path)),
         }
+    }
+
+    pub fn write(&self, report: &Report) -> Result<(), Error> {
         let mut reproducers = Vec::new();
         for finding in report.findings.iter().filter(|it| !it.reproducer_text.is_empty()) {
             reproducer_path(&self.path, &finding.reproducer)?;
@@ -130,9 +133,6 @@ impl Folder {
         let mut ledger = Ledger::read(&self.path);
         ledger.write(&reproducers)?;
         drafts.into_iter().try_for_each(|(draft, path)| publish(draft, &path))?;
-        if baseline.is_none() && json::read(&kept).is_ok_and(|it| it.is_kept_baseline) {
-            fs::remove_file(&kept).map_err(Error::io("remove", kept))?;
-        }
         let current: FxHashSet<_> = report.findings.iter().map(|it| stem(&it.reproducer)).collect();
         let is_campaigns =
             |name: &str| self.campaign_copy.as_ref().is_some_and(|copy| copy.join(name).exists());

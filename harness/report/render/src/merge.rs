@@ -22,6 +22,9 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
         part.findings.into_iter().for_each(|finding| finding.join(&mut findings));
         whole.cases.extend(part.cases);
         whole.partial |= part.partial;
+        if let Some((sum, changes)) = whole.changes.as_mut().zip(part.changes) {
+            sum.add_shard(changes);
+        }
         whole.started = whole.started.min(part.started);
         whole.timings.cpu_seconds += part.timings.cpu_seconds;
         whole.timings.wall_seconds = whole.timings.wall_seconds.max(part.timings.wall_seconds);
@@ -37,7 +40,7 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
         let mut own = whole.findings.iter().filter(|finding| finding.compiler == fixed.compiler);
         !own.any(|it| it.known.iter().chain(&it.resembles).any(|it| it.reason == fixed.reason))
     });
-    (whole.shard, whole.changes) = (None, None);
+    whole.shard = None;
     whole.sort();
     Ok(whole)
 }
@@ -59,6 +62,10 @@ fn shard_of(report: &Report) -> Shard {
     report.shard.unwrap_or(Shard { index: 0, count: 1 })
 }
 
+fn baseline_of(report: &Report) -> Option<&str> {
+    report.changes.as_ref().map(|changes| changes.baseline_started.as_str())
+}
+
 /// The shards are in order.
 fn check_fit(shards: &[(&Path, Report)]) -> Result<(), Error> {
     let Some((first_path, first)) = shards.first() else {
@@ -68,6 +75,7 @@ fn check_fit(shards: &[(&Path, Report)]) -> Result<(), Error> {
     for (path, report) in shards {
         let differences = [
             ("shard count", shard_of(report).count != count),
+            ("baseline", baseline_of(report) != baseline_of(first)),
             ("seed", report.seed != first.seed),
             ("version of warpcheck", report.warpcheck != first.warpcheck),
             ("compiler or compiler version", report.compilers != first.compilers),

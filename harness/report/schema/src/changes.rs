@@ -20,6 +20,32 @@ pub struct Changes {
     pub lost: Vec<Loss>,
 }
 
+impl Changes {
+    /// Adds how another shard of the run compared with the same baseline.
+    pub fn add_shard(&mut self, other: Self) {
+        let lists = [
+            (&mut self.new, other.new),
+            (&mut self.fixed, other.fixed),
+            (&mut self.still_failing, other.still_failing),
+        ];
+        for (sums, changes) in lists {
+            for change in changes {
+                let marks = |it: &Change| (it.failed_otherwise, it.known);
+                match sums
+                    .iter_mut()
+                    .find(|it| it.finding == change.finding && marks(it) == marks(&change))
+                {
+                    Some(sum) => sum.cases += change.cases,
+                    None => sums.push(change),
+                }
+            }
+        }
+        // Each shard has the failures of all the others there.
+        self.not_judged.clear();
+        self.lost.extend(other.lost);
+    }
+}
+
 /// The cases of one finding that changed in the same way.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Change {

@@ -198,6 +198,17 @@ impl Listing {
         };
         opcodes.filter(|it| !only_moves(it)).collect()
     }
+
+    /// The opcodes, without those that addresses are made with, as any build may pick others.
+    pub fn computing_opcodes(&self) -> impl Iterator<Item = &str> {
+        self.opcodes().into_iter().filter(|opcode| {
+            let (name, ty) = (opcode.split('.').next(), opcode.rsplit('.').next());
+            let is_arithmetic = matches!(name, Some("add" | "mul" | "mad" | "shl" | "or" | "cvt"));
+            let is_on_words = matches!(ty, Some("s32" | "u32" | "b32" | "s64" | "u64" | "b64"));
+            let has_float = opcode.contains(".f") || opcode.contains(".bf");
+            has_float || !is_arithmetic || !is_on_words
+        })
+    }
 }
 
 /// A value that the source does not allow.

@@ -55,7 +55,7 @@ pub struct Report {
     /// The run was stopped early, or shards are missing, so some cases are absent.
     #[serde(default)]
     pub partial: bool,
-    /// This is the `baseline.json` of a folder, which warpcheck deletes when it is outdated.
+    /// This is the `baseline.json` of a folder, which `--baseline none` deletes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_kept_baseline: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -62,12 +62,12 @@ impl Causes {
         self.0.entry(id.into()).and_modify(|cause| cause.finding.cases += 1);
     }
 
-    /// The forms that the batches before `batch` showed.
-    pub(crate) fn to_avoid(&self, compiler: &str, batch: u64) -> Vec<(Kind, Ingredients)> {
+    /// The forms that the batches before `batch` showed, each with its cause's finding.
+    pub(crate) fn to_avoid(&self, compiler: &str, batch: u64) -> Vec<(&Finding, &Ingredients)> {
         let mut avoided = Vec::new();
         for cause in self.0.values().filter(|cause| cause.finding.compiler == compiler) {
             let earlier = cause.forms.iter().filter(|form| form.batch < batch);
-            avoided.extend(earlier.map(|form| (cause.finding.kind, form.ingredients.clone())));
+            avoided.extend(earlier.map(|form| (&cause.finding, &form.ingredients)));
         }
         avoided
     }
@@ -94,7 +94,9 @@ impl Causes {
             let is_same = |cause: &&Cause| {
                 let has_opcodes =
                     || opcodes.is_some() && naming::opcodes(&cause.finding) == opcodes;
-                cause.is_like(sighting.finding) && (cause.is_in(&it.remains) || has_opcodes())
+                !share.known.covers(&cause.finding)
+                    && cause.is_like(sighting.finding)
+                    && (cause.is_in(&it.remains) || has_opcodes())
             };
             let found = self.0.values().find(is_same).map(|it| it.finding.signature.as_str());
             if let Some(same) = known.or(found) {

@@ -3,9 +3,12 @@
 //! No random kernel was ever recorded, so the evidence is of another sort. A compiler's or an
 //! assembler's message names its cause. Any other issue must first be confirmed: its recorded cases
 //! are run, and must fail exactly as they did. A failure is then put down to it if an oracle names
-//! the same cause, or if the reduced kernel still needs the issue's operations.
+//! the same cause, or if the reduced kernel still needs operations that one of those cases has.
 
-use crate::{Error, Reduction, naming::cause_in};
+use crate::{
+    Error, Reduction,
+    naming::{cause_in, with_signature},
+};
 use case::{Case, Language};
 use catalog::Platform;
 use judge::{Harness, Outcome};
@@ -25,6 +28,8 @@ struct KnownCause {
     issue: Issue,
     /// The ways in which it appears in a kernel.
     forms: Vec<Ingredients>,
+    /// Those of them that were seen to fail as recorded, or all if a message names the cause.
+    proven: Vec<Ingredients>,
     status: Status,
 }
 
@@ -47,13 +52,16 @@ impl KnownCauses {
         let coverage = Coverage::new(known, std::slice::from_ref(compiler));
         let issues: Vec<&Issue> = known.of(compiler).collect();
         let checked = issues.into_par_iter().map(|issue| {
-            let (status, changed) = match issue.kind {
-                Kind::Crash | Kind::InvalidPtx | Kind::Directive => (Status::Confirmed, Vec::new()),
-                _ => confirm(issue, harness, compiler, &coverage)?,
-            };
             let texts = [&issue.signature].into_iter().chain(&issue.operations);
-            let forms = texts.map(|text| cause_in(text)).collect();
-            Ok((KnownCause { issue: issue.clone(), forms, status }, changed))
+            let (forms, issue): (Vec<_>, _) =
+                (texts.map(|text| cause_in(text)).collect(), issue.clone());
+            let mut cause =
+                KnownCause { issue, proven: forms.clone(), forms, status: Status::Confirmed };
+            let changed = match cause.issue.kind {
+                Kind::Crash | Kind::InvalidPtx | Kind::Directive => Vec::new(),
+                _ => cause.confirm(harness, compiler, &coverage)?,
+            };
+            Ok((cause, changed))
         });
         let (causes, changed): (_, Vec<_>) = checked.collect::<Result<_, Error>>()?;
         Ok((Self(causes), changed.concat()))
@@ -61,24 +69,30 @@ impl KnownCauses {
 
     /// What the generator should leave out.
     pub(crate) fn to_avoid(&self) -> impl Iterator<Item = (Kind, Ingredients)> {
-        self.forms(|status| status != Status::Changed)
-    }
-
-    /// What is certain to go wrong, so that a failure of a kernel that has it is no news.
-    pub(crate) fn confirmed(&self) -> impl Iterator<Item = (Kind, Ingredients)> {
-        self.forms(|status| status == Status::Confirmed)
-    }
-
-    fn forms(&self, is_wanted: fn(Status) -> bool) -> impl Iterator<Item = (Kind, Ingredients)> {
-        let causes = self.0.iter().filter(move |cause| is_wanted(cause.status));
+        let causes = self.0.iter().filter(|cause| cause.status != Status::Changed);
         causes.flat_map(|cause| cause.forms.iter().map(|form| (cause.issue.kind, form.clone())))
+    }
+
+    /// What is certain to give wrong values.
+    pub(crate) fn wrong_operations(&self) -> impl Iterator<Item = &Ingredients> {
+        let causes = self.0.iter().filter(|cause| cause.issue.kind == Kind::WrongValue);
+        causes.flat_map(|cause| &cause.proven)
+    }
+
+    /// Whether a finding would be taken for known, so that nothing joins it without evidence.
+    pub(crate) fn covers(&self, finding: &Finding) -> bool {
+        let is_its = |it: &KnownCause| {
+            it.issue.signature == finding.signature && it.issue.kind == finding.kind
+        };
+        self.0.iter().any(|cause| cause.status == Status::Confirmed && is_its(cause))
     }
 
     /// The signature of the issue whose operations `failure` still needs when it is reduced.
     pub(crate) fn signature_for(&self, failure: &Finding, reduction: &Reduction) -> Option<&str> {
-        let fits = |KnownCause { issue, forms, status }: &&KnownCause| {
-            *status != Status::Changed
-                && issue.kind == failure.kind
+        let fits = |KnownCause { issue, forms, proven, status }: &&KnownCause| {
+            // An unconfirmed issue only lends its name: the finding is new all the same.
+            let forms = if *status == Status::Unconfirmed { forms } else { proven };
+            issue.kind == failure.kind
                 && (failure.basis == Basis::Topic
                     || issue.signature.starts_with(&failure.signature))
                 && forms.iter().any(|form| form.are_in(&reduction.remains))
@@ -104,38 +118,56 @@ impl KnownCauses {
     }
 }
 
-/// An issue's status, with the outcomes of the cases that fail in another way than was recorded.
-fn confirm(
-    issue: &Issue,
-    harness: &Harness,
-    compiler: &Tool,
-    coverage: &Coverage<'_>,
-) -> Result<(Status, Vec<Outcome>), Error> {
-    let mut cases = recorded_cases(issue, compiler);
-    let reproducer = issue.reproducer(compiler);
-    if let Some(reproducer) = reproducer {
-        let id = format!("the reproducer of {}", issue.signature);
-        let case = Case::parse(&id, Language::Llvm, &reproducer.case, Path::new(""));
-        cases.push(case.map_err(|cause| Error::BadReproducer { case: id, cause })?);
-    }
-    let (mut status, mut changed) = (Status::Unconfirmed, Vec::new());
-    for Outcome { mut result, mut findings, .. } in harness.judge_with(&compiler.name, &cases)? {
-        findings.retain(|it| it.kind.shares_an_oracle_with(issue.kind));
-        let is_as_recorded = match reproducer.filter(|_| result.origin() == Origin::File) {
-            Some(reproducer) => findings.iter().any(|it| reproducer.is_shown_by(it)),
-            None => findings.iter().all(|it| coverage.covering(&result, it).is_some()),
-        };
-        if findings.is_empty() {
-            continue;
-        } else if is_as_recorded {
-            status = Status::Confirmed;
-            continue;
+impl KnownCause {
+    /// Runs its recorded cases, and returns the outcomes of those that fail in another way.
+    fn confirm(
+        &mut self,
+        harness: &Harness,
+        compiler: &Tool,
+        coverage: &Coverage<'_>,
+    ) -> Result<Vec<Outcome>, Error> {
+        let issue = &self.issue;
+        let (mut cases, reproducer) = (recorded_cases(issue, compiler), issue.reproducer(compiler));
+        if let Some(reproducer) = reproducer {
+            let id = format!("the reproducer of {}", issue.signature);
+            let case = Case::parse(&id, Language::Llvm, &reproducer.case, Path::new(""));
+            let case = case.map_err(|cause| Error::BadReproducer { case: id, cause })?;
+            cases.push(Case { origin: case::Origin::Random, ..case });
         }
-        findings.iter_mut().for_each(|it| it.resembles = Some(issue.known()));
-        result.failures = findings.iter().map(Finding::failure).collect();
-        changed.push(Outcome { findings, ..result.into() });
+        let (mut failing_alike, mut changed) = (Vec::new(), Vec::new());
+        for Outcome { mut result, mut findings, .. } in harness.try_with(&compiler.name, &cases)? {
+            findings.retain(|it| it.kind.shares_an_oracle_with(issue.kind));
+            let reproducer = reproducer.filter(|_| result.origin() == Origin::Fuzz);
+            let is_as_recorded = match reproducer {
+                Some(reproducer) => findings.iter().any(|it| reproducer.is_shown_by(it)),
+                None => findings.iter().all(|it| coverage.covering(&result, it).is_some()),
+            };
+            if findings.is_empty() {
+                continue;
+            } else if is_as_recorded {
+                let case = cases.iter().find(|case| case.id == result.id);
+                let module = case.and_then(|case| ir::parse(&case.source).ok());
+                failing_alike.push(module.map(|it| Ingredients::all_of(&it)).unwrap_or_default());
+                continue;
+            }
+            if reproducer.is_some() {
+                // Under the issue's signature, `known update` gives the issue this reproducer.
+                let finding = Finding { basis: Basis::Reduction, ..findings.swap_remove(0) };
+                findings = vec![with_signature(finding, issue.signature.clone())];
+            }
+            findings.iter_mut().for_each(|it| it.resembles = Some(issue.known()));
+            result.failures = findings.iter().map(Finding::failure).collect();
+            changed.push(Outcome { findings, ..result.into() });
+        }
+        self.status = match (changed.is_empty(), failing_alike.is_empty()) {
+            (false, _) => Status::Changed,
+            (true, true) => Status::Unconfirmed,
+            (true, false) => Status::Confirmed,
+        };
+        self.proven
+            .retain(|form| changed.is_empty() && failing_alike.iter().any(|it| form.are_in(it)));
+        Ok(changed)
     }
-    Ok((if changed.is_empty() { status } else { Status::Changed }, changed))
 }
 
 /// The suites' cases that were recorded, each for its target and level.

@@ -5,7 +5,7 @@ use case::Case;
 use catalog::{Platform, Target, intrinsics::REFERENCE_LLVM};
 use judge::{CompilerProfile, Harness, Outcome};
 use random::{Generator, Ingredients};
-use schema::Kind;
+use schema::{Finding, Kind};
 use std::sync::OnceLock;
 use triage::KnownIssues;
 
@@ -57,11 +57,14 @@ impl Share {
     }
 
     /// Steers round these and the known issues.
-    pub(crate) fn avoid(&mut self, mut causes: Vec<(Kind, Ingredients)>) {
-        let certain = causes.iter().cloned().chain(self.known.confirmed());
+    pub(crate) fn avoid(&mut self, found: Vec<(&Finding, &Ingredients)>) {
+        // What only looks like a known issue is still executed, in case it has a fault of its own.
+        let own =
+            found.iter().filter(|(it, _)| it.kind == Kind::WrongValue && !self.known.covers(it));
         self.wrong_for_certain =
-            certain.filter(|it| it.0 == Kind::WrongValue).map(|it| it.1).collect();
-        causes.extend(self.known.to_avoid());
+            own.map(|it| it.1).chain(self.known.wrong_operations()).cloned().collect();
+        let found = found.into_iter().map(|(finding, form)| (finding.kind, form.clone()));
+        let causes = Vec::from_iter(found.chain(self.known.to_avoid()));
         let of_kinds = |is_avoided: fn(Kind) -> bool| {
             Vec::from_iter(causes.iter().filter(|it| is_avoided(it.0)).map(|it| it.1.clone()))
         };

@@ -150,6 +150,25 @@ fn another_fault_in_the_operation_of_a_known_issue_is_new() {
 }
 
 #[test]
+fn an_operation_that_an_issue_only_lists_is_not_excused_by_it() {
+    let folder = tempfile::tempdir().unwrap();
+    knowing_fdiv(folder.path());
+    let (path, listed) =
+        (folder.path().join("known.toml"), "operations = ['llvm.umax i32']\nreason");
+    let entry = fs::read_to_string(&path).unwrap();
+    let entry = entry.lines().filter(|line| !line.starts_with("operations")).collect::<Vec<_>>();
+    fs::write(&path, entry.join("\n").replacen("reason", listed, 1)).unwrap();
+    let both = faulty().with_altered_output(|ptx| ptx.replace("max.u32", "min.u32"));
+    let report =
+        try_run(both, plan(2000), &judge::read_toml(&path).unwrap(), folder.path()).unwrap();
+    assert!(
+        report.new_findings().any(|it| it.signature.contains("umax")),
+        "{:#?}",
+        report.findings
+    );
+}
+
+#[test]
 fn an_issue_with_no_recorded_case_explains_no_wrong_value() {
     let folder = tempfile::tempdir().unwrap();
     let issue = "[[issue]]\nkind = 'wrong-value'\nsignature = 'fdiv float'\ncompilers = ['builtin']\nreason = 'planted'";

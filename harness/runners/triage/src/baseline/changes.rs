@@ -22,6 +22,11 @@ pub fn compare(baseline: &Report, report: &mut Report) {
         sums.add_failures(report);
         sums.add_earlier_cases(&index, report);
     }
+    let is_compared = |case| index.pairing.counterpart(case).is_some();
+    if !report.is_campaign() && !baseline.cases.is_empty() && !report.cases.iter().any(is_compared)
+    {
+        report.notes.push("the baseline has none of these cases, targets and levels".into());
+    }
     let has_symptoms = |it: &Report| it.findings.iter().all(|it| it.symptom.is_some());
     if sums.new.values().any(|it| it.failed_otherwise) && !has_symptoms(baseline) {
         let note = "the baseline is from a warpcheck that did not record how a value was wrong, so \
@@ -38,27 +43,33 @@ pub fn compare(baseline: &Report, report: &mut Report) {
 }
 
 /// `report` with the results of `baseline` that it has no counterpart for, so that a run of a few
-/// cases forgets none of the others. `None` if there are no such results.
-pub fn carried_over(baseline: &Report, report: &Report) -> Option<Report> {
-    let mut whole = Report { changes: None, ..report.clone() };
+/// cases forgets none of the others.
+pub fn carried_over(baseline: &Report, report: &Report) -> Report {
+    let (mut whole, index) =
+        (Report { changes: None, ..report.clone() }, Baseline::new(report, baseline));
     if report.is_campaign() {
-        let index = Baseline::new(report, baseline);
         let absent = baseline.findings.iter().filter(|it| index.before_in_campaign(it).is_none());
         whole.findings.extend(absent.cloned());
-        return (whole.findings.len() > report.findings.len()).then_some(whole);
+        return whole;
     }
-    let index = Baseline::new(report, baseline);
-    let absent = baseline.cases.iter().filter(|case| index.pairing.counterpart(case).is_none());
+    // A module that no longer fails is not listed, and must not be taken for still failing.
+    let is_fixed = |case: &CaseResult| case.joined && scope_of(baseline) == scope_of(report);
+    let absent =
+        baseline.cases.iter().filter(|it| index.pairing.counterpart(it).is_none() && !is_fixed(it));
     for case in absent {
         let compiler = index.pairing.compiler(&case.compiler).unwrap_or(&case.compiler).into();
         let scope = Some(case.scope.clone().unwrap_or_else(|| scope_of(baseline)));
         whole.cases.push(CaseResult { compiler, scope, ..case.clone() });
     }
-    let findings = baseline.findings.iter().filter(|it| !index.findings.contains_key(&*it.id));
+    let failures = whole.cases.iter().flat_map(|case| &case.failures);
+    let needed = FxHashSet::from_iter(failures.map(|failure| failure.finding.as_str()));
+    let is_missing =
+        |it: &&Finding| needed.contains(&*it.id) && !index.findings.contains_key(&*it.id);
+    let findings = baseline.findings.iter().filter(is_missing);
     whole.findings.extend(findings.cloned());
     let dropped = baseline.compilers.iter().filter(|it| index.pairing.compiler(&it.name).is_none());
     whole.compilers.extend(dropped.cloned());
-    (whole.cases.len() > report.cases.len()).then_some(whole)
+    whole
 }
 
 /// The same for two runs that should have the same cases.
@@ -146,6 +157,8 @@ impl Sums {
         }
         let [usual_scope, scope] = [baseline, report].map(scope_of);
         let is_whole = report.scope.is_some() && !report.partial;
+        let has_stranger =
+            report.compilers.iter().any(|it| index.pairing.compiler(&it.name).is_none());
         for (old, new) in baseline.cases.iter().zip(successors) {
             let is_owed = is_whole
                 && *old.scope.as_ref().unwrap_or(&usual_scope) == scope
@@ -163,6 +176,9 @@ impl Sums {
             let reason = match new {
                 _ if !old.is_judged() || old.joined => None,
                 Some(new) => why_lost(old, new),
+                None if has_stranger && !index.pairing.has_successor(&old.compiler) => {
+                    Some("it is not clear which compiler of this run stands for this one".into())
+                }
                 None => is_owed.then(|| "the case is gone".into()),
             };
             if let Some(reason) = reason {

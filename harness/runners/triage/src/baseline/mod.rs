@@ -90,7 +90,7 @@ fn has_same_signature(a: &Finding, b: &Finding) -> bool {
 
 /// The opcodes of a finding's PTX, at any width.
 fn operations(finding: &Finding) -> BTreeSet<String> {
-    let opcodes = finding.evidence.ptx.iter().flat_map(|listing| listing.opcodes());
+    let opcodes = finding.evidence.ptx.iter().flat_map(|listing| listing.computing_opcodes());
     opcodes.map(|opcode| opcode.replace(char::is_numeric, "")).collect()
 }
 

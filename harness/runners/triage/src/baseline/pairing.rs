@@ -50,16 +50,25 @@ impl<'a> Pairing<'a> {
     }
 }
 
+type IsPair<'a> = &'a dyn Fn(&Tool, &Tool) -> bool;
+
 fn plain_id(id: &str) -> &str {
     id.trim_start_matches("./")
 }
 
-/// By name, then by release. If one is left on each side, they are two builds of one compiler.
+/// By name, then by release, then as releases of one program. If one is left on each side, they are two builds of one compiler.
 fn pair<'a>(earlier: &'a [Tool], later: &[Tool]) -> FxHashMap<String, &'a str> {
     let (mut earlier, mut later) = (Vec::from_iter(earlier), Vec::from_iter(later));
     let mut pairs = FxHashMap::default();
-    let tests: [fn(&Tool, &Tool) -> bool; 2] =
-        [|a, b| a.name == b.name, |a, b| a.release.is_some() && a.release == b.release];
+    let program = |tool: &Tool| {
+        let release = tool.release.as_deref().unwrap_or(&tool.name);
+        release.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned()
+    };
+    let tests: [IsPair<'_>; 3] = [
+        &|a, b| a.name == b.name,
+        &|a, b| a.release.is_some() && a.release == b.release,
+        &|a, b| program(a) == program(b),
+    ];
     for is_pair in tests {
         later.retain(|new| {
             let Some(at) = earlier.iter().position(|old| is_pair(old, new)) else { return true };

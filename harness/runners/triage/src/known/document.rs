@@ -3,7 +3,7 @@
 use super::{Issue, Record, Reproducer, VERSION};
 use schema::{Finding, Symptom, Tool};
 use std::collections::BTreeMap;
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TomlError, value};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TomlError, Value, value};
 
 /// The entry for a campaign's finding, to be appended to a known-issues file.
 pub fn entry_for(finding: &Finding, compiler: &Tool) -> String {
@@ -18,16 +18,18 @@ pub fn entry_for(finding: &Finding, compiler: &Tool) -> String {
 /// `text` holds `old`. `new` has the same issues in the same order, and perhaps more.
 pub(super) fn rewrite(text: &str, old: &[Issue], new: &[Issue]) -> Result<String, TomlError> {
     let mut document: DocumentMut = text.parse()?;
-    match document.get_mut("version").and_then(Item::as_value_mut) {
-        Some(version) => {
-            let decor = version.decor().clone();
-            *version = i64::from(VERSION).into();
-            *version.decor_mut() = decor;
-        }
-        None => document["version"] = value(i64::from(VERSION)),
-    }
+    set(&mut document["version"], i64::from(VERSION));
     edit_tables(&mut document, "issue", old, new, write_issue);
     Ok(document.to_string())
+}
+
+/// Keeps a comment that stands beside the old value.
+fn set(item: &mut Item, new: impl Into<Value>) {
+    let mut new = new.into();
+    if let Some(old) = item.as_value() {
+        new.decor_mut().clone_from(old.decor());
+    }
+    *item = Item::Value(new);
 }
 
 /// Rewrites the tables under `key` that differ, and appends those that are new.
@@ -117,7 +119,7 @@ fn write_symptoms(record: &mut Table, key: &str, symptoms: &BTreeMap<String, Sym
     for (id, symptom) in symptoms {
         let symptom = symptom.to_string();
         if table.get(id).and_then(Item::as_str) != Some(&symptom) {
-            table[id] = value(symptom);
+            set(&mut table[id], symptom);
         }
     }
     table.sort_values();

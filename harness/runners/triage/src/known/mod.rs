@@ -170,7 +170,7 @@ impl Reproducer {
 
 fn symptom_with_opcodes(finding: &Finding) -> Symptom {
     let symptom = finding.symptom.map(|it| it.to_string()).unwrap_or_default();
-    let opcodes = finding.evidence.ptx.iter().flat_map(|listing| listing.opcodes());
+    let opcodes = finding.evidence.ptx.iter().flat_map(|listing| listing.computing_opcodes());
     Symptom::of([symptom.as_str()].into_iter().chain(opcodes))
 }
 

@@ -63,7 +63,11 @@ pub fn update(
             return Err(UpdateError::OldReport);
         }
         for tool in &report.compilers {
-            let mut refresh = Refresh::new(&mut issues, report, tool, folder);
+            // Two builds of one release are told apart by their names.
+            let builds = report.compilers.iter().filter(|it| it.release == tool.release).count();
+            let tool =
+                Tool { release: tool.release.clone().filter(|_| builds == 1), ..tool.clone() };
+            let mut refresh = Refresh::new(&mut issues, report, &tool, folder);
             refresh.remove_what_is_gone();
             refresh.add_what_is_new();
             edits.extend(refresh.finish());
@@ -78,7 +82,7 @@ struct Refresh<'a> {
     before: Vec<Issue>,
     report: &'a Report,
     tool: &'a Tool,
-    /// The release, unless the run has two builds of it.
+    /// As the file names the compiler.
     name: &'a str,
     results: Vec<&'a CaseResult>,
     folder: &'a Path,
@@ -91,8 +95,7 @@ impl<'a> Refresh<'a> {
         tool: &'a Tool,
         folder: &'a Path,
     ) -> Self {
-        let builds = report.compilers.iter().filter(|it| it.release == tool.release).count();
-        let name = tool.release.as_deref().filter(|_| builds == 1).unwrap_or(&tool.name);
+        let name = tool.release.as_deref().unwrap_or(&tool.name);
         let is_own =
             |case: &&CaseResult| case.compiler == tool.name && case.origin() != Origin::Fuzz;
         let results = report.cases.iter().filter(is_own).collect();
