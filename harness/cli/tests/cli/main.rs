@@ -12,6 +12,7 @@ mod formats;
 mod found_config;
 mod fuzzing;
 mod gpu;
+mod interface;
 mod kept_work;
 mod known_issues;
 mod layout;

@@ -2,7 +2,7 @@
 
 use crate::Harness;
 use catalog::Platform;
-use toolchain::{Compiler, Error, Flags, Journal, Output, Release, Unit, panics};
+use toolchain::{Compiler, Error, Flags, Interface, Journal, Output, Release, Unit, panics};
 
 struct Altered<F> {
     compiler: Box<dyn Compiler>,
@@ -29,6 +29,10 @@ impl<F: Fn(&str) -> String + Send + Sync> Compiler for Altered<F> {
 
     fn release(&self) -> &Release {
         self.compiler.release()
+    }
+
+    fn interface(&self) -> Option<Interface<'_>> {
+        self.compiler.interface()
     }
 
     fn knows(&self, platform: Platform) -> Result<bool, Error> {

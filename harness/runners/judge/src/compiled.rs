@@ -8,7 +8,7 @@ use crate::{
 };
 use case::OptLevel;
 use schema::{Kind, Stage};
-use std::sync::OnceLock;
+use std::{borrow::Cow, sync::OnceLock};
 use toolchain::{Compiler, Intermediate, Output};
 
 pub(crate) struct Compiled<'a> {
@@ -53,6 +53,14 @@ impl<'a> Compiled<'a> {
     /// The PTX and its launches on the simulator. They are run when an oracle first asks.
     pub(crate) fn simulation(&self) -> Result<&Simulation, &sim::Error> {
         self.simulation.get_or_init(|| Simulation::of(self)).as_ref()
+    }
+
+    /// The PTX, if warpcheck can read it.
+    pub(crate) fn module(&self) -> Option<Cow<'_, ptx::Module>> {
+        match self.simulation.get() {
+            Some(Ok(simulation)) => Some(Cow::Borrowed(&simulation.module)),
+            _ => ptx::parse(self.code()).ok().map(Cow::Owned),
+        }
     }
 
     /// Whether an oracle with these needs can judge it.

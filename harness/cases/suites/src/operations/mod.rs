@@ -12,6 +12,7 @@ mod floats;
 mod globals;
 mod idioms;
 mod integers;
+mod interface;
 mod memory;
 mod threads;
 mod types;
@@ -39,6 +40,7 @@ pub(super) fn recipes() -> Vec<Recipe> {
     memory::add(&mut suite);
     globals::add(&mut suite);
     calls::add(&mut suite);
+    interface::add(&mut suite);
     threads::add(&mut suite);
     suite.0
 }

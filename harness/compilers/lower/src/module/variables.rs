@@ -110,7 +110,6 @@ impl Unit<'_> {
             (_, Linkage::Common) if space == Space::Global && e.has(Gate::new(20, 50)) => {
                 ".common "
             }
-            _ if space == Space::Shared => "",
             (_, linkage) => visibility(linkage),
         };
         append(text, format_args!("{linkage}{space}"));

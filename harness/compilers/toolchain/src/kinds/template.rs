@@ -56,6 +56,11 @@ impl CommandLine for Template {
 }
 
 impl Template {
+    /// Whether it has a placeholder such as `{sm}`.
+    pub fn uses(&self, placeholder: &str) -> bool {
+        self.0.contains(placeholder)
+    }
+
     /// Without `{in}` or `{out}`, the file is its standard input or output.
     pub fn command(&self, scratch: &Scratch, values: &Placeholders<'_>) -> io::Result<Command> {
         let Placeholders { input, output, target, opt } = *values;

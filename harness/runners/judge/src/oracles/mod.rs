@@ -8,7 +8,9 @@ mod choices;
 pub(crate) mod directives;
 mod foreign;
 mod gpu;
+pub(crate) mod interface;
 mod limits;
+mod linking;
 mod luck;
 pub(crate) mod ordering;
 mod output;
@@ -37,6 +39,9 @@ pub(crate) fn all(harness: &Harness, reach: Reach) -> Vec<Box<dyn Oracle + '_>> 
     for device in harness.gpus.iter().filter(|_| reach == Reach::Devices) {
         all.push(Box::new(gpu::OnGpu::new(harness, device)));
     }
+    // A wrong interface makes the PTX invalid, and must not hide what running it shows.
+    all.push(Box::new(interface::Declarations));
+    all.push(Box::new(linking::OtherSide));
     all
 }
 
