@@ -29,4 +29,5 @@ mod sandbox;
 mod saved_files;
 mod suites;
 mod verbose;
+mod volatile;
 mod whole_modules;

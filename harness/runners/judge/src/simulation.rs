@@ -1,6 +1,6 @@
 //! A case's launches on the simulator. They are made once, and several oracles look at them.
 
-use crate::{compiled::Compiled, opinion::Opinion, ptx_text, subject::Subject};
+use crate::{compiled::Compiled, opinion::Opinion, oracles::volatile, ptx_text, subject::Subject};
 use interp::Stop;
 use launch::{Launch, Random};
 use schema::Verdict;
@@ -34,7 +34,9 @@ impl Simulation {
                 // The kernel's name, unlike the case's id, survives in a reproducer.
                 seed: Random::named(subject.environment.seed, &launch.kernel).u64(),
                 environment: subject.environment,
-                trace: subject.reference(trial).is_some() && subject.has_atomics(),
+                trace: subject
+                    .reference(trial)
+                    .is_some_and(|run| volatile::are_in(&run.traces) || subject.has_atomics()),
                 races: case.is_simulated,
                 alignment: match subject.ir {
                     Some(_) => sim::Alignment::Declared,

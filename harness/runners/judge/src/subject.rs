@@ -1,6 +1,6 @@
 //! A case made ready to judge: its IR, and what the interpreter says of it.
 
-use crate::{Error, gates, input, source};
+use crate::{Error, gates, input, oracles::volatile::Volatiles, source};
 use case::{Case, Language};
 use catalog::Platform;
 use frontend::ErrorKind;
@@ -23,6 +23,8 @@ pub(crate) struct Subject<'a> {
     pub ir: Option<Ir<'a>>,
     pub source: Option<Source>,
     pub environment: Environment,
+    /// Its IR has a volatile load or store that another thread might see.
+    pub has_volatiles: bool,
     references: OnceLock<Vec<Reference>>,
     on_hardware: OnceLock<Vec<Permitted>>,
 }
@@ -80,6 +82,9 @@ impl<'a> Subject<'a> {
             symbol: case::symbol(&case.id),
             topic: case.topic(),
             platform,
+            has_volatiles: ir
+                .as_ref()
+                .is_some_and(|ir| !Volatiles::of(&ir.module, true).is_empty()),
             ir,
             source,
             environment: Environment { seed },
@@ -115,7 +120,7 @@ impl<'a> Subject<'a> {
         interp::Options {
             environment: Some(self.environment),
             warp_size: self.platform.warp_size(),
-            trace: self.has_atomics(),
+            trace: self.has_volatiles || self.has_atomics(),
             sm: self.platform.ptx_target().arch.sm,
             ..interp::Options::default()
         }

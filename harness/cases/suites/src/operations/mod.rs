@@ -17,6 +17,7 @@ mod memory;
 mod threads;
 mod types;
 mod vectors;
+mod volatile;
 
 use super::Recipe;
 use case::{Case, Suite};
@@ -38,6 +39,7 @@ pub(super) fn recipes() -> Vec<Recipe> {
     vectors::add(&mut suite);
     control::add(&mut suite);
     memory::add(&mut suite);
+    volatile::add(&mut suite);
     globals::add(&mut suite);
     calls::add(&mut suite);
     interface::add(&mut suite);

@@ -19,6 +19,7 @@ mod simulator;
 mod stages;
 pub(crate) mod stress;
 mod values;
+pub(crate) mod volatile;
 
 use crate::{Error, Harness, compiled::Compiled, harness::Reach, opinion::Opinion, panics};
 use rayon::prelude::*;
@@ -34,6 +35,7 @@ pub(crate) fn all(harness: &Harness, reach: Reach) -> Vec<Box<dyn Oracle + '_>> 
         Box::new(simulator::Values),
         Box::new(choices::OtherMachines),
         Box::new(ordering::Orderings(&harness.checker)),
+        Box::new(volatile::Accesses),
         Box::new(luck::Races),
     ];
     for device in harness.gpus.iter().filter(|_| reach == Reach::Devices) {
