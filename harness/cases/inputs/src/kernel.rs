@@ -2,7 +2,7 @@
 
 use crate::{
     leaf::{bits, insert_bits, is_passable, leaves},
-    pool::{Pools, integer_cell},
+    pool::{Pools, confine, integer_cell},
     screen::Screen,
     survey::Survey,
 };
@@ -14,6 +14,8 @@ const DYNAMIC_SHARED_BYTES: u32 = 32 << 10;
 const LARGE_BUFFER_BYTES: usize = 64 << 10;
 const LEAST_WIDE_BLOCK: u64 = 64;
 const WIDEST_BLOCK: u64 = 1024;
+/// How many more launches are tried for blocks that the first did not reach.
+const SEARCHED_LAUNCHES: usize = 128;
 
 pub(crate) fn launches(
     kernel: &Function,
@@ -29,53 +31,29 @@ pub(crate) fn launches(
         ));
         return Vec::new();
     }
-    let mut pools = survey.pools();
     let promised = kernel.params.iter().map(|param| param.attrs.dereferenceable).max();
     let small = survey.pointee_size(promised.unwrap_or(0).max(1024));
-    let has_dynamic_shared = survey
-        .globals()
-        .any(|global| global.space == space::SHARED && global.initializer.is_none());
-    // Reading shared memory that was never written is a sign of too small a block.
-    let has_shared = survey.globals().any(|global| global.space == space::SHARED);
-    let mut choose = |(grid, block): (Dim3, Dim3), buffer_len| -> (Vec<_>, Vec<_>) {
-        let (tries, wanted) = match (kernel.params.len(), block.count(), buffer_len) {
-            (0, ..) => (1, 1),
-            (_, 1, ..LARGE_BUFFER_BYTES) => (96, 24),
-            (_, LEAST_WIDE_BLOCK.., _) => (6, 2),
-            _ => (24, 4),
-        };
-        let candidates = (0..tries).map(|index| {
-            let mut draw =
-                Draw { survey, pools: &mut pools, random, buffer_len, modest: index % 2 == 1 };
-            let args = kernel.params.iter().map(|param| draw.arg(param)).collect();
-            Launch {
-                dynamic_shared: if has_dynamic_shared { DYNAMIC_SHARED_BYTES } else { 0 },
-                // A size of 0 leaves it to the launch.
-                cluster: kernel
-                    .attrs
-                    .cluster_dim
-                    .contains(&0)
-                    .then(|| dims(&kernel.attrs.cluster_dim)),
-                ..Launch::new(name, grid, block, args)
-            }
-        });
-        let defined = screen.first_defined(candidates, wanted).into_iter();
-        defined.partition(|launch| !(has_shared && screen.depends_on_undef(launch)))
-    };
+    let mut draw = Draw { kernel, name, survey, pools: survey.pools(), random };
     for buffer_len in [small, LARGE_BUFFER_BYTES] {
-        let (mut sound, mut doubtful) = (Vec::new(), Vec::new());
-        for shape in shapes(kernel) {
-            let (more, less) = choose(shape, buffer_len);
-            sound.extend(more);
-            doubtful.extend(less);
+        let mut kept = first_launches(&mut draw, screen, buffer_len);
+        if kept.is_empty() {
+            continue;
         }
-        if doubtful.iter().any(|launch| launch.block.count() > 1) {
-            let mut wide = wide_shapes(kernel).map(|shape| choose(shape, LARGE_BUFFER_BYTES).0);
-            sound.extend(wide.find(|launches| !launches.is_empty()).unwrap_or_default());
+        let shapes = shapes(kernel, survey);
+        let tries = 0..if kernel.params.is_empty() { 0 } else { SEARCHED_LAUNCHES };
+        let more = tries.map(|index| {
+            let len = if index % 2 == 0 { buffer_len } else { LARGE_BUFFER_BYTES };
+            draw.launch(shapes[index / 2 % shapes.len()], len, index % 7 != 0)
+        });
+        screen.widen(&mut kept, more);
+        let may_have_more = shapes.iter().any(|(_, block)| block.count() > 1);
+        if survey.is_collective() && may_have_more && kept.iter().all(|it| it.block.count() == 1) {
+            screen.note_shortfall(
+                "its threads work together, but it is defined only in the launches of one thread \
+                 that were tried",
+            );
         }
-        if let Some(chosen) = [sound, doubtful].into_iter().find(|launches| !launches.is_empty()) {
-            return chosen;
-        }
+        return kept;
     }
     let holds_pointer =
         |param: &Param| !passed_type(param).is_ptr() && passed_type(param).any(&mut Type::is_ptr);
@@ -85,6 +63,47 @@ pub(crate) fn launches(
         );
     }
     Vec::new()
+}
+
+fn first_launches(draw: &mut Draw<'_>, screen: &mut Screen, buffer_len: usize) -> Vec<Launch> {
+    let Draw { kernel, survey, .. } = *draw;
+    // Reading shared memory that was never written is a sign of too small a block.
+    let has_shared = survey.globals().any(|global| global.space == space::SHARED);
+    let mut choose = |screen: &mut Screen, shape: (Dim3, Dim3), buffer_len| -> (Vec<_>, Vec<_>) {
+        let (tries, wanted) = match (kernel.params.len(), shape.1.count(), buffer_len) {
+            (0, ..) => (1, 1),
+            (_, 1, ..LARGE_BUFFER_BYTES) => (96, 24),
+            (_, LEAST_WIDE_BLOCK.., _) => (6, 2),
+            _ => (24, 4),
+        };
+        let candidates = (0..tries).map(|index| draw.launch(shape, buffer_len, index % 2 == 1));
+        let defined = screen.first_defined(candidates, wanted).into_iter();
+        defined.partition(|launch| !(has_shared && screen.depends_on_undef(launch)))
+    };
+    let (mut sound, mut doubtful) = (Vec::new(), Vec::new());
+    for shape in shapes(kernel, survey) {
+        let (more, less) = choose(screen, shape, buffer_len);
+        sound.extend(more);
+        doubtful.extend(less);
+    }
+    let is_blurred = |screen: &Screen, launch: &Launch| has_shared && screen.stores_undef(launch);
+    let wants_more = doubtful.iter().any(|launch| launch.block.count() > 1)
+        || sound.iter().any(|launch| launch.block.count() > 1 && is_blurred(screen, launch));
+    // A barrier has little to order until there is a second warp.
+    let wide = wide_shapes(kernel).take(if wants_more { usize::MAX } else { has_shared.into() });
+    let mut best = Vec::new();
+    for shape in wide {
+        let (launches, _) = choose(screen, shape, LARGE_BUFFER_BYTES);
+        let is_clear = launches.iter().any(|launch| !is_blurred(screen, launch));
+        if is_clear || best.is_empty() {
+            best = launches;
+        }
+        if is_clear {
+            break;
+        }
+    }
+    sound.extend(best);
+    if sound.is_empty() { doubtful } else { sound }
 }
 
 /// The type of the bytes that a launch passes.
@@ -108,7 +127,7 @@ fn has_odd_lanes(ty: &Type) -> bool {
 }
 
 /// The grids and blocks to try. Many small kernels are free of races only with one thread.
-fn shapes(kernel: &Function) -> Vec<(Dim3, Dim3)> {
+fn shapes(kernel: &Function, survey: &Survey<'_>) -> Vec<(Dim3, Dim3)> {
     let attrs = &kernel.attrs;
     let cluster = dims(&attrs.cluster_dim);
     let two_clusters = Dim3 { x: cluster.x.saturating_mul(2), ..cluster };
@@ -117,7 +136,16 @@ fn shapes(kernel: &Function) -> Vec<(Dim3, Dim3)> {
     }
     let most = if attrs.maxntid.is_empty() { 32 } else { dims(&attrs.maxntid).count().min(32) };
     let block = Dim3::from(most as u32);
-    vec![(two_clusters, block), (cluster, block), (cluster, Dim3::ONE)]
+    let mut shapes = vec![(two_clusters, block), (cluster, block), (cluster, Dim3::ONE)];
+    let solid = match survey.axes() {
+        2 => Some((Dim3::new(2, 2, 1), Dim3::new(8, 4, 1))),
+        3 => Some((Dim3::new(2, 1, 2), Dim3::new(4, 4, 2))),
+        _ => None,
+    };
+    if let Some((grid, block)) = solid.filter(|(_, block)| block.count() <= most) {
+        shapes.splice(0..0, [(grid.times(cluster), block), (cluster, block)]);
+    }
+    shapes
 }
 
 /// Ever larger blocks, for a kernel that counts on its threads to fill a shared array.
@@ -134,29 +162,45 @@ fn dims(sizes: &[u32]) -> Dim3 {
     Dim3::new(size(0), size(1), size(2))
 }
 
-struct Draw<'a, 'b> {
+struct Draw<'a> {
+    kernel: &'a Function,
+    name: &'a str,
     survey: &'a Survey<'a>,
-    pools: &'a mut Pools<'b>,
+    pools: Pools<'a>,
     random: &'a mut Random,
-    buffer_len: usize,
-    /// Whether integers are small, as sizes and strides must be.
-    modest: bool,
 }
 
-impl Draw<'_, '_> {
-    fn arg(&mut self, param: &Param) -> Arg {
+impl Draw<'_> {
+    /// If it is `modest`, integers are small, as sizes and strides must be.
+    fn launch(&mut self, (grid, block): (Dim3, Dim3), buffer_len: usize, modest: bool) -> Launch {
+        let Function { params, attrs, .. } = self.kernel;
+        let args = params.iter().map(|param| self.arg(param, buffer_len, modest)).collect();
+        let has_dynamic_shared = (self.survey.globals())
+            .any(|global| global.space == space::SHARED && global.initializer.is_none());
+        Launch {
+            dynamic_shared: if has_dynamic_shared { DYNAMIC_SHARED_BYTES } else { 0 },
+            // A size of 0 leaves it to the launch.
+            cluster: attrs.cluster_dim.contains(&0).then(|| dims(&attrs.cluster_dim)),
+            ..Launch::new(self.name, grid, block, args)
+        }
+    }
+
+    fn arg(&mut self, param: &Param, buffer_len: usize, modest: bool) -> Arg {
         if param.ty.is_ptr() && param.attrs.byval.is_none() {
-            return Arg::Buffer(self.survey.draw_memory(self.buffer_len, self.pools, self.random));
+            return Arg::Buffer(self.survey.draw_memory(buffer_len, &mut self.pools, self.random));
         }
         let (layout, ty) = (self.survey.layout(), passed_type(param));
         let mut bytes = vec![0; layout.alloc_size(ty) as usize];
         for leaf in leaves(layout, ty).into_iter().filter(|leaf| !leaf.ty.is_ptr()) {
-            let cell = if self.modest && leaf.ty.is_int() {
+            let mut cell = if modest && leaf.ty.is_int() {
                 let exponent = 1 + self.random.below(7);
                 integer_cell(&leaf.ty, self.random.below(1 << exponent) as i128)
             } else {
                 self.pools.draw(&leaf.ty, self.random)
             };
+            if let Some(range) = &param.attrs.range {
+                confine(&leaf.ty, range, &mut cell, self.random);
+            }
             insert_bits(&mut bytes, leaf.bit_offset, bits(&leaf.ty), &cell);
         }
         Arg::Scalar(bytes)

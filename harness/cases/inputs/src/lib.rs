@@ -10,6 +10,7 @@ mod externals;
 mod kernel;
 mod leaf;
 mod pool;
+mod reach;
 mod row_kernel;
 mod screen;
 mod survey;
@@ -17,6 +18,7 @@ mod wrapper;
 
 pub use describe::describe_inputs;
 pub use pool::{Cell, edge_values, random_value};
+pub use reach::storing_blocks;
 pub use row_kernel::RowKernel;
 
 use case::{Case, Execution};
@@ -150,7 +152,14 @@ impl Preparer<'_> {
     ) -> Attempt {
         let mut attempt = |backing| match Wrapper::new(symbol, prefix, callee, survey, backing) {
             Ok(wrapper) => {
-                self.screened(wrapper.text(program), |screen| wrapper.launches(screen, random))
+                self.screened(wrapper.text(program), |screen| {
+                    let launches = wrapper.launches(screen, random);
+                    // The caller stores nothing that comes from such a function.
+                    if callee.is_some_and(|it| it.result == ir::Type::Void) {
+                        screen.require_a_store();
+                    }
+                    launches
+                })
             }
             Err(why) => Attempt {
                 source: program.into(),

@@ -25,6 +25,20 @@ pub(crate) fn integer_cell(scalar: &Type, value: i128) -> Cell {
     }
 }
 
+/// Moves a value that is outside a range into it, often to one of its ends.
+pub(crate) fn confine(scalar: &Type, range: &ir::Range, value: &mut Cell, random: &mut Random) {
+    let (number, modulus) = (BigUint::from_bytes_le(value), BigUint::from(1u8) << bits(scalar));
+    let len = (&range.end + &modulus - &range.start) % &modulus;
+    if !range.contains(&number) && len != BigUint::ZERO {
+        let step = match random.below(8) {
+            0 => BigUint::ZERO,
+            1 => len - 1u8,
+            _ => number % len,
+        };
+        *value = cell(scalar, &(&range.start + step));
+    }
+}
+
 fn distinct(cells: impl IntoIterator<Item = Cell>) -> Vec<Cell> {
     let mut seen = FxHashSet::default();
     cells.into_iter().filter(|cell| seen.insert(cell.clone())).collect()

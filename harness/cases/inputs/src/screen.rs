@@ -1,8 +1,8 @@
 //! Asks the interpreter which candidate launches are worth keeping.
 
-use crate::Flaw;
+use crate::{Flaw, reach};
 use interp::{Comparison, Stop};
-use ir::Op;
+use ir::{BlockId, FunctionId, Op};
 use launch::{Environment, Launch};
 use std::collections::BTreeSet;
 
@@ -14,11 +14,17 @@ const GENEROUS_FUEL: u64 = 5_000_000;
 const RETRIES: usize = 2;
 /// After this many candidates in a row have met a limit of ours, the rest most likely would too.
 const PATIENCE: usize = 6;
+/// The instructions that one search for new blocks may take, with those of the code for each try.
+const SEARCH_FUEL: u64 = 400_000;
 
 pub(crate) struct Screen {
     module: ir::Module,
     options: interp::Options,
     abort_lines: BTreeSet<u32>,
+    /// The blocks that can run, and that no kept launch has entered.
+    unreached: BTreeSet<(FunctionId, BlockId)>,
+    /// Why the kept launches say too little.
+    shortfall: Option<&'static str>,
     /// The first reasons for which a candidate was dropped.
     limit: Option<String>,
     undecided: Option<String>,
@@ -36,7 +42,12 @@ impl Screen {
         let options =
             interp::Options { sm, environment: Some(Environment { seed }), ..Default::default() };
         let (limit, undecided, undefined, unfinished) = Default::default();
+        let blocks = |id: FunctionId| {
+            module[id].reverse_postorder().into_iter().map(move |block| (id, block))
+        };
         Ok(Self {
+            unreached: module.function_ids().flat_map(blocks).collect(),
+            shortfall: None,
             abort_lines: abort_lines(&module),
             module,
             options,
@@ -62,6 +73,77 @@ impl Screen {
     /// Whether an admitted launch computes with memory that it has not initialised.
     pub(crate) fn depends_on_undef(&self, launch: &Launch) -> bool {
         self.interpret(launch, GENEROUS_FUEL).is_ok_and(|run| run.allowed.depends_on_undef())
+    }
+
+    /// Whether an admitted launch leaves poison or undef in its results.
+    pub(crate) fn stores_undef(&self, launch: &Launch) -> bool {
+        self.interpret(launch, GENEROUS_FUEL).is_ok_and(|run| run.allowed.has_undefined_bits())
+    }
+
+    /// Adds to the launches that are kept those candidates that enter a block which none has yet.
+    pub(crate) fn widen(
+        &mut self,
+        kept: &mut Vec<Launch>,
+        candidates: impl Iterator<Item = Launch>,
+    ) {
+        for launch in kept.iter() {
+            if !self.unreached.is_empty()
+                && let Ok(run) = self.interpret(launch, GENEROUS_FUEL)
+            {
+                self.enters_more(&run);
+            }
+        }
+        let size = self.module.functions.iter().flat_map(ir::Function::instructions).count() as u64;
+        let mut spent = 0;
+        for launch in candidates {
+            if kept.is_empty() || self.unreached.is_empty() || spent > SEARCH_FUEL {
+                break;
+            }
+            let run = self.interpret(&launch, fuel(&launch));
+            spent += size;
+            spent += match &run {
+                Ok(run) => run.steps,
+                Err(Stop::OutOfFuel(_)) => fuel(&launch),
+                Err(_) => size,
+            };
+            let is_decided = |run: &interp::Run| {
+                run.allowed.compare(&run.allowed.example()) == Comparison::Agrees
+                    && !run.allowed.depends_on_undef()
+            };
+            if run.is_ok_and(|run| is_decided(&run) && self.enters_more(&run)) {
+                kept.push(launch);
+            }
+        }
+    }
+
+    fn enters_more(&mut self, run: &interp::Run) -> bool {
+        run.reached.iter().filter(|block| self.unreached.remove(block)).count() > 0
+    }
+
+    /// After [`Self::widen`]: the function is unchecked if it has stores, and nothing in it or in
+    /// what it calls has stored.
+    pub(crate) fn require_a_store(&mut self) {
+        let is_under_test = |id: &FunctionId| !self.module[*id].is_kernel();
+        let blocks = |id: FunctionId| {
+            reach::storing_blocks(&self.module[id]).into_iter().map(move |it| (id, it))
+        };
+        let mut storing =
+            self.module.function_ids().filter(is_under_test).flat_map(blocks).peekable();
+        if storing.peek().is_some() && storing.all(|block| self.unreached.contains(&block)) {
+            self.shortfall.get_or_insert("no input that was tried reaches any of its stores");
+        }
+    }
+
+    /// Records that the kept launches cannot show the function to be right.
+    pub(crate) fn note_shortfall(&mut self, why: &'static str) {
+        self.shortfall.get_or_insert(why);
+    }
+
+    fn misses_an_ordering(&self) -> bool {
+        self.module.function_ids().any(|id| {
+            let blocks = reach::ordering_blocks(&self.module[id]);
+            blocks.into_iter().any(|block| self.unreached.contains(&(id, block)))
+        })
     }
 
     /// `Ok(Some(why))` if it runs, but its results could not be told from wrong ones.
@@ -145,9 +227,11 @@ impl Screen {
 
     /// A path that could not be followed leaves the function unchecked, even if others were.
     pub(crate) fn flaw(self, any_kept: bool) -> Option<Flaw> {
+        let unordered = "no input that was tried reaches one of its ordered atomics or fences";
+        let shortfall = self.shortfall.or_else(|| self.misses_an_ordering().then_some(unordered));
         match self.limit {
             Some(why) => Some(Flaw::Unchecked(why)),
-            None if any_kept => None,
+            None if any_kept => shortfall.map(|why| Flaw::Unchecked(why.into())),
             None => Some(self.undecided.map(Flaw::Unchecked).unwrap_or_else(|| {
                 let example = self.undefined.unwrap_or_default();
                 Flaw::Invalid(format!(

@@ -2,7 +2,7 @@
 
 use crate::{
     leaf::{is_passable, leaves},
-    pool::{Cell, Pools, integer_cell},
+    pool::{Cell, Pools, confine, integer_cell},
 };
 use catalog::intrinsics::Family;
 use ir::{
@@ -22,6 +22,8 @@ pub(crate) struct Survey<'a> {
     constants: Vec<Constant>,
     /// The scalar types that it reads from memory.
     loaded: Vec<Type>,
+    /// The ranges that its loads of integers promise.
+    ranges: Vec<(Type, ir::Range)>,
     /// The alignments that its accesses claim.
     alignments: BTreeSet<u64>,
     /// The address spaces that it casts generic pointers to.
@@ -40,6 +42,7 @@ impl<'a> Survey<'a> {
             reached,
             constants,
             loaded,
+            ranges: Vec::new(),
             alignments,
             cast_to,
             farthest_offset: 0,
@@ -90,6 +93,11 @@ impl<'a> Survey<'a> {
             }
             _ => return,
         };
+        for item in instruction.metadata.iter().filter(|_| ty.is_int()) {
+            if let ir::Metadata::Range(ranges) = item {
+                self.ranges.extend(ranges.iter().map(|range| (ty.clone(), range.clone())));
+            }
+        }
         self.alignments.insert(*align);
         self.widest_access = self.widest_access.max(self.layout().alloc_size(ty));
         if !matches!(instruction.op, Op::Store { .. }) && is_passable(ty) {
@@ -161,6 +169,21 @@ impl<'a> Survey<'a> {
             .any(|intrinsic| matches!(intrinsic.family, Warp | Barrier | MatrixMove | Mma | Wmma))
     }
 
+    /// How many axes of the grid and the block it tells threads apart by.
+    pub(crate) fn axes(&self) -> usize {
+        let reads = |axis: &str| {
+            ["tid", "ctaid"]
+                .iter()
+                .any(|id| self.calls(&format!("llvm.nvvm.read.ptx.sreg.{id}.{axis}")))
+        };
+        ["x", "y", "z"].iter().rposition(|axis| reads(axis)).map_or(0, |last| last + 1)
+    }
+
+    /// The least distance between two pointers that keeps every access aligned.
+    pub(crate) fn widest_alignment(&self) -> u64 {
+        self.alignments.last().copied().unwrap_or(1)
+    }
+
     pub(crate) fn casts_to(&self, space: u32) -> bool {
         self.cast_to.contains(&space)
     }
@@ -202,13 +225,19 @@ impl<'a> Survey<'a> {
         let ty = numbers[random.below(numbers.len())];
         // Small numbers make valid counts and indices.
         let small = ty.is_int() && random.below(4) == 0;
+        let ranges: Vec<_> = self.ranges.iter().filter(|(own, _)| own == ty).collect();
+        let range = (!ranges.is_empty()).then(|| ranges.get(random.below(ranges.len() + 1)));
         let mut bytes = Vec::new();
         while bytes.len() < len.min(DISTINCT_BYTES) {
-            bytes.extend(if small {
+            let mut cell = if small {
                 integer_cell(ty, random.below(4) as i128)
             } else {
                 pools.draw(ty, random)
-            });
+            };
+            if let Some((_, range)) = range.flatten() {
+                confine(ty, range, &mut cell, random);
+            }
+            bytes.extend(cell);
         }
         bytes.into_iter().cycle().take(len).collect()
     }

@@ -3,7 +3,7 @@
 use crate::{
     externals::is_supplied,
     leaf::{MAX_LEAVES, bits, is_passable},
-    pool::{Cell, Pools, integer_cell},
+    pool::{Cell, Pools, confine, integer_cell},
     row_kernel::{BLOCK, GLOBAL, RowKernel},
     screen::Screen,
     survey::{MAX_POINTEE_BYTES, Survey},
@@ -13,7 +13,8 @@ use ir::{
 };
 use launch::{Launch, Random};
 
-/// How much of each global is compared after the call.
+/// How much of each global is copied among the results, which are all that a GPU gives back. The
+/// simulator gives the variables themselves.
 const OBSERVED_BYTES: u64 = 4096;
 /// The most that a thread gets behind a pointer into shared, local or constant memory.
 const STAGED_BYTES: usize = 256;
@@ -22,6 +23,8 @@ const INSTRUCTION_BUDGET: usize = 200_000;
 const BYTE_BUDGET: usize = 32 << 10;
 /// How many launches a function gets when its calls cannot share one.
 const SEPARATE_LAUNCHES: usize = 16;
+/// How many more rows are tried for blocks that the first did not reach.
+const SEARCHED_ROWS: usize = 256;
 
 pub(crate) struct Wrapper<'a> {
     name: &'a str,
@@ -32,6 +35,8 @@ pub(crate) struct Wrapper<'a> {
     has_state: bool,
     /// The cells of the pointers whose attributes promise an alignment. They get no skew.
     aligned_cells: Vec<usize>,
+    /// The cells of the integers whose attributes promise a range.
+    ranged_cells: Vec<(usize, Type, ir::Range)>,
 }
 
 /// What is behind a generic pointer.
@@ -78,6 +83,7 @@ impl<'a> Wrapper<'a> {
             memory,
             has_state: false,
             aligned_cells: Vec::new(),
+            ranged_cells: Vec::new(),
         };
         if let Some(callee) = callee {
             wrapper.call(callee, prefix)?;
@@ -122,7 +128,7 @@ impl<'a> Wrapper<'a> {
         if callee.result != Type::Void && !is_passable(&callee.result) {
             return Err(format!("a caller takes no result of more than {MAX_LEAVES} scalars"));
         }
-        let mut args = Vec::new();
+        let (mut args, mut pointers) = (Vec::new(), Vec::new());
         for (index, Param { ty, attrs }) in params.iter().enumerate() {
             let pointee = attrs.byval.as_ref().or(attrs.sret.as_ref());
             let promised = pointee.map_or(0, |ty| self.survey.layout().alloc_size(ty));
@@ -131,12 +137,20 @@ impl<'a> Wrapper<'a> {
             if ty.is_ptr() && (pointee.is_some() || attrs.align.is_some()) {
                 self.aligned_cells.push(self.kernel.cells().count());
             }
-            let memory = &mut self.memory;
-            let value = self.kernel.input_with(
-                &crate::describe::parameter_name(callee, index),
-                ty,
-                &mut |kernel, space, skew| memory.pointer(kernel, space, len, skew),
-            );
+            let (memory, first) = (&mut self.memory, self.kernel.cells().count());
+            let name = crate::describe::parameter_name(callee, index);
+            let mut value = self.kernel.input_with(&name, ty, &mut |kernel, space, skew| {
+                memory.pointer(kernel, space, len, skew)
+            });
+            if let Some(range) = &attrs.range {
+                let ranged = |position| (position, ty.scalar().clone(), range.clone());
+                self.ranged_cells.extend((first..self.kernel.cells().count()).map(ranged));
+            }
+            if ty.is_ptr() && pointee.is_none() && !attrs.noalias {
+                let step = self.survey.widest_alignment().max(attrs.align.unwrap_or(1));
+                value = overlapping(&mut self.kernel, &pointers, (&name, ty, value), step);
+                pointers.push((name, ty, value.clone()));
+            }
             args.push(format!("{ty}{} {value}", abi(attrs).show(ty)));
         }
         let ty = if callee.variadic {
@@ -169,6 +183,19 @@ impl<'a> Wrapper<'a> {
 
     /// Launches on which the function is defined.
     pub(crate) fn launches(&self, screen: &mut Screen, random: &mut Random) -> Vec<Launch> {
+        let (mut kept, mut pools) = (self.first_launches(screen, random), self.survey.pools());
+        let more = (0..if self.has_inputs() { SEARCHED_ROWS } else { 0 }).map(|_| {
+            if self.survey.is_collective() {
+                self.launch(&self.warp(&mut pools, random))
+            } else {
+                self.launch(&[self.random_row(&mut pools, random)])
+            }
+        });
+        screen.widen(&mut kept, more);
+        kept
+    }
+
+    fn first_launches(&self, screen: &mut Screen, random: &mut Random) -> Vec<Launch> {
         let mut pools = self.survey.pools();
         if self.survey.is_collective() {
             let warps =
@@ -210,7 +237,16 @@ impl<'a> Wrapper<'a> {
 
     fn launch(&self, rows: &[Row]) -> Launch {
         let mut table = Vec::new();
-        rows.iter().for_each(|row| self.kernel.push_row(&mut table, &row.cells));
+        for row in rows {
+            let mut cells = row.cells.clone();
+            for (position, ty, range) in &self.ranged_cells {
+                let cell = &mut cells[*position];
+                // A row is the same in whichever launch it is.
+                let mut random = Random::named(0, &hex::encode(&*cell));
+                confine(ty, range, cell, &mut random);
+            }
+            self.kernel.push_row(&mut table, &cells);
+        }
         let buffer = |index: usize| {
             rows.iter().map(|row| &row.buffers[index][..]).collect::<Vec<_>>().concat()
         };
@@ -365,6 +401,29 @@ fn check_parameter(Param { ty, attrs }: &Param) -> Result<(), String> {
         return Err(format!("a caller has no memory for an argument of type `{ty}`"));
     }
     Ok(())
+}
+
+/// A pointer that, as further inputs say, is its own, or equals an earlier one of its type, or lies
+/// `step` bytes past that. Each pointer comes with its name and type.
+fn overlapping(
+    kernel: &mut RowKernel,
+    earlier: &[(String, &Type, String)],
+    (name, ty, mut pointer): (&str, &Type, String),
+    step: u64,
+) -> String {
+    /// More would leave few calls in which all pointers are apart.
+    const PARTNERS: usize = 2;
+    let partners = earlier.iter().rev().filter(|(_, own, _)| *own == ty).take(PARTNERS);
+    for (other_name, _, other) in partners {
+        let label = format!("{name} at {other_name} (1) or just past it (2)");
+        let choice = kernel.input(&label, &Type::Int(3));
+        let past = kernel.value(format!("getelementptr i8, {ty} {other}, i32 {step}"));
+        for (code, place) in [(1, other), (2, &past)] {
+            let is_chosen = kernel.value(format!("icmp eq i3 {choice}, {code}"));
+            pointer = kernel.value(format!("select i1 {is_chosen}, {ty} {place}, {ty} {pointer}"));
+        }
+    }
+    pointer
 }
 
 /// What to pass for `...`: the types that `va_arg` asks for.

@@ -6,6 +6,7 @@ mod baselines;
 mod browser;
 mod catalog;
 mod commands;
+mod could_fail;
 mod driver_library;
 mod excuses;
 mod formats;

@@ -41,10 +41,23 @@ impl Default for Options {
 #[derive(Clone, Debug)]
 pub struct Run {
     pub allowed: Allowed,
+    /// What it may leave in the module's variables.
+    pub variables: Variables,
+    /// The basic blocks that some thread entered.
+    pub reached: Vec<(ir::FunctionId, ir::BlockId)>,
     /// One for each thread, in the order of the grid.
     pub traces: Vec<ThreadTrace>,
     /// The instructions that all threads together executed.
     pub steps: u64,
+}
+
+/// The writable variables in global memory that a launch's code names.
+#[derive(Clone, Debug)]
+pub struct Variables {
+    /// In the order of the module.
+    pub ids: Vec<ir::GlobalId>,
+    /// With a buffer for each.
+    pub allowed: Allowed,
 }
 
 /// Interprets one launch of a kernel in a module that [`ir::verify`] accepts.
@@ -54,7 +67,10 @@ pub fn run(module: &ir::Module, launch: &Launch, options: &Options) -> Result<Ru
     let (first, atomics) = execute(Default::default())?;
     // The first pass takes every atomic for a contended one. Where that has cost precision, a
     // second pass knows better.
-    match atomics.refined().filter(|_| first.allowed.is_partial()) {
+    match atomics
+        .refined()
+        .filter(|_| first.allowed.is_partial() || first.variables.allowed.is_partial())
+    {
         Some(atomics) => Ok(execute(atomics)?.0),
         None => Ok(first),
     }

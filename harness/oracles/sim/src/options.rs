@@ -50,6 +50,8 @@ pub enum Alignment {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Run {
     pub outputs: Outputs,
+    /// The name and the final contents of each `.global` variable that the kernel can reach.
+    pub variables: Vec<(std::sync::Arc<str>, Vec<u8>)>,
     /// One for each thread, in grid order, if [`Options::trace`] was set.
     pub traces: Vec<ThreadTrace>,
     /// The PTX line of the last store to the byte that [`Options::watch`] names.

@@ -2,7 +2,7 @@
 
 use crate::{
     Choice, Error, Fault, FaultKind, Options, Race, Run,
-    address::{Cells, GLOBAL, PARAM},
+    address::{Cells, GLOBAL, PARAM, Space},
     code::{Function, Symbol, Variable},
     decode,
     exec::Grid,
@@ -185,13 +185,29 @@ impl Program {
             (Arg::Scalar(bytes) | Arg::Buffer(bytes), None) => bytes,
         });
         let run = self.grid(&entry, launch, values, options, &memory, &linked)?.run(spoiling)?;
-        let contents = |address: &Option<[u8; 8]>| {
-            let object = memory.near(u64::from_le_bytes((*address)?))?;
-            let mut bytes = vec![0; object.len as usize];
-            object.read(0, &mut bytes);
-            Some(bytes)
+        let contents = |address| contents_at(&memory, address);
+        let variable = |index: &usize| {
+            let Variable { name, space: Space::Global, is_extern: false, .. } =
+                &self.variables[*index]
+            else {
+                return None;
+            };
+            Some((name.clone(), contents(*linked.addresses.get(index)?)?))
         };
-        Ok(Run { outputs: buffers.iter().map(contents).collect(), ..run })
+        let variables = entry.reach.variables().iter().filter_map(variable).collect();
+        let outputs = buffers.iter().map(|it| contents(u64::from_le_bytes((*it)?))).collect();
+        Ok(Run { outputs, variables, ..run })
+    }
+
+    /// The contents that a `.global` variable starts with, which it keeps in a launch that cannot
+    /// reach it.
+    pub fn initial_contents(&self, name: &str) -> Option<Vec<u8>> {
+        let is_it = |it: &Variable| *it.name == *name && it.space == Space::Global && !it.is_extern;
+        let index = self.variables.iter().position(is_it)?;
+        let (reach, mut memory) =
+            (Reach::new(self, Symbol::Variable(index)).ok()?, Memory::default());
+        let linked = Linked::new(self, reach.variables(), Default::default(), &mut memory).ok()?;
+        contents_at(&memory, *linked.addresses.get(&index)?)
     }
 
     pub(crate) fn entry(&self, name: &str) -> Result<Entry<'_>, Error> {
@@ -241,6 +257,13 @@ impl Program {
             has_failed: false.into(),
         })
     }
+}
+
+fn contents_at(memory: &Memory, address: u64) -> Option<Vec<u8>> {
+    let object = memory.near(address)?;
+    let mut bytes = vec![0; object.len as usize];
+    object.read(0, &mut bytes);
+    Some(bytes)
 }
 
 impl Kernel {

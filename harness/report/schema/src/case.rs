@@ -30,6 +30,9 @@ pub struct CaseResult {
     /// Remarks that are no failure, such as one on portability.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// For a case from a file that ran on the simulator: how much of each function ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub coverage: Vec<Coverage>,
     /// The family of an intrinsic.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub family: Option<String>,
@@ -43,6 +46,27 @@ pub struct CaseResult {
     /// that scope.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scope: Option<String>,
+}
+
+/// How much of one function the launches of a case ran.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Coverage {
+    /// Its name in the IR.
+    pub function: String,
+    /// In the interpreter.
+    pub ir: Share,
+    /// On the simulator. Absent if the PTX has no such function, or did not run to its end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ptx: Option<Share>,
+}
+
+/// A count of instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Share {
+    /// Those in the basic blocks that some thread entered.
+    pub ran: u32,
+    /// All of them.
+    pub of: u32,
 }
 
 /// Where a case comes from: one of the suites, a file, or the random generator.
@@ -75,6 +99,7 @@ impl CaseResult {
             failures: Vec::new(),
             reason: None,
             notes: Vec::new(),
+            coverage: Vec::new(),
             family: None,
             origin: None,
             joined: false,

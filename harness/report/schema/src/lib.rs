@@ -9,7 +9,9 @@ mod finding;
 mod standing;
 mod symptom;
 
-pub use case::{Before, CaseResult, Depth, Failure, Kind, Oracle, Origin, Verdict};
+pub use case::{
+    Before, CaseResult, Coverage, Depth, Failure, Kind, Oracle, Origin, Share, Verdict,
+};
 pub use changes::{Change, Changes, Loss};
 pub use finding::{
     Basis, Blame, Edge, Evidence, Finding, Known, Listing, Mismatch, Node, Stage, Witness,

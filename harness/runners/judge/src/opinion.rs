@@ -15,6 +15,7 @@ pub(crate) struct Opinion {
     /// The verdict if nothing fails, where that is not `pass`, and the reason.
     pub reservation: Option<(Verdict, String)>,
     pub remarks: Vec<Remark>,
+    pub coverage: Vec<schema::Coverage>,
     /// No later oracle is asked.
     pub is_final: bool,
     /// warpcheck has a bug on this case.
@@ -118,6 +119,7 @@ impl Opinion {
             let failures = self.failures.iter_mut().filter(|it| it.is_of_running());
             failures.for_each(|failure| failure.assign_blame(blame, why));
         }
+        self.coverage.extend(later.coverage);
         self.is_final |= later.is_final;
         self.panic = self.panic.take().or(later.panic);
         self.stages = later.stages.or(self.stages.take());

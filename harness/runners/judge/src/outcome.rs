@@ -47,8 +47,9 @@ impl Compiled<'_> {
         let (target, opt) = (platform.to_string(), self.opt.to_string());
         let result = CaseResult::new(&case.id, self.compiler.name(), &target, &opt, Verdict::Pass);
         let mut result = with_origin(result, &case.origin);
-        let Opinion { oracles, depth, failures, reservation, remarks, panic, stages, .. } =
-            std::mem::take(&mut self.so_far);
+        let Opinion {
+            oracles, depth, failures, reservation, remarks, coverage, panic, stages, ..
+        } = std::mem::take(&mut self.so_far);
         if let Some(message) = &panic {
             return Outcome::panicked(result, case, message);
         }
@@ -66,7 +67,7 @@ impl Compiled<'_> {
             Some((verdict, reason)) => (result.verdict, result.reason) = (verdict, Some(reason)),
             None => {}
         }
-        (result.oracles, result.depth) = (oracles, depth);
+        (result.oracles, result.depth, result.coverage) = (oracles, depth, coverage);
         result.notes = remarks.iter().map(Remark::to_string).collect();
         Outcome { result, findings, remarks, panicked_on: None }
     }

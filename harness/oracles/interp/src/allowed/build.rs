@@ -68,7 +68,7 @@ impl Builder<'_> {
             }
         }
         let spans = match object.kind {
-            Kind::Buffer(_) => join(object.contents.spans_as_packed()),
+            Kind::Buffer(_) | Kind::Global(_) => join(object.contents.spans_as_packed()),
             _ => join(object.contents.spans().cloned()),
         };
         let open = spans.iter().filter_map(|span| {

@@ -141,6 +141,21 @@ impl Allowed {
         open.any(|open| self.freedoms.get(open.freedom) == Some(&Freedom::Unknown(Cause::Undef)))
     }
 
+    /// Whether the launch stores to this buffer.
+    pub fn is_stored_to(&self, arg: usize) -> bool {
+        matches!(self.buffers.get(arg), Some(Some(buffer)) if !buffer.stores.is_empty())
+    }
+
+    /// Whether it stores to any.
+    pub fn has_stores(&self) -> bool {
+        (0..self.buffers.len()).any(|arg| self.is_stored_to(arg))
+    }
+
+    /// Whether some result is poison or undef.
+    pub fn has_undefined_bits(&self) -> bool {
+        self.freedoms.contains(&Freedom::Anything)
+    }
+
     /// Whether a comparison says anything about what the kernel computes: not if there are no
     /// buffers, nor if all that it stores may be anything.
     pub fn constrains_anything(&self) -> bool {

@@ -382,7 +382,7 @@ impl<'a> Current<'a, '_> {
 
     fn log_aggregate(&mut self, place: Place, ty: &Type, size: u64) {
         let layout = self.machine.layout;
-        if matches!(self.machine.memory[place.object].kind, Kind::Buffer(_)) {
+        if matches!(self.machine.memory[place.object].kind, Kind::Buffer(_) | Kind::Global(_)) {
             self.log_elements(place, size, Element::BYTE);
             for (at, member) in members(ty, layout) {
                 let place = Place { offset: place.offset + at, ..place };
@@ -395,7 +395,7 @@ impl<'a> Current<'a, '_> {
     fn log_elements(&mut self, Place { object, offset }: Place, len: u64, element: Element) {
         let (line, thread) = (self.instruction().line, self.agent.view.seat.thread.into());
         let object = &mut self.machine.memory[object];
-        if matches!(object.kind, Kind::Buffer(_)) {
+        if matches!(object.kind, Kind::Buffer(_) | Kind::Global(_)) {
             object.stores.push(Store { offset, len, element, line, thread }, object.size);
         }
     }

@@ -12,7 +12,10 @@ use ir::{
     Operand, Type,
 };
 use smallvec::SmallVec;
-use std::{cell::RefCell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
 
 /// Limits on the type of a value in a register, far above real use.
 const MAX_SCALARS: u64 = 1 << 20;
@@ -23,6 +26,8 @@ pub(super) struct Code<'m> {
     pub steps: Vec<Step<'m>>,
     /// The first step of each block.
     pub starts: Vec<usize>,
+    /// Whether some thread has entered each block.
+    pub entered: Vec<Cell<bool>>,
     pub constants: Vec<Value>,
     /// Constants that name shared memory differ from block to block. They get the registers after
     /// those of the function's values.
@@ -81,6 +86,7 @@ impl<'m> Machine<'m> {
             function,
             steps: Vec::with_capacity(function.instructions().count()),
             starts: Vec::new(),
+            entered: vec![Cell::new(false); function.blocks.len()],
             constants: Vec::new(),
             block_constants: Vec::new(),
             spare_registers: RefCell::default(),

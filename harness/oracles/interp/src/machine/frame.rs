@@ -68,6 +68,7 @@ impl<'m> Frame<'m> {
     #[inline]
     pub(super) fn new(code: Rc<Code<'m>>, inputs: &[Value]) -> Self {
         let (args, constants) = inputs.split_at(code.function.params.len());
+        code.entered[0].set(true);
         let values = code.function.values.len();
         let fresh = || (0..values + constants.len()).map(|_| Value::void()).collect();
         let mut registers: Vec<_> = code.spare_registers.borrow_mut().pop().unwrap_or_else(fresh);
@@ -210,6 +211,7 @@ impl<'m> Frame<'m> {
     ) -> Result<()> {
         let from = self.code.steps[self.next].block;
         let start = self.code.starts[target.index()];
+        self.code.entered[target.index()].set(true);
         let mut values: SmallVec<[Value; 4]> = SmallVec::new();
         self.next = start;
         loop {

@@ -20,7 +20,7 @@ pub(crate) use schedule::{Barrier, Lanes, Meeting, Party};
 pub(crate) use thread::{Agent, Pause};
 
 use crate::{
-    Allowed, Options, Reason, Run, Stop,
+    Allowed, Options, Reason, Run, Stop, Variables,
     intrinsics::nvvm::Mbarriers,
     memory::{Atomics, Kind, Memory, ObjectId, Place, State, View},
     stop::{Result, bad_launch, unsupported},
@@ -97,10 +97,35 @@ pub(crate) fn execute(
     let allowed = Allowed::new(&machine.memory, machine.layout, &buffers)?;
     machine.traces.sort_by_key(|trace| (trace.block, trace.thread));
 
-    Ok((Run { allowed, traces: machine.traces, steps: machine.steps }, machine.memory.atomics))
+    let (variables, reached) = (machine.variables()?, machine.reached());
+    let run = Run { allowed, variables, reached, traces: machine.traces, steps: machine.steps };
+    Ok((run, machine.memory.atomics))
 }
 
 impl Machine<'_> {
+    fn variables(&self) -> Result<Variables> {
+        let writable = |(&symbol, &object): (&Symbol, &ObjectId)| match symbol {
+            Symbol::Global(id) if !self.module[id].constant => {
+                matches!(self.memory[object].kind, Kind::Global(_)).then_some((id, Some(object)))
+            }
+            _ => None,
+        };
+        let mut variables: Vec<_> = self.symbols.iter().filter_map(writable).collect();
+        variables.sort_unstable();
+        let (ids, objects): (Vec<_>, Vec<_>) = variables.into_iter().unzip();
+        Ok(Variables { ids, allowed: Allowed::new(&self.memory, self.layout, &objects)? })
+    }
+
+    fn reached(&self) -> Vec<(FunctionId, ir::BlockId)> {
+        let mut reached = Vec::new();
+        for (&id, code) in &self.code {
+            let blocks = code.function.block_ids().filter(|it| code.entered[it.index()].get());
+            reached.extend(blocks.map(|block| (id, block)));
+        }
+        reached.sort_unstable();
+        reached
+    }
+
     /// The value of a kernel parameter, and the buffer that it points to.
     fn bind(
         &mut self,

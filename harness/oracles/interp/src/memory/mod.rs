@@ -81,7 +81,7 @@ pub(crate) struct Object {
     /// Its address in the example.
     base: u64,
     pub contents: Contents,
-    /// Of a buffer.
+    /// Of a buffer or a global variable.
     pub stores: StoreLog,
     /// Of a buffer: the offsets and sizes of the loads that promise that nothing stores there.
     pub invariant: BTreeMap<u64, u64>,

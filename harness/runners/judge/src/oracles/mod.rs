@@ -5,6 +5,7 @@
 
 mod blame;
 mod choices;
+mod coverage;
 pub(crate) mod directives;
 mod foreign;
 mod gpu;
@@ -18,7 +19,9 @@ pub(crate) mod ptxas;
 mod simulator;
 mod stages;
 pub(crate) mod stress;
+mod vacuity;
 mod values;
+mod variables;
 pub(crate) mod volatile;
 
 use crate::{Error, Harness, compiled::Compiled, harness::Reach, opinion::Opinion, panics};
@@ -33,6 +36,8 @@ pub(crate) fn all(harness: &Harness, reach: Reach) -> Vec<Box<dyn Oracle + '_>> 
         Box::new(ptxas::Assembler(&harness.assemblers)),
         Box::new(directives::CheckLines),
         Box::new(simulator::Values),
+        Box::new(variables::Globals),
+        Box::new(coverage::Instructions),
         Box::new(choices::OtherMachines),
         Box::new(ordering::Orderings(&harness.checker)),
         Box::new(volatile::Accesses),
@@ -41,6 +46,7 @@ pub(crate) fn all(harness: &Harness, reach: Reach) -> Vec<Box<dyn Oracle + '_>> 
     for device in harness.gpus.iter().filter(|_| reach == Reach::Devices) {
         all.push(Box::new(gpu::OnGpu::new(harness, device)));
     }
+    all.push(Box::new(vacuity::CouldFail));
     // A wrong interface makes the PTX invalid, and must not hide what running it shows.
     all.push(Box::new(interface::Declarations));
     all.push(Box::new(linking::OtherSide));

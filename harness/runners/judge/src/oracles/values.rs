@@ -17,7 +17,7 @@ const SHOWN_BYTES: usize = 16;
 pub(crate) const NO_EXPECTATION: &str =
     "it ran without a fault, but has no EXPECT line to compare with";
 
-enum WrongValue {
+pub(super) enum WrongValue {
     Unexplained,
     Flushed,
 }

@@ -1,0 +1,58 @@
+//! Tells when a case that nothing is wrong with could not have failed either.
+
+use super::{Need, Oracle};
+use crate::{
+    Error,
+    compiled::Compiled,
+    opinion::{Opinion, Remark},
+};
+use case::Origin;
+
+const ONE_THREAD: &str =
+    "each of its launches has one thread, so nothing between threads was tried";
+
+pub(super) struct CouldFail;
+
+impl Oracle for CouldFail {
+    fn needs(&self) -> &'static [Need] {
+        &[Need::Launch, Need::LegalPtx]
+    }
+
+    fn judge(&self, case: &Compiled<'_>) -> Result<Opinion, Error> {
+        let (subject, mut opinion) = (case.subject, Opinion::default());
+        let (Some(ir), trials) = (&subject.ir, subject.case.trials()) else { return Ok(opinion) };
+        let runs: Vec<_> = subject.references().iter().flatten().collect();
+        if runs.len() == trials.len()
+            && trials.iter().all(|trial| trial.expect.is_empty())
+            && let Some(vacuity) = of(&ir.module, &runs)
+        {
+            opinion.unchecked(vacuity);
+        }
+        let is_alone =
+            |it: &case::Trial| it.launch.grid.count() == 1 && it.launch.block.count() == 1;
+        if matches!(subject.case.origin, Origin::File) && trials.iter().all(is_alone) {
+            opinion.remark(Remark::Other(ONE_THREAD.into()));
+        }
+        Ok(opinion)
+    }
+}
+
+/// Why a case's launches show nothing of what it computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+enum Vacuity {
+    #[error("all that it stores is poison, undefined or free, so no result could be wrong")]
+    Poison,
+    #[error("none of its stores ran, so no result could be wrong")]
+    NoStore,
+}
+
+/// `runs` are the interpreter's, for all the launches of a case.
+fn of(module: &ir::Module, runs: &[&interp::Run]) -> Option<Vacuity> {
+    let all = runs.iter().flat_map(|run| [&run.allowed, &run.variables.allowed]);
+    let mut stored = all.filter(|allowed| allowed.has_stores()).peekable();
+    if stored.peek().is_some() {
+        return (!stored.any(interp::Allowed::constrains_anything)).then_some(Vacuity::Poison);
+    }
+    let has_stores = module.functions.iter().any(|it| !inputs::storing_blocks(it).is_empty());
+    (has_stores && !runs.is_empty()).then_some(Vacuity::NoStore)
+}
