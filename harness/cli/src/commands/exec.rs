@@ -75,9 +75,10 @@ fn on_gpu(ordinal: u32, ptx: &str, module: &ptx::Module, launch: &Launch) -> Res
     let mut gpu = judge::open_gpu(ordinal)?;
     // The driver takes it on trust that the arguments fit the kernel.
     sim::Program::new(module).map_or(Ok(()), |program| program.check(launch))?;
+    let stack_bytes = judge::stack_for(module, launch)?;
     let log = gpu.load(ptx, gpu::Jit::Default)??;
     log.lines().for_each(terminal::remark);
-    match gpu.launch(launch, GPU_TIME)? {
+    match gpu.launch(launch, stack_bytes, GPU_TIME)? {
         Ok(outputs) => Ok(Ok(outputs)),
         Err(fault @ (Trouble::Fault(_) | Trouble::Overran { .. } | Trouble::Hung)) => {
             Ok(Err(format!("on {}: {fault}", gpu.card().name)))

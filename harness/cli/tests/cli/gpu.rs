@@ -206,3 +206,26 @@ fn the_simulator_agrees_with_the_recorded_hardware() {
     let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
     assert_eq!(readme.contains("has not yet run on hardware"), recordings.is_empty());
 }
+
+#[test]
+fn a_kernel_that_does_not_fit_its_launch_is_never_started() {
+    let sandbox = Sandbox::with_driver();
+    sandbox.write("add.ll", ADD);
+    for (sed, why) in [
+        (r"s/\.entry /&other_/", "no kernel named"),
+        (r"s/\.param \.u64 \w+_param_1$/&, .param .u64 more/", "takes 3 arguments"),
+        (r"s/\.param \.u64 \w+_param_1$/&[2]/", "its parameter takes 16"),
+    ] {
+        sandbox.run("add.ll --device gpu --compiler", &[&edited(sed)]).ended(1).said(why);
+        assert_eq!(sandbox.verdicts(), ["add.ll invalid-ptx"]);
+    }
+}
+
+#[test]
+fn a_stack_that_the_card_cannot_give_is_no_fault() {
+    let sandbox = Sandbox::with_driver();
+    let body = |count| "alloca.u64 %p, 300000; ".repeat(count);
+    sandbox.write("fits.ptx", ptx_case("k", &body(1))).write("large.ptx", ptx_case("k", &body(2)));
+    sandbox.run("fits.ptx large.ptx --device gpu", &[]).said("cuCtxSetLimit");
+    assert_eq!(sandbox.verdicts(), ["fits.ptx pass", "large.ptx unchecked"]);
+}

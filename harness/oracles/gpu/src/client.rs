@@ -71,11 +71,21 @@ impl Gpu {
     }
 
     /// Runs a kernel of the loaded module. The inner error is the kernel's, and the outer warpcheck's.
+    ///
+    /// `stack_bytes` is for each thread, where the driver cannot tell. `time` does not include the
+    /// driver's work on the code.
     pub fn launch(
         &mut self,
         launch: &Launch,
+        stack_bytes: Option<u64>,
         time: Duration,
     ) -> Result<Result<Outputs, Trouble>, Error> {
+        match self
+            .ask(&Request::Prepare { kernel: launch.kernel.clone(), stack_bytes }, SETUP_TIME)?
+        {
+            Reply::Prepared => {}
+            other => return Ok(Err(trouble_in(other))),
+        }
         Ok(match self.ask(&Request::Launch(launch.clone()), time)? {
             Reply::Outputs(outputs) => Ok(outputs),
             other => Err(trouble_in(other)),
@@ -94,7 +104,8 @@ impl Gpu {
             }
         };
         let reply = worker.ask(request, time)?;
-        if !matches!(reply, Reply::Trouble(Trouble::Fault(_) | Trouble::Hung | Trouble::Died)) {
+        use Trouble::{Died, Fault, Hung, SlowJit};
+        if !matches!(reply, Reply::Trouble(Fault(_) | Hung | SlowJit | Died)) {
             self.worker = Some(worker);
         }
         Ok(reply)
@@ -121,6 +132,8 @@ impl Worker {
         command.args([WORKER_COMMAND, &ordinal.to_string()]).process_group(0);
         // Thousands of one-off modules would push everything else out of the user's JIT cache.
         command.env("CUDA_CACHE_DISABLE", "1");
+        // Lazy loading would leave some of the work on a module to its first launch.
+        command.env("CUDA_MODULE_LOADING", "EAGER");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().map_err(Error::Start)?;
         let (sender, replies) = mpsc::channel();
@@ -139,10 +152,15 @@ impl Worker {
     fn ask(&mut self, request: &Request, time: Duration) -> Result<Reply, Error> {
         let mut line = serde_json::to_vec(request).map_err(|error| Error::Start(error.into()))?;
         line.push(b'\n');
-        match self.child.stdin.as_mut().map(|pipe| pipe.write_all(&line)) {
-            Some(Ok(())) => self.reply(time),
-            _ => Ok(Reply::Trouble(Trouble::Died)),
-        }
+        let Some(Ok(())) = self.child.stdin.as_mut().map(|pipe| pipe.write_all(&line)) else {
+            return Ok(Reply::Trouble(Trouble::Died));
+        };
+        Ok(match (request, self.reply(time)?) {
+            (Request::Load { .. } | Request::Prepare { .. }, Reply::Trouble(Trouble::Hung)) => {
+                Reply::Trouble(Trouble::SlowJit)
+            }
+            (_, reply) => reply,
+        })
     }
 
     fn reply(&mut self, time: Duration) -> Result<Reply, Error> {
@@ -164,5 +182,25 @@ impl Drop for Worker {
         // The worker starts no process of its own.
         let _ = self.child.kill();
         let _ = self.child.wait();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_launch_that_gets_no_answer_is_a_kernel_that_does_not_end() {
+        let child =
+            Command::new("cat").stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        let (_sender, replies) = mpsc::channel();
+        let mut worker = Worker { child, replies, should_stop: || false };
+        for (request, trouble) in [
+            (Request::Load { ptx: String::new(), jit: Jit::Default }, Trouble::SlowJit),
+            (Request::Prepare { kernel: "k".into(), stack_bytes: None }, Trouble::SlowJit),
+            (Request::Launch(Launch::new("k", 1, 1, Vec::new())), Trouble::Hung),
+        ] {
+            assert_eq!(trouble_in(worker.ask(&request, Duration::ZERO).unwrap()), trouble);
+        }
     }
 }

@@ -81,6 +81,9 @@ pub enum Trouble {
     /// The kernel was not started.
     #[error("{0}")]
     Refused(DriverError),
+    /// No kernel was started.
+    #[error("the driver did not finish compiling it in time")]
+    SlowJit,
     #[error("it did not end in time")]
     Hung,
     #[error("the process that ran the driver died")]
@@ -94,6 +97,11 @@ pub(crate) enum Request {
         ptx: String,
         jit: Jit,
     },
+    /// Does all that may be slow before a launch of this kernel.
+    Prepare {
+        kernel: String,
+        stack_bytes: Option<u64>,
+    },
     Launch(Launch),
 }
 
@@ -103,6 +111,7 @@ pub(crate) enum Reply {
     Started(Result<Card, String>),
     /// The JIT's log.
     Loaded(String),
+    Prepared,
     Outputs(Outputs),
     Trouble(Trouble),
 }

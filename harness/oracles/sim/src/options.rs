@@ -60,6 +60,9 @@ pub struct Run {
     pub races: Vec<Race>,
     /// The last line of a function, if some thread ran past it. That thread returned.
     pub ran_off: Option<u32>,
+    /// The most that one thread had at once in registers, variables and `alloca`s, over all its
+    /// frames. It is 0 if no thread made a call or an `alloca`.
+    pub stack_bytes: u64,
     /// All that the warps did, in units of [`Options::fuel`].
     pub work: u64,
 }

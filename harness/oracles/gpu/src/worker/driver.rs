@@ -11,8 +11,6 @@ use std::{
 
 const LOG_BYTES: usize = 64 << 10;
 const LEAST_POOL_BYTES: usize = 16 << 20;
-/// The driver cannot work out what recursion or a dynamic `alloca` needs, and gives them 1 KiB.
-const STACK_BYTES: usize = 8 << 10;
 /// Clusters of more blocks than this must be asked for.
 const PORTABLE_CLUSTER: u64 = 8;
 
@@ -82,10 +80,6 @@ impl Context {
         if !earlier.is_null() {
             cuda!(cuModuleUnload(earlier)).map_err(Trouble::Fault)?;
         }
-        if ptx.contains("call") || ptx.contains("alloca") {
-            // Every thread that the card can hold gets this much. A full card keeps its default.
-            let _ = cuda!(cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, STACK_BYTES));
-        }
         match self.compile(ptx, jit) {
             Err(trouble) if is_too_new(&trouble) => self.compile_as_older(ptx, jit).ok_or(trouble),
             other => other,
@@ -139,6 +133,29 @@ impl Context {
         Ok(log)
     }
 
+    /// A driver that loads lazily finishes a kernel when it is first asked for it.
+    pub(super) fn prepare(
+        &self,
+        kernel: &str,
+        stack_bytes: Option<u64>,
+    ) -> Result<(), DriverError> {
+        self.kernel(kernel)?;
+        let Some(wanted) = stack_bytes else { return Ok(()) };
+        let (limit, mut bytes) = (sys::CUlimit::CU_LIMIT_STACK_SIZE, 0);
+        cuda!(cuCtxGetLimit(&mut bytes, limit))?;
+        // Every thread that the card can hold gets this much, so the card may refuse.
+        if (bytes as u64) < wanted {
+            cuda!(cuCtxSetLimit(limit, wanted as usize))?;
+        }
+        Ok(())
+    }
+
+    fn kernel(&self, name: &str) -> Result<sys::CUfunction, DriverError> {
+        let (name, mut function) = (CString::new(name).unwrap_or_default(), ptr::null_mut());
+        cuda!(cuModuleGetFunction(&mut function, self.module, name.as_ptr()))?;
+        Ok(function)
+    }
+
     pub(super) fn launch(&mut self, launch: &Launch) -> Result<Outputs, Trouble> {
         let mut arena = Arena::of(&launch.args);
         self.start(launch, &arena).map_err(Trouble::Refused)?;
@@ -163,9 +180,7 @@ impl Context {
 
     fn function(&self, launch: &Launch) -> Result<sys::CUfunction, DriverError> {
         use CUfunction_attribute::*;
-        let name = CString::new(launch.kernel.as_str()).unwrap_or_default();
-        let mut function = ptr::null_mut();
-        cuda!(cuModuleGetFunction(&mut function, self.module, name.as_ptr()))?;
+        let function = self.kernel(&launch.kernel)?;
         // Static and dynamic shared memory together get only 48 KiB unless the kernel asks.
         if launch.dynamic_shared > 0 {
             let bytes = launch.dynamic_shared as i32;

@@ -4,7 +4,7 @@ mod arena;
 mod driver;
 mod version;
 
-use crate::protocol::{Reply, Request};
+use crate::protocol::{Reply, Request, Trouble};
 use driver::Context;
 use std::{
     fs::File,
@@ -38,6 +38,10 @@ pub fn serve(ordinal: u32) -> io::Result<()> {
     requests.into_iter().try_for_each(|request| {
         let result = match request {
             Request::Load { ptx, jit } => context.load(&ptx, jit).map(Reply::Loaded),
+            Request::Prepare { kernel, stack_bytes } => context
+                .prepare(&kernel, stack_bytes)
+                .map(|()| Reply::Prepared)
+                .map_err(Trouble::Refused),
             Request::Launch(launch) => context.launch(&launch).map(Reply::Outputs),
         };
         send(result.unwrap_or_else(Reply::Trouble))

@@ -13,6 +13,9 @@ use crate::{
 /// Stack bytes, printf buffer bytes and heap bytes, in the order of `CUlimit`.
 const DEFAULT_LIMITS: [usize; 3] = [1 << 10, 1 << 20, 8 << 20];
 
+/// The most local memory that hardware gives a thread.
+const MAX_STACK_BYTES: usize = 512 << 10;
+
 entry_points! {
     fn cuDevicePrimaryCtxRetain(context: Pointer<Handle>, device: i32) {
         with_device(device, |driver| {
@@ -127,6 +130,8 @@ entry_points! {
     fn cuCtxSetLimit(limit: u32, value: usize) {
         in_context(|driver| {
             DEFAULT_LIMITS.get(limit as usize).ok_or(CUDA_ERROR_UNSUPPORTED_LIMIT)?;
+            let is_stack = limit == cudarc::driver::sys::CUlimit::CU_LIMIT_STACK_SIZE as u32;
+            crate::errors::require(!is_stack || value <= MAX_STACK_BYTES)?;
             driver.limits.insert(limit, value);
             Ok(())
         })

@@ -33,6 +33,7 @@ impl<'p> Host<'p> {
             lanes: mask,
             caller: None,
             depth: 0,
+            callers_bytes: 0,
             stack,
             allocas: Vec::new(),
             first_return: None,

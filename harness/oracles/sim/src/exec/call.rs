@@ -30,6 +30,12 @@ fn copy(to: &mut Frame, to_slots: &[Slot], from: &Frame, from_slots: &[Slot], ma
     }
 }
 
+/// What a thread has in a frame and in its callers.
+fn stack_bytes(frame: &Frame<'_>) -> u64 {
+    let allocas: usize = frame.allocas.iter().map(|alloca| alloca.rows.len()).sum();
+    frame.callers_bytes + 4 * (u64::from(frame.code.rows) + allocas as u64)
+}
+
 /// A variadic function's last argument may be left out, and a result may be ignored.
 fn matches(call: &Call, code: &Code) -> bool {
     let all_fit = |given: &[Slot], declared: &[Slot]| {
@@ -136,6 +142,8 @@ impl<'p> Turn<'_, 'p> {
         }
         let mut frame = self.host.frame(code, self.view.rank, stack, mask);
         (frame.caller, frame.depth) = (Some((self.at, pc)), depth);
+        frame.callers_bytes = stack_bytes(caller);
+        self.host.stack_bytes = self.host.stack_bytes.max(stack_bytes(&frame));
         copy(&mut frame, &code.parameters, caller, &call.arguments, mask);
         self.warp.pace.work += u64::from(code.rows);
         match self.warp.frames[self.at..].iter_mut().find(|frame| frame.lanes == 0) {
@@ -243,6 +251,7 @@ impl<'p> Turn<'_, 'p> {
             rows: vec![Row::JUNK; rows],
         });
         lanes(mask).for_each(|lane| frame.set(destination, lane, start.into()));
+        self.host.stack_bytes = self.host.stack_bytes.max(stack_bytes(frame));
         self.warp.pace.work += (rows + frame.allocas.len()) as u64;
         Ok(())
     }

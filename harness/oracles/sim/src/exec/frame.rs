@@ -103,6 +103,8 @@ pub(super) struct Frame<'p> {
     /// The calling frame's index in the warp, and the call's position.
     pub(super) caller: Option<(usize, u32)>,
     pub(super) depth: u32,
+    /// What each thread has in the frames that wait for this one.
+    pub(super) callers_bytes: u64,
     /// The local address from which its variables are placed.
     pub(super) stack: u32,
     pub(super) allocas: Vec<Alloca>,

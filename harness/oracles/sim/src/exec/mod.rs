@@ -89,6 +89,7 @@ struct Host<'p> {
     traced_events: usize,
     watched_line: Option<u32>,
     ran_off: Option<u32>,
+    stack_bytes: u64,
     /// Of the warps that have finished.
     work: u64,
     detector: Option<Detector<'p>>,
@@ -114,6 +115,7 @@ impl<'p> Host<'p> {
             traced_events: 0,
             watched_line: None,
             ran_off: None,
+            stack_bytes: 0,
             work: 0,
             detector: None,
         }
@@ -159,7 +161,7 @@ impl Grid<'_> {
             let detector = Detector::new([self.clusters(), self.cluster, self.block], spoiling);
             host.detector = Some(detector.map_err(|refusal| refusal.at(self.code.lines[0]))?);
         }
-        let (Host { traces, watched_line, ran_off, work, detector, .. }, result) =
+        let (Host { traces, watched_line, ran_off, stack_bytes, work, detector, .. }, result) =
             Scheduler::run(host);
         let block = |cluster, rank| self.block_at(cluster, rank).1;
         let races = detector.map(|detector| detector.races(block)).unwrap_or_default();
@@ -173,6 +175,7 @@ impl Grid<'_> {
                 watched_line,
                 races,
                 ran_off,
+                stack_bytes,
                 work,
                 ..Run::default()
             }),

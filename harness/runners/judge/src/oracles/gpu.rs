@@ -4,6 +4,7 @@ use super::{
     Need, Oracle,
     blame::{Answer, assign_blame, blame_for_fusion},
     limits,
+    simulator::Halt,
     values::{self, Agreement},
 };
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
     opinion::Opinion,
     panics,
     ptx_join::{self, Piece},
-    ptx_text,
+    ptx_text, readiness,
     recording::Recorder,
     subject::Subject,
 };
@@ -26,11 +27,14 @@ use schema::{Basis, Blame, Depth, Kind, Verdict};
 use std::time::Duration;
 
 /// The launches of one case that are worth making.
+#[derive(Clone)]
 struct Job<'a> {
     subject: &'a Subject<'a>,
     ptx: String,
     /// Each trial's position, and what the interpreter allows if it could tell.
     trials: Vec<(usize, Option<&'a Allowed>)>,
+    /// For each of those, the stack that a thread needs, unless the driver can tell.
+    stacks: Vec<Option<u64>>,
 }
 
 impl Job<'_> {
@@ -143,7 +147,30 @@ impl<'h> OnGpu<'h> {
                 Some(Err(_)) | None => trials.push((index, None)),
             }
         }
-        (!trials.is_empty()).then_some(Job { subject, ptx, trials })
+        // The driver may read PTX that warpcheck cannot, but would take any arguments on trust.
+        let module = match ptx::parse(&ptx) {
+            Ok(module) => module,
+            Err(error) => {
+                opinion.unchecked(format!("its kernel's parameters cannot be read: {error}"));
+                return None;
+            }
+        };
+        let stack = |&(index, _): &(usize, _)| {
+            let launch = &subject.case.trials()[index].launch;
+            readiness::stack_for(&module, &ptx_text::respell(launch, &ptx))
+        };
+        match trials.iter().map(stack).collect() {
+            Ok(stacks) => {
+                return (!trials.is_empty()).then_some(Job { subject, ptx, trials, stacks });
+            }
+            // The interpreter took the launch, so the compiler lost the kernel or changed it.
+            Err(misfit) if trials.iter().any(|(_, allowed)| allowed.is_some()) => {
+                let detail = format!("Before the launch on {}: {misfit}", self.device.label());
+                opinion.fail(Failure::new(Halt::OtherKernel, detail));
+            }
+            Err(misfit) => opinion.reserve(Verdict::Invalid, misfit),
+        }
+        None
     }
 
     /// Loads many kernels as one module. Whatever goes wrong there is tried again alone.
@@ -183,12 +210,12 @@ impl<'h> OnGpu<'h> {
         jit: Option<Jit>,
     ) -> Result<Executed, Error> {
         let mut all = Vec::new();
-        for (index, _) in &job.trials {
+        for ((index, _), &stack) in job.trials.iter().zip(&job.stacks) {
             if let Some(Err(trouble)) = jit.map(|jit| gpu.load(&job.ptx, jit)).transpose()? {
                 return Ok(Err(trouble));
             }
             let launch = &job.subject.case.trials()[*index].launch;
-            match gpu.launch(&ptx_text::respell(launch, &job.ptx), self.timeout)? {
+            match gpu.launch(&ptx_text::respell(launch, &job.ptx), stack, self.timeout)? {
                 Ok(outputs) => all.push(outputs),
                 Err(trouble) => return Ok(Err(trouble)),
             }
@@ -221,9 +248,12 @@ impl<'h> OnGpu<'h> {
             Trouble::Rejected { error, .. } if error.is_invalid_ptx() && self.is_native(job) => {
                 fault(Breakdown::Rejected)
             }
-            Trouble::Rejected { .. } | Trouble::Refused(_) | Trouble::Died => Agreement::Undecided(
-                format!("{label}: {}", trouble.to_string().replace('\n', ": ")),
-            ),
+            Trouble::Rejected { .. } | Trouble::Refused(_) | Trouble::SlowJit | Trouble::Died => {
+                Agreement::Undecided(format!(
+                    "{label}: {}",
+                    trouble.to_string().replace('\n', ": ")
+                ))
+            }
         }]
     }
 
@@ -239,7 +269,7 @@ impl<'h> OnGpu<'h> {
     fn is_right_unfused(&self, job: &Job<'_>) -> Result<bool, Error> {
         let unfused = ptx::parse(&job.ptx).ok().as_ref().and_then(sim::without_fusion);
         let Some(ptx) = unfused.map(|module| module.to_string()) else { return Ok(false) };
-        let job = Job { subject: job.subject, ptx, trials: job.trials.clone() };
+        let job = Job { ptx, ..job.clone() };
         let executed = self.launch_all(&mut self.device.lock(), &job, Some(Jit::Default))?;
         Ok(Answer::of(&self.agreements(&job, &executed)) == Answer::Right)
     }

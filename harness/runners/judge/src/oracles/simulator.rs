@@ -17,7 +17,7 @@ use schema::{Basis, Depth, Kind, Verdict};
 pub(super) struct Values;
 
 /// Why the simulator could not finish a launch.
-enum Halt {
+pub(super) enum Halt {
     /// At this opcode, if the line has one.
     Fault(sim::FaultKind, Option<String>),
     Endless,

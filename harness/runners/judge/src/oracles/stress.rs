@@ -53,7 +53,7 @@ fn run(
     let (mut gpu, mut counts) = (device.lock(), Counts::default());
     gpu.load(stress.ptx(), Jit::Default)??;
     for seed in 0..launches {
-        stress.count(&gpu.launch(&stress.launch(seed), timeout)??, &mut counts)?;
+        stress.count(&gpu.launch(&stress.launch(seed), None, timeout)??, &mut counts)?;
     }
     Ok(stress.seen_states(&counts)?)
 }
