@@ -2,7 +2,7 @@
 //! pattern in a back end would. The rules leave out changes that never alter an instruction's
 //! meaning, such as the signedness of an `add`.
 
-use crate::faults_of_threads;
+use crate::{faults_of_interface, faults_of_threads};
 use std::fmt;
 
 #[derive(
@@ -34,6 +34,20 @@ pub enum FaultKind {
     Tearing,
     /// A kernel asks more of its launches' clusters.
     Cluster,
+    /// A symbol is hidden from other modules, or is no longer weak.
+    Linkage,
+    /// A kernel loses a directive such as `.maxntid`.
+    LaunchBound,
+    /// `.target` or `.version` is too new.
+    Header,
+    /// A visible variable has too little.
+    Alignment,
+    /// Callers and callees agree on a layout of parameters that is not the ABI's.
+    Abi,
+    /// `signext` is not honoured.
+    Extension,
+    /// A volatile access loses its qualifier, or is made twice.
+    Volatile,
     /// A product and a sum lose their rounding modifiers.
     Contraction,
     Approximation,
@@ -44,7 +58,7 @@ pub enum FaultKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PlantedFault {
     pub kind: FaultKind,
-    /// With all its modifiers.
+    /// With all its modifiers, or else one of [`faults_of_interface::sites`].
     pub(crate) opcode: String,
     change: Change,
 }
@@ -63,6 +77,13 @@ pub(crate) enum Change {
     Demand(&'static str),
     /// See [`faults_of_threads::tear`].
     Tear,
+    /// This takes the place of a part of a declaration.
+    Text(&'static str),
+    /// See [`faults_of_interface::move_field`].
+    MoveField,
+    /// See [`faults_of_interface::unextend`].
+    Unextend,
+    Repeat,
 }
 
 type Swaps = &'static [(&'static str, &'static str)];
@@ -140,6 +161,14 @@ fn of_floats(words: &[&str]) -> Vec<(FaultKind, Change)> {
     faults
 }
 
+impl FaultKind {
+    /// Whether it is reported as invalid PTX, as a wrong interface and a refused launch are.
+    pub(crate) fn is_of_interface(self) -> bool {
+        use FaultKind::{Abi, Alignment, Cluster, Header, LaunchBound, Linkage};
+        matches!(self, Abi | Alignment | Cluster | Header | LaunchBound | Linkage)
+    }
+}
+
 impl PlantedFault {
     /// Every fault that an instruction with this opcode can have.
     pub(crate) fn all_in(opcode: &str) -> Vec<Self> {
@@ -179,6 +208,9 @@ impl PlantedFault {
         swap(FaultKind::Scope, is_fence || is_access && is_reachable, 1, SCOPES);
         swap(FaultKind::Fence, is_access || is_fence && has(&["sc"]), 1, ORDERS);
         faults_of_threads::all_in(&words).into_iter().for_each(|(kind, change)| add(kind, change));
+        faults_of_interface::all_in(opcode)
+            .into_iter()
+            .for_each(|(kind, change)| add(kind, change));
         if is_fence {
             add(FaultKind::Fence, Change::Remove);
         }
@@ -210,6 +242,9 @@ impl PlantedFault {
         match self.change {
             Change::Demand(directive) => faults_of_threads::demand(ptx, directive),
             Change::Tear => faults_of_threads::tear(ptx),
+            Change::Text(new) => ptx.replace(&self.opcode, new),
+            Change::MoveField => faults_of_interface::move_field(ptx),
+            Change::Unextend => faults_of_interface::unextend(ptx),
             _ => ptx.lines().map(line).collect(),
         }
     }
@@ -219,6 +254,7 @@ impl PlantedFault {
         match &self.change {
             Change::Opcode(opcode) => return Some(format!("{opcode}{operands}")),
             Change::Remove => return None,
+            Change::Repeat => return Some(format!("{}{operands} ", self.opcode).repeat(2)),
             Change::Swap(first) if first + 1 < list.len() => list.swap(*first, first + 1),
             Change::RepeatSource if list.len() > 2 => list[2] = list[1],
             _ => {}
@@ -237,6 +273,15 @@ impl fmt::Display for PlantedFault {
             }
             Change::RepeatSource => write!(f, "{opcode} with its first source twice"),
             Change::Unround => write!(f, "{opcode} and the sums without .rn"),
+            Change::Text(new) => match new.strip_prefix("// ") {
+                Some(_) => write!(f, "no {opcode}"),
+                None => write!(f, "{} for {}", new.trim(), opcode.trim()),
+            },
+            Change::MoveField => {
+                write!(f, "a parameter's first byte moved, on both sides of a call")
+            }
+            Change::Unextend => write!(f, "zeros for the sign of what {opcode} passes"),
+            Change::Repeat => write!(f, "{opcode} twice"),
             Change::Remove => write!(f, "no {opcode}"),
             Change::Demand(directive) => write!(f, "{directive} on each kernel"),
             Change::Tear => write!(f, "atom.add.noftz.f16x2 for a loop of {opcode}"),

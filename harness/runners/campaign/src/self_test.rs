@@ -1,6 +1,6 @@
 //! The harness's test of itself: which faults planted in the built-in lowering do the suites catch?
 
-use crate::{Error, FaultKind, PlantedFault, faults::opcode_of};
+use crate::{Error, FaultKind, PlantedFault, faults::opcode_of, faults_of_interface};
 use case::{Case, Language, Suite};
 use catalog::{Platform, Target};
 use judge::{Config, Harness};
@@ -17,7 +17,7 @@ const LARGEST_BATCH: usize = 64;
 /// What became of a planted fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fate {
-    /// By the case with this id, through its values or orderings. A CHECK line does not count, as
+    /// By the case with this id, through its values, orderings or interface. A CHECK line does not count, as
     /// it would catch a harmless change as well.
     Caught(String),
     /// No case failed. The fault may be harmless wherever the lowering uses that opcode.
@@ -80,8 +80,7 @@ impl SelfTest {
             let cases: Vec<Case> = batch.iter().map(|&position| self.case(position)).collect();
             for outcome in faulty.judge(&cases)? {
                 let is_of_behaviour = |kind| match kind {
-                    // A launch that the kernel refuses is reported so.
-                    Kind::InvalidPtx => fault.kind == FaultKind::Cluster,
+                    Kind::InvalidPtx => fault.kind.is_of_interface(),
                     _ => kind != Kind::Directive,
                 };
                 has_run |= outcome.result.oracles.contains(&schema::Oracle::Sim);
@@ -107,5 +106,6 @@ fn opcodes_in(case: &Case) -> Option<BTreeSet<String>> {
     }
     let target = case.target.map_or(Some(Target::DEFAULT), Platform::nvptx)?;
     let ptx = lower::lower(&ir::parse(&case.source).ok()?, target).ok()?;
-    Some(ptx.lines().filter_map(opcode_of).map(String::from).collect())
+    let sites = faults_of_interface::sites(&ptx).map(String::from);
+    Some(ptx.lines().filter_map(opcode_of).map(String::from).chain(sites).collect())
 }

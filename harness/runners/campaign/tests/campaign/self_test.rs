@@ -90,3 +90,20 @@ fn each_loss_of_exactness_is_caught() {
         assert!(matches!(test.fate_of(fault).unwrap(), Fate::Caught(_)), "{fault}");
     }
 }
+
+#[test]
+fn the_suites_catch_each_fault_of_the_interface_and_of_volatile_accesses() {
+    use FaultKind::{Abi, Alignment, Extension, Header, LaunchBound, Linkage, Volatile};
+    let is_selected = |id: &str| {
+        id.starts_with("operations/interface/") || id.starts_with("operations/volatile/i32/")
+    };
+    let test = SelfTest::new(&[Suite::Operations], is_selected, 0);
+    let faults = test.faults(usize::MAX);
+    for kind in [Linkage, LaunchBound, Header, Alignment, Abi, Extension, Volatile] {
+        let of_kind: Vec<_> = faults.iter().filter(|fault| fault.kind == kind).collect();
+        assert!(!of_kind.is_empty(), "{kind}");
+        for fault in of_kind {
+            assert!(matches!(test.fate_of(fault).unwrap(), Fate::Caught(_)), "{fault}");
+        }
+    }
+}
