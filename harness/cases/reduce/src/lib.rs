@@ -16,9 +16,9 @@ mod tidy;
 
 use case::{Case, Language};
 use draft::Draft;
-use launch::Random;
 use random::Ingredients;
 use rustc_hash::FxHashSet;
+use std::hash::BuildHasher;
 use strum::VariantArray;
 use tidy::Kept;
 
@@ -187,7 +187,8 @@ impl Search<'_> {
         smaller.sort_by_key(|(size, _)| *size);
         let (mut drafts, mut cases, mut digests) = (Vec::new(), Vec::new(), Vec::new());
         for (_, draft) in smaller {
-            let digest = Random::named(0, &draft.case(self.original, "", "k").to_string()).u64();
+            let text = draft.case(self.original, "", "k").to_string();
+            let digest = fnv::FnvBuildHasher::default().hash_one(text);
             if self.seen.contains(&digest) || digests.contains(&digest) {
                 continue;
             }

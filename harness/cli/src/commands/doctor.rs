@@ -17,9 +17,9 @@ pub(super) fn run() -> Result<Status> {
     let external = toolchain::installed_compilers();
     for name in ["builtin".into()].iter().chain(&external) {
         let config = Config { compilers: vec![name.clone()], ..Config::default() };
-        text += &row(name, config, |report| {
-            let limits = report.notes.iter().filter(|note| note.starts_with(name.as_str()));
-            limits.fold(report.compilers[0].version.clone(), |line, note| format!("{line}; {note}"))
+        text += &row(name, config, |harness| {
+            let version = harness.blank_report().compilers.remove(0).version;
+            harness.lowered_targets().iter().fold(version, |line, note| format!("{line}; {note}"))
         });
     }
     if external.is_empty() {
@@ -30,8 +30,9 @@ pub(super) fn run() -> Result<Status> {
     let assemblers = toolchain::installed_ptxas();
     for path in &assemblers {
         let config = Config { ptxas: vec![path.clone()], ..Config::default() };
-        text +=
-            &row(&path.to_string_lossy(), config, |report| report.assemblers[0].version.clone());
+        text += &row(&path.to_string_lossy(), config, |it| {
+            it.blank_report().assemblers.remove(0).version
+        });
     }
     if assemblers.is_empty() {
         text += &format!("  no ptxas: {GET_PTXAS}\n");
@@ -58,7 +59,7 @@ pub(super) fn run() -> Result<Status> {
     terminal::print(&text).map(|()| Status::Clean)
 }
 
-fn row(name: &str, config: Config, describe: impl Fn(schema::Report) -> String) -> String {
-    let found = Harness::new(config).map(|harness| describe(harness.blank_report()));
+fn row(name: &str, config: Config, describe: impl Fn(Harness) -> String) -> String {
+    let found = Harness::new(config).map(describe);
     format!("  {name:12} {}\n", found.unwrap_or_else(|error| format!("unusable: {error}")))
 }

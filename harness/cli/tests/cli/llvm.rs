@@ -3,6 +3,16 @@
 use crate::sandbox::{ADD, Sandbox, list};
 
 #[test]
+#[ignore = "needs opt-22"]
+fn another_llvm_tool_is_not_taken_for_llc() {
+    Sandbox::new()
+        .write("add.ll", ADD)
+        .run("add.ll --compiler opt-22", &[])
+        .ended(2)
+        .said("opt-22");
+}
+
+#[test]
 #[ignore = "needs llc-22"]
 fn llc_22_has_its_known_faults_and_no_others() {
     let sandbox = Sandbox::new();

@@ -171,7 +171,7 @@ impl External {
             log = finished.log;
         }
         let most = MOST_OUTPUT_BYTES + MOST_OUTPUT_PER_INPUT * ir.len() as u64;
-        Ok(match scratch.read_product(OUTPUT_NAME, most) {
+        Ok(match scratch.read_product(OUTPUT_NAME, files::Mib(most.div_ceil(1 << 20))) {
             Some(bytes) => Ok((bytes, log)),
             None => Err(Complaint { end: End::TooMuchToRead, log }),
         })

@@ -54,15 +54,15 @@ pub struct Coverage {
     /// Its name in the IR.
     pub function: String,
     /// In the interpreter.
-    pub ir: Share,
+    pub ir: Portion,
     /// On the simulator. Absent if the PTX has no such function, or did not run to its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ptx: Option<Share>,
+    pub ptx: Option<Portion>,
 }
 
 /// A count of instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Share {
+pub struct Portion {
     /// Those in the basic blocks that some thread entered.
     pub ran: u32,
     /// All of them.
@@ -267,6 +267,27 @@ pub enum Oracle {
     /// Values from a CUDA driver were compared. The report's devices say whether it is hardware.
     Gpu,
     SpirvVal,
+}
+
+impl Oracle {
+    /// Whether this is one of the oracles that find this kind of failure. The compiler shows a
+    /// crash or a timeout by itself.
+    pub fn finds(self, kind: Kind) -> bool {
+        match self {
+            Self::Directives => kind == Kind::Directive,
+            Self::Ptxas | Self::SpirvVal => kind == Kind::InvalidPtx,
+            Self::Ordering => kind == Kind::WeakOrdering,
+            Self::Interp | Self::Sim | Self::Gpu => kind.is_of_execution(),
+        }
+    }
+
+    /// Whether it judges the same cases whichever compiler made their code.
+    pub fn is_for_any_compiler(self) -> bool {
+        match self {
+            Self::Directives | Self::Interp => false,
+            Self::Ptxas | Self::SpirvVal | Self::Ordering | Self::Sim | Self::Gpu => true,
+        }
+    }
 }
 
 /// How deep a case was checked.

@@ -10,7 +10,7 @@ mod standing;
 mod symptom;
 
 pub use case::{
-    Before, CaseResult, Coverage, Depth, Failure, Kind, Oracle, Origin, Share, Verdict,
+    Before, CaseResult, Coverage, Depth, Failure, Kind, Oracle, Origin, Portion, Verdict,
 };
 pub use changes::{Change, Changes, Loss};
 pub use finding::{

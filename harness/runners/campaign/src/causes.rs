@@ -88,6 +88,7 @@ impl Causes {
     pub(crate) fn add(&mut self, share: &Share, sighting: &Sighting<'_>, it: Reduction) -> String {
         let known = share.known.signature_for(sighting.finding, &it);
         let (mut reduced, is_named_by_reduction) = (it.finding, needs_a_cause(sighting.finding));
+        let own_id = reduced.id.clone();
         if is_named_by_reduction {
             // Operations that compile to the same wrong instructions are one cause.
             let opcodes = naming::opcodes(&reduced);
@@ -122,9 +123,7 @@ impl Causes {
             }
         }
         // The reproducer stays one that the signature describes.
-        if reduced.title.contains(&reduced.signature)
-            && reduced.reproducer_text.len() < cause.reproducer.len()
-        {
+        if reduced.id == own_id && reduced.reproducer_text.len() < cause.reproducer.len() {
             cause.reproducer.clone_from(&reduced.reproducer_text);
             cause.finding = Finding { cases: cause.finding.cases, ..reduced };
         }
@@ -147,7 +146,7 @@ impl Cause {
         let own = &self.finding;
         self.is_named_by_reduction
             && (own.kind, &own.compiler) == (failure.kind, &failure.compiler)
-            && (failure.basis == Basis::Topic || own.signature.starts_with(&failure.signature))
+            && naming::could_name(&own.signature, failure)
     }
 
     /// An oracle tells it from any other failure of the same case, so there is no need to avoid it.

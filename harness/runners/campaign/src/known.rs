@@ -7,7 +7,7 @@
 
 use crate::{
     Error, Reduction,
-    naming::{cause_in, with_signature},
+    naming::{cause_in, could_name, with_signature},
 };
 use case::{Case, Language};
 use catalog::Platform;
@@ -93,8 +93,7 @@ impl KnownCauses {
             // An unconfirmed issue only lends its name: the finding is new all the same.
             let forms = if *status == Status::Unconfirmed { forms } else { proven };
             issue.kind == failure.kind
-                && (failure.basis == Basis::Topic
-                    || issue.signature.starts_with(&failure.signature))
+                && could_name(&issue.signature, failure)
                 && forms.iter().any(|form| form.are_in(&reduction.remains))
         };
         let cause = self.0.iter().filter(fits).min_by_key(|it| it.status != Status::Confirmed);

@@ -41,6 +41,12 @@ pub(crate) fn with_signature(finding: Finding, signature: String) -> Finding {
     }
 }
 
+/// Whether [`named`] could have made this signature, which may be a stored one, of the failure's.
+pub(crate) fn could_name(signature: &str, failure: &Finding) -> bool {
+    let effect = signature.split(BEFORE_CAUSE).next();
+    failure.basis == Basis::Topic || effect == Some(&failure.signature)
+}
+
 /// The ingredients in a signature that [`named`] made.
 pub(crate) fn cause_in(signature: &str) -> Ingredients {
     let Ok(cause) = signature.rsplit(BEFORE_CAUSE).next().unwrap_or(signature).parse();

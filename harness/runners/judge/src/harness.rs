@@ -155,6 +155,11 @@ impl Harness {
         self.gpus.first().filter(|_| self.config.records).map(|gpu| self.recorder.finish(&gpu.card))
     }
 
+    /// A sentence for each target that a compiler lacks, and that was replaced by an older one.
+    pub fn lowered_targets(&self) -> &[String] {
+        &self.notes
+    }
+
     /// A report with no cases yet, which names the tools and says what they could not do so far.
     pub fn blank_report(&self) -> Report {
         let mut notes = self.notes.clone();

@@ -5,7 +5,7 @@ use case::{Case, Execution, Language, Trial};
 use catalog::Platform;
 use frontend::{Caller, Compiled};
 use inputs::Prepared;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The file as it is, for its directives, and then the file with callers and their launches. The
 /// first keeps [`Execution::Callers`] if the second leaves a function out.
@@ -32,11 +32,12 @@ fn trials(called: &Case, callers: &[&Caller], seed: u64) -> Option<Vec<Trial>> {
     let subject = Subject::new(called, platform, seed, None).ok()?;
     let source = subject.ir.as_ref()?.text.to_string();
     let as_ir = Case { language: Language::Llvm, source, ..called.clone() };
-    let kernels: FxHashSet<_> = callers.iter().map(|it| it.kernel.as_str()).collect();
+    let with_id = |it: &&'_ Caller| (inputs::function_id(&as_ir, &it.kernel), it.kernel.clone());
+    let kernels: FxHashMap<_, _> = callers.iter().map(with_id).collect();
     let mut trials = Vec::new();
     for prepared in inputs::prepare(&as_ir, seed).ok()? {
         let Prepared::Ready(case) = prepared else { continue };
-        let Some(kernel) = case.id.rsplit('/').next().filter(|it| kernels.contains(it)) else {
+        let Some(kernel) = kernels.get(&case.id) else {
             continue;
         };
         for mut trial in case.trials().iter().cloned() {

@@ -15,6 +15,15 @@ use std::{
 struct Llc(Program);
 
 pub(super) fn open(request: &Request<'_>) -> Opened {
+    // LLVM's other tools have the same banner.
+    let is_other_tool = |program: &Program| {
+        let name = program.path.file_name().unwrap_or_default().to_string_lossy();
+        let first_word = name.split(['-', '.']).next();
+        matches!(first_word, Some("opt" | "lli" | "llvm" | "FileCheck")) && !name.contains("llc")
+    };
+    if request.program()?.is_some_and(is_other_tool) {
+        return Ok(None);
+    }
     Ok(request.llvm_tool("llc", "LLVM version ")?.map(|(program, release)| {
         External::boxed(request.option, release, request.timeout, Llc(program))
     }))

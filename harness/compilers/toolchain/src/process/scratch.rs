@@ -132,13 +132,12 @@ impl Scratch {
     }
 
     /// A file that a tool was to write here: empty if it is missing or is a pipe or a device, and
-    /// `None` if it has more than `most` bytes.
-    pub fn read_product(&self, name: &str, most: u64) -> Option<Vec<u8>> {
+    /// `None` if it is over the limit.
+    pub fn read_product(&self, name: &str, limit: files::Mib) -> Option<Vec<u8>> {
         let path = self.path().join(name);
-        match fs::metadata(&path) {
-            Ok(found) if found.len() > most => None,
-            Ok(found) if found.is_file() => Some(fs::read(path).unwrap_or_default()),
-            _ => Some(Vec::new()),
+        match path.is_file().then(|| files::read_bytes(&path, limit)) {
+            Some(Err(error)) if error.kind() == io::ErrorKind::FileTooLarge => None,
+            read => Some(read.and_then(Result::ok).unwrap_or_default()),
         }
     }
 

@@ -6,7 +6,7 @@ use case::Origin;
 use launch::Launch;
 use ptx::{Item, Operand, Statement};
 use rustc_hash::FxHashSet;
-use schema::{Coverage, Share};
+use schema::{Coverage, Portion};
 
 /// The variable in which each run of straight-line PTX sets a byte of its own.
 const MARKS: &str = "$coverage";
@@ -63,8 +63,8 @@ fn measure(
 }
 
 /// From the instructions in each part, and whether it ran.
-fn share(parts: impl Iterator<Item = (usize, bool)>) -> Share {
-    parts.fold(Share { ran: 0, of: 0 }, |Share { ran, of }, (len, has_run)| Share {
+fn share(parts: impl Iterator<Item = (usize, bool)>) -> Portion {
+    parts.fold(Portion { ran: 0, of: 0 }, |Portion { ran, of }, (len, has_run)| Portion {
         ran: ran + if has_run { len as u32 } else { 0 },
         of: of + len as u32,
     })
@@ -75,7 +75,7 @@ fn ptx_shares(
     compiled: &ptx::Module,
     launches: &[Launch],
     options: &sim::Options,
-) -> Option<Vec<(String, Share)>> {
+) -> Option<Vec<(String, Portion)>> {
     let (mut module, mut lens, mut functions) = (compiled.clone(), Vec::new(), Vec::new());
     for item in &mut module.items {
         if let Item::Function(ptx::Function { name, body: Some(body), .. }) = item {

@@ -145,7 +145,7 @@ impl Tool for Template {
             let _ = std::fs::remove_file(call.scratch.path().join(output));
             let values = Placeholders { input, output, target, opt: flags.level() };
             match call.spawn(&mut self.command(call.scratch, &values)?).map_err(Unlowered::Tool)? {
-                End::Exit(0) => match call.scratch.read_product(output, files::Mib::TEXT.bytes()) {
+                End::Exit(0) => match call.scratch.read_product(output, files::Mib::TEXT) {
                     None => Err(Unlowered::Ended(End::TooMuchOutput)),
                     Some(ptx) if ptx.is_empty() => {
                         Err(Unlowered::Error("the command wrote no `{out}`".to_owned()))

@@ -7,10 +7,6 @@ use schema::{
 };
 use std::collections::BTreeMap;
 
-/// The oracles whose work does not depend on which compiler it is.
-const DEEP_ORACLES: [Oracle; 5] =
-    [Oracle::Ptxas, Oracle::SpirvVal, Oracle::Ordering, Oracle::Sim, Oracle::Gpu];
-
 /// Says of each failure in `report` what the baseline had, and sets the report's changes.
 pub fn compare(baseline: &Report, report: &mut Report) {
     let index = Baseline::new(baseline, report);
@@ -210,8 +206,8 @@ fn why_lost(old: &CaseResult, new: &CaseResult) -> Option<String> {
     // A new failure may keep an oracle from its work, and is counted already.
     let is_as_before = new.verdict == Verdict::Pass
         || new.failures.iter().all(|it| it.before == Some(Before::FailedAlike));
-    let is_gone = |oracle: &&Oracle| old.oracles.contains(oracle) && !new.oracles.contains(oracle);
-    let gone = DEEP_ORACLES.iter().find(is_gone).filter(|_| is_as_before);
+    let is_gone = |it: &&Oracle| it.is_for_any_compiler() && !new.oracles.contains(it);
+    let gone = old.oracles.iter().find(is_gone).filter(|_| is_as_before);
     gone.map(|oracle| format!("the {oracle} oracle no longer judges it"))
 }
 

@@ -94,29 +94,14 @@ fn operations(finding: &Finding) -> BTreeSet<String> {
     opcodes.map(|opcode| opcode.replace(char::is_numeric, "")).collect()
 }
 
-/// The oracles that can find this kind of failure. The compiler shows the others by itself.
-pub(crate) fn oracles_for(kind: Kind) -> &'static [Oracle] {
-    match kind {
-        Kind::WrongValue | Kind::Fault => &[Oracle::Interp, Oracle::Sim, Oracle::Gpu],
-        Kind::WeakOrdering => &[Oracle::Ordering],
-        Kind::InvalidPtx => &[Oracle::Ptxas, Oracle::SpirvVal],
-        Kind::Directive => &[Oracle::Directives],
-        Kind::Crash | Kind::Timeout => &[],
-    }
-}
-
 /// Whether `case` was judged by the oracles that found this kind of failure in `failing`. A failure
 /// that vanished with its oracle, or behind a crash, is not fixed.
 fn would_show(case: &CaseResult, kind: Kind, failing: &CaseResult) -> bool {
-    let has = |result: &CaseResult, oracle: &Oracle| result.oracles.contains(oracle);
-    let oracles = oracles_for(kind);
-    let got_as_far = match kind {
-        Kind::WrongValue | Kind::Fault => oracles.iter().any(|it| has(case, it)),
-        _ => !case.oracles.is_empty(),
-    };
+    let got_as_far = case.oracles.iter().any(|it| it.finds(kind) || !kind.is_of_execution());
     // A compiler that is given IR has no IR of its own to interpret.
-    let is_missed = |it: &Oracle| *it != Oracle::Interp && has(failing, it) && !has(case, it);
+    let is_missed =
+        |it: &Oracle| it.finds(kind) && *it != Oracle::Interp && !case.oracles.contains(it);
     case.is_judged()
         && (case.verdict == Verdict::Pass || got_as_far)
-        && !oracles.iter().any(is_missed)
+        && !failing.oracles.iter().any(is_missed)
 }

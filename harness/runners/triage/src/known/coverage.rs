@@ -1,7 +1,6 @@
 //! Which failures of a run the known issues cover.
 
 use super::{Issue, KnownIssues, Record};
-use crate::baseline::oracles_for;
 use rustc_hash::FxHashMap;
 use schema::{Basis, CaseResult, Finding, FixedIssue, Kind, Oracle, Origin, Report, Tool, Verdict};
 
@@ -94,15 +93,14 @@ impl Issue {
 
     /// Whether the case was judged by an oracle that would have shown this issue.
     pub(super) fn would_show_in(&self, case: &CaseResult, needs_gpu: bool) -> bool {
-        let has_any = |oracles: &[Oracle]| oracles.iter().any(|it| case.oracles.contains(it));
         let got_far_enough = match self.kind {
-            Kind::WrongValue | Kind::Fault if needs_gpu => has_any(&[Oracle::Gpu]),
+            Kind::WrongValue | Kind::Fault if needs_gpu => case.oracles.contains(&Oracle::Gpu),
             Kind::Crash | Kind::Timeout => {
                 case.verdict == Verdict::Pass || !case.oracles.is_empty()
             }
             // A fix may well leave nothing for these oracles to look at.
             Kind::WeakOrdering | Kind::Directive if case.verdict == Verdict::Pass => true,
-            kind => has_any(oracles_for(kind)),
+            kind => case.oracles.iter().any(|oracle| oracle.finds(kind)),
         };
         case.is_judged() && got_far_enough
     }
