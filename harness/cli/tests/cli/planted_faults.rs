@@ -84,10 +84,10 @@ define ptx_kernel void @k(ptr addrspace(1) %p) {
   %go = load i8, ptr addrspace(1) %p
   switch i8 %go, label %end [ i8 1, label %send ]
 send:
-  store i8 2, ptr addrspace(1) %p
   store atomic i32 1, ptr addrspace(1) %p release, align 4
   br label %end
 end:
+  store i8 2, ptr addrspace(1) %p
   ret void
 }
 ",
