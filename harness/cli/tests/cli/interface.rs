@@ -33,6 +33,11 @@ fn the_header_must_load_where_it_was_asked_to() {
 #[test]
 fn a_symbol_keeps_its_linkage_and_its_room() {
     check(FUNCTION, "s/.visible .func/.func/", Some("wrong linkage"));
+    check(
+        &format!("target triple = \"nvptx64-nvidia-nvcl\"\n{FUNCTION}"),
+        "s/.visible .func/.func/",
+        None,
+    );
     check(FUNCTION, "s/.visible .func/.weak .func/", Some("wrong linkage"));
     check(VARIABLE, "s/.align 256/.align 16/", Some("too little alignment"));
     check(VARIABLE, "s/.align 256/.align 512/", None);

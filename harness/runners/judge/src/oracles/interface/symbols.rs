@@ -45,6 +45,10 @@ pub(super) fn defects(source: &ir::Module, ptx: &ptx::Module, brief: Brief) -> V
     let (symbols, layouts) = (Symbols::of(ptx), [&source.layout, &*NVPTX]);
     // The guide's sizes are those of 64-bit addresses.
     let has_sizes = ptx.address_size == Some(64);
+    // OpenCL's driver links nothing, and LLVM gives its modules no linkage directives.
+    let is_linked = source.triple.as_ref().is_none_or(|triple| !triple.ends_with("nvcl"));
+    let linkage =
+        |asked, is_defined, given| linkage(asked, is_defined, given).filter(|_| is_linked);
     let mut defects = Vec::new();
     let mut add = |name: &str, ir_line, ptx_line, flaws: Vec<(Flaw, String)>| {
         defects.extend(flaws.into_iter().map(|(flaw, what)| Defect {
