@@ -3,8 +3,10 @@
 use crate::{
     leaf::{bits, insert_bits, is_passable, leaves},
     pool::{Pools, confine, integer_cell},
+    row_kernel::BLOCK,
     screen::Screen,
     survey::Survey,
+    wide,
 };
 use ir::{Function, Param, Type, space};
 use launch::{Arg, Dim3, Launch, Random};
@@ -12,8 +14,6 @@ use launch::{Arg, Dim3, Launch, Random};
 const DYNAMIC_SHARED_BYTES: u32 = 32 << 10;
 /// For a kernel whose threads each work on many elements.
 const LARGE_BUFFER_BYTES: usize = 64 << 10;
-const LEAST_WIDE_BLOCK: u64 = 64;
-const WIDEST_BLOCK: u64 = 1024;
 /// How many more launches are tried for blocks that the first did not reach.
 const SEARCHED_LAUNCHES: usize = 128;
 
@@ -43,9 +43,13 @@ pub(crate) fn launches(
         let tries = 0..if kernel.params.is_empty() { 0 } else { SEARCHED_LAUNCHES };
         let more = tries.map(|index| {
             let len = if index % 2 == 0 { buffer_len } else { LARGE_BUFFER_BYTES };
-            draw.launch(shapes[index / 2 % shapes.len()], len, index % 7 != 0)
+            draw.launch(shapes[index / 2 % shapes.len()], len, Values::modest_if(index % 7 != 0))
         });
         screen.widen(&mut kept, more);
+        kept.extend(wider_launch(&mut draw, screen, &kept));
+        if survey.is_collective() {
+            drop_partial_warps(screen, &mut kept);
+        }
         let may_have_more = shapes.iter().any(|(_, block)| block.count() > 1);
         if survey.is_collective() && may_have_more && kept.iter().all(|it| it.block.count() == 1) {
             screen.note_shortfall(
@@ -73,12 +77,18 @@ fn first_launches(draw: &mut Draw<'_>, screen: &mut Screen, buffer_len: usize) -
         let (tries, wanted) = match (kernel.params.len(), shape.1.count(), buffer_len) {
             (0, ..) => (1, 1),
             (_, 1, ..LARGE_BUFFER_BYTES) => (96, 24),
-            (_, LEAST_WIDE_BLOCK.., _) => (6, 2),
+            (_, wide::LEAST_THREADS.., _) => (6, 2),
             _ => (24, 4),
         };
-        let candidates = (0..tries).map(|index| draw.launch(shape, buffer_len, index % 2 == 1));
-        let defined = screen.first_defined(candidates, wanted).into_iter();
-        defined.partition(|launch| !(has_shared && screen.depends_on_undef(launch)))
+        let candidates = (0..tries)
+            .map(|index| draw.launch(shape, buffer_len, Values::modest_if(index % 2 == 1)));
+        let mut defined = screen.first_defined(candidates, wanted);
+        // A sum of many large values overflows, and may then be poison.
+        if !defined.is_empty() && defined.iter().all(|launch| screen.stores_undef(launch)) {
+            let mut tame = (0..2).map(|_| draw.launch(shape, buffer_len, Values::Tame));
+            defined.extend(tame.find(|it| screen.is_determined(it) && !screen.stores_undef(it)));
+        }
+        defined.into_iter().partition(|launch| !(has_shared && screen.depends_on_undef(launch)))
     };
     let (mut sound, mut doubtful) = (Vec::new(), Vec::new());
     for shape in shapes(kernel, survey) {
@@ -90,7 +100,11 @@ fn first_launches(draw: &mut Draw<'_>, screen: &mut Screen, buffer_len: usize) -
     let wants_more = doubtful.iter().any(|launch| launch.block.count() > 1)
         || sound.iter().any(|launch| launch.block.count() > 1 && is_blurred(screen, launch));
     // A barrier has little to order until there is a second warp.
-    let wide = wide_shapes(kernel).take(if wants_more { usize::MAX } else { has_shared.into() });
+    let wide = within_bounds(kernel, wide::growing(survey)).take(if wants_more {
+        usize::MAX
+    } else {
+        has_shared.into()
+    });
     let mut best = Vec::new();
     for shape in wide {
         let (launches, _) = choose(screen, shape, LARGE_BUFFER_BYTES);
@@ -104,6 +118,38 @@ fn first_launches(draw: &mut Draw<'_>, screen: &mut Screen, buffer_len: usize) -
     }
     sound.extend(best);
     if sound.is_empty() { doubtful } else { sound }
+}
+
+/// A launch of several warps, if one is defined whose block is larger than any that is kept.
+fn wider_launch(draw: &mut Draw<'_>, screen: &Screen, kept: &[Launch]) -> Option<Launch> {
+    let widest = kept.iter().map(|launch| launch.block.count()).max()?;
+    let tries = [Values::Modest, Values::Any, Values::Modest, Values::Tame];
+    let shapes = within_bounds(draw.kernel, wide::preferred(draw.survey));
+    let mut blurred = None;
+    for shape in shapes.filter(|(_, block)| block.count() > widest) {
+        for values in tries {
+            let launch = draw.launch(shape, LARGE_BUFFER_BYTES, values);
+            if screen.is_determined(&launch) {
+                if !screen.stores_undef(&launch) {
+                    return Some(launch);
+                }
+                blurred.get_or_insert(launch);
+            }
+        }
+        if blurred.is_some() {
+            break;
+        }
+    }
+    blurred
+}
+
+/// The hardware picks what a shuffle reads from a lane that is not there. Such launches would leave
+/// undecided a case that whole warps decide.
+fn drop_partial_warps(screen: &Screen, kept: &mut Vec<Launch>) {
+    let is_whole = |launch: &Launch| launch.block.count().is_multiple_of(BLOCK as u64);
+    if kept.iter().any(|launch| is_whole(launch) && screen.is_determined(launch)) {
+        kept.retain(|launch| is_whole(launch) || screen.is_determined(launch));
+    }
 }
 
 /// The type of the bytes that a launch passes.
@@ -148,18 +194,33 @@ fn shapes(kernel: &Function, survey: &Survey<'_>) -> Vec<(Dim3, Dim3)> {
     shapes
 }
 
-/// Ever larger blocks, for a kernel that counts on its threads to fill a shared array.
-fn wide_shapes(kernel: &Function) -> impl Iterator<Item = (Dim3, Dim3)> {
+/// A grid of one cluster for each of the blocks that the kernel's launch bounds allow.
+fn within_bounds(kernel: &Function, blocks: Vec<Dim3>) -> impl Iterator<Item = (Dim3, Dim3)> {
     let attrs = &kernel.attrs;
     let most = if attrs.maxntid.is_empty() { u64::MAX } else { dims(&attrs.maxntid).count() };
-    std::iter::successors(Some(LEAST_WIDE_BLOCK), |threads| Some(threads * 2))
-        .take_while(move |&threads| attrs.reqntid.is_empty() && threads <= most.min(WIDEST_BLOCK))
-        .map(|threads| (dims(&attrs.cluster_dim), Dim3::from(threads as u32)))
+    let allowed = move |block: &Dim3| attrs.reqntid.is_empty() && block.count() <= most;
+    blocks.into_iter().filter(allowed).map(|block| (dims(&attrs.cluster_dim), block))
 }
 
 fn dims(sizes: &[u32]) -> Dim3 {
     let size = |axis| sizes.get(axis).copied().unwrap_or(1).max(1);
     Dim3::new(size(0), size(1), size(2))
+}
+
+/// Which integers a launch gets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Values {
+    Any,
+    /// Small arguments, as sizes and strides must be.
+    Modest,
+    /// Small ones in memory too.
+    Tame,
+}
+
+impl Values {
+    fn modest_if(is_modest: bool) -> Self {
+        if is_modest { Self::Modest } else { Self::Any }
+    }
 }
 
 struct Draw<'a> {
@@ -171,10 +232,9 @@ struct Draw<'a> {
 }
 
 impl Draw<'_> {
-    /// If it is `modest`, integers are small, as sizes and strides must be.
-    fn launch(&mut self, (grid, block): (Dim3, Dim3), buffer_len: usize, modest: bool) -> Launch {
+    fn launch(&mut self, (grid, block): (Dim3, Dim3), buffer_len: usize, values: Values) -> Launch {
         let Function { params, attrs, .. } = self.kernel;
-        let args = params.iter().map(|param| self.arg(param, buffer_len, modest)).collect();
+        let args = params.iter().map(|param| self.arg(param, buffer_len, values)).collect();
         let has_dynamic_shared = (self.survey.globals())
             .any(|global| global.space == space::SHARED && global.initializer.is_none());
         Launch {
@@ -185,14 +245,20 @@ impl Draw<'_> {
         }
     }
 
-    fn arg(&mut self, param: &Param, buffer_len: usize, modest: bool) -> Arg {
+    fn arg(&mut self, param: &Param, buffer_len: usize, values: Values) -> Arg {
         if param.ty.is_ptr() && param.attrs.byval.is_none() {
-            return Arg::Buffer(self.survey.draw_memory(buffer_len, &mut self.pools, self.random));
+            let tame = values == Values::Tame;
+            return Arg::Buffer(self.survey.draw_memory(
+                buffer_len,
+                tame,
+                &mut self.pools,
+                self.random,
+            ));
         }
         let (layout, ty) = (self.survey.layout(), passed_type(param));
         let mut bytes = vec![0; layout.alloc_size(ty) as usize];
         for leaf in leaves(layout, ty).into_iter().filter(|leaf| !leaf.ty.is_ptr()) {
-            let mut cell = if modest && leaf.ty.is_int() {
+            let mut cell = if values != Values::Any && leaf.ty.is_int() {
                 let exponent = 1 + self.random.below(7);
                 integer_cell(&leaf.ty, self.random.below(1 << exponent) as i128)
             } else {

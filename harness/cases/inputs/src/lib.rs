@@ -5,15 +5,18 @@
 
 #![warn(missing_docs)]
 
+mod alias;
 mod describe;
 mod externals;
 mod kernel;
 mod leaf;
+mod memory;
 mod pool;
 mod reach;
 mod row_kernel;
 mod screen;
 mod survey;
+mod wide;
 mod wrapper;
 
 pub use describe::describe_inputs;
@@ -24,10 +27,11 @@ pub use row_kernel::RowKernel;
 use case::{Case, Execution};
 use ir::{ConstantKind, FunctionId, Linkage, Module, ParseError, Slicer, Symbol, space};
 use launch::{Launch, Random};
+use memory::Backing;
 use rayon::prelude::*;
 use screen::Screen;
 use survey::Survey;
-use wrapper::{Backing, Wrapper};
+use wrapper::Wrapper;
 
 const TRIPLE: &str = "target triple = \"nvptx64-nvidia-cuda\"\n";
 
@@ -154,9 +158,10 @@ impl Preparer<'_> {
             Ok(wrapper) => {
                 self.screened(wrapper.text(program), |screen| {
                     let launches = wrapper.launches(screen, random);
-                    // The caller stores nothing that comes from such a function.
+                    // The caller stores only a mark for such a function.
                     if callee.is_some_and(|it| it.result == ir::Type::Void) {
                         screen.require_a_store();
+                        screen.require_more_than_marks(&launches);
                     }
                     launches
                 })

@@ -10,6 +10,16 @@ use std::fmt::{Display, Write};
 
 pub(crate) const BLOCK: usize = 32;
 pub(crate) const GLOBAL: &str = "ptr addrspace(1)";
+const FLAT_TID: &str = "%tid = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()";
+const SOLID_TID: &str = "%tid.x = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %tid.y = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
+  %tid.z = call i32 @llvm.nvvm.read.ptx.sreg.tid.z()
+  %width = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  %height = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  %plane = mul i32 %tid.z, %height
+  %line = add i32 %plane, %tid.y
+  %line.start = mul i32 %line, %width
+  %tid = add i32 %line.start, %tid.x";
 
 /// Builds the kernel's text. Argument 0 holds the rows and argument 1 the results.
 ///
@@ -24,6 +34,10 @@ pub struct RowKernel {
     results: RowLayout,
     /// The bytes that each thread has in each further argument.
     buffers: Vec<usize>,
+    /// Whether a block may have more than one axis.
+    pub(crate) is_solid: bool,
+    /// The special registers that the body reads.
+    registers: Vec<&'static str>,
 }
 
 impl RowKernel {
@@ -38,6 +52,12 @@ impl RowKernel {
         let name = format!("%{}", self.fresh_name());
         let _ = writeln!(self.body, "  {name} = {instruction}");
         name
+    }
+
+    /// Reads a special register, such as `ntid.x`.
+    pub(crate) fn register(&mut self, name: &'static str) -> String {
+        self.registers.push(name);
+        self.value(format!("call i32 @llvm.nvvm.read.ptx.sreg.{name}()"))
     }
 
     pub(crate) fn fresh_name(&mut self) -> String {
@@ -145,9 +165,10 @@ impl RowKernel {
     /// `program`, then the kernel and whatever it needs that `program` does not declare.
     pub fn text(&self, name: &str, attributes: &str, program: &str) -> String {
         let mut text = program.to_owned();
-        for register in ["tid", "ctaid"] {
-            let callee = format!("@llvm.nvvm.read.ptx.sreg.{register}.x(");
-            if !program.lines().any(|line| line.starts_with("declare") && line.contains(&callee)) {
+        let solid = ["tid.y", "tid.z", "ntid.x", "ntid.y"].iter().filter(|_| self.is_solid);
+        for register in ["tid.x", "ctaid.x"].iter().chain(solid).chain(&self.registers) {
+            let callee = format!("@llvm.nvvm.read.ptx.sreg.{register}(");
+            if !text.lines().any(|line| line.starts_with("declare") && line.contains(&callee)) {
                 let _ = writeln!(text, "declare i32 {callee})");
             }
         }
@@ -158,7 +179,7 @@ impl RowKernel {
             "
 {comment}define ptx_kernel void @{name}({GLOBAL} %rows, {GLOBAL} %results{buffers}){attributes} {{
 entry:
-  %tid = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  {tid}
   %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
   %first = mul i32 %block, {BLOCK}
   %index = add i32 %first, %tid
@@ -169,6 +190,7 @@ entry:
 }}
 ",
             comment = describe::row_comment(&self.inputs),
+            tid = if self.is_solid { SOLID_TID } else { FLAT_TID },
             row = self.row.size(),
             result = self.results.size(),
             body = self.body,

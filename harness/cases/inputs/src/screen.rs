@@ -80,6 +80,34 @@ impl Screen {
         self.interpret(launch, GENEROUS_FUEL).is_ok_and(|run| run.allowed.has_undefined_bits())
     }
 
+    /// Whether a launch is defined, and a comparison would be decided whatever its results.
+    pub(crate) fn is_determined(&self, launch: &Launch) -> bool {
+        self.interpret(launch, fuel(launch)).is_ok_and(|run| {
+            let allowed = &run.allowed;
+            !allowed.is_steered()
+                && !allowed.depends_on_undef()
+                && allowed.compare(&allowed.example()) == Comparison::Agrees
+                && !matches!(allowed.compare(&unlike_example(allowed)), Comparison::Undecided(_))
+        })
+    }
+
+    /// The function is unchecked if, apart from the byte that its caller stores in each thread, all
+    /// that changes is poison or undef.
+    pub(crate) fn require_more_than_marks(&mut self, kept: &[Launch]) {
+        let is_vacuous = |launch: &Launch| {
+            self.interpret(launch, GENEROUS_FUEL).is_ok_and(|run| {
+                run.allowed.has_undefined_bits()
+                    && changed_bytes(launch, &run.allowed)
+                        <= launch.grid.count() * launch.block.count()
+            })
+        };
+        if kept.iter().all(is_vacuous) {
+            self.note_shortfall(
+                "all that it stores is poison, undefined or free, so no result could be wrong",
+            );
+        }
+    }
+
     /// Adds to the launches that are kept those candidates that enter a block which none has yet.
     pub(crate) fn widen(
         &mut self,
@@ -240,6 +268,27 @@ impl Screen {
             })),
         }
     }
+}
+
+/// The example, with every byte that may differ from it inverted.
+fn unlike_example(allowed: &interp::Allowed) -> launch::Outputs {
+    let mut outputs = allowed.example();
+    for (arg, output) in outputs.iter_mut().enumerate() {
+        let Some(bytes) = output else { continue };
+        allowed.free_ranges(arg).into_iter().flatten().for_each(|at| bytes[at as usize] ^= 0xff);
+    }
+    outputs
+}
+
+/// How many bytes of its buffers a launch must change.
+fn changed_bytes(launch: &Launch, allowed: &interp::Allowed) -> u64 {
+    let (example, unlike) = (allowed.example(), unlike_example(allowed));
+    let buffers = launch.args.iter().zip(example.iter().zip(&unlike));
+    let changes = buffers.filter_map(|(arg, (example, unlike))| {
+        let bytes = arg.buffer()?.iter().zip(example.as_ref()?).zip(unlike.as_ref()?);
+        Some(bytes.filter(|((before, after), other)| after == other && before != after).count())
+    });
+    changes.sum::<usize>() as u64
 }
 
 /// The lines that call an external function which does not return.

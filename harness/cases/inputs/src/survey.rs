@@ -32,6 +32,8 @@ pub(crate) struct Survey<'a> {
     farthest_offset: u64,
     widest_access: u64,
     pub(crate) instruction_count: usize,
+    /// The largest constant that it compares with and that could be a thread id.
+    pub(crate) compared_id: u64,
 }
 
 impl<'a> Survey<'a> {
@@ -48,6 +50,7 @@ impl<'a> Survey<'a> {
             farthest_offset: 0,
             widest_access: 0,
             instruction_count: 0,
+            compared_id: 0,
         };
         let mut pending = roots.to_vec();
         let mut seen = FxHashSet::default();
@@ -90,6 +93,13 @@ impl<'a> Survey<'a> {
                     self.cast_to.insert(*space);
                 }
                 return;
+            }
+            Op::ICmp { .. } => {
+                return instruction.op.visit_operands(|operand| {
+                    if let Some(id @ 0..1023) = operand.as_constant().and_then(Constant::as_i64) {
+                        self.compared_id = self.compared_id.max(id as u64);
+                    }
+                });
             }
             _ => return,
         };
@@ -179,6 +189,12 @@ impl<'a> Survey<'a> {
         ["x", "y", "z"].iter().rposition(|axis| reads(axis)).map_or(0, |last| last + 1)
     }
 
+    /// How many axes of the block alone it tells threads apart by.
+    pub(crate) fn block_axes(&self) -> usize {
+        let reads = |axis: &&str| self.calls(&format!("llvm.nvvm.read.ptx.sreg.tid.{axis}"));
+        ["x", "y", "z"].iter().rposition(reads).map_or(0, |last| last + 1)
+    }
+
     /// The least distance between two pointers that keeps every access aligned.
     pub(crate) fn widest_alignment(&self) -> u64 {
         self.alignments.last().copied().unwrap_or(1)
@@ -210,9 +226,11 @@ impl<'a> Survey<'a> {
     }
 
     /// Memory that holds values of one of the types that the code reads, or else random bytes.
+    /// If it is `tame`, integers are small.
     pub(crate) fn draw_memory(
         &self,
         len: usize,
+        tame: bool,
         pools: &mut Pools<'_>,
         random: &mut Random,
     ) -> Vec<u8> {
@@ -224,7 +242,7 @@ impl<'a> Survey<'a> {
         }
         let ty = numbers[random.below(numbers.len())];
         // Small numbers make valid counts and indices.
-        let small = ty.is_int() && random.below(4) == 0;
+        let small = ty.is_int() && (tame || random.below(4) == 0);
         let ranges: Vec<_> = self.ranges.iter().filter(|(own, _)| own == ty).collect();
         let range = (!ranges.is_empty()).then(|| ranges.get(random.below(ranges.len() + 1)));
         let mut bytes = Vec::new();

@@ -1,23 +1,22 @@
 //! The kernel that calls a device function, and its inputs.
 
 use crate::{
+    alias::{self, Pointer},
     externals::is_supplied,
     leaf::{MAX_LEAVES, bits, is_passable},
+    memory::{Backing, Memory, copy, global_name},
     pool::{Cell, Pools, confine, integer_cell},
     row_kernel::{BLOCK, GLOBAL, RowKernel},
     screen::Screen,
     survey::{MAX_POINTEE_BYTES, Survey},
+    wide,
 };
-use ir::{
-    Constant, ConstantKind, Function, Global, Module, Name, Op, Param, ParamAttrs, Type, space,
-};
-use launch::{Launch, Random};
+use ir::{Function, Global, Name, Op, Param, ParamAttrs, Type, space};
+use launch::{Dim3, Launch, Random};
 
 /// How much of each global is copied among the results, which are all that a GPU gives back. The
 /// simulator gives the variables themselves.
 const OBSERVED_BYTES: u64 = 4096;
-/// The most that a thread gets behind a pointer into shared, local or constant memory.
-const STAGED_BYTES: usize = 256;
 /// Roughly what one function's inputs may cost, in instructions and in bytes.
 const INSTRUCTION_BUDGET: usize = 200_000;
 const BYTE_BUDGET: usize = 32 << 10;
@@ -25,6 +24,8 @@ const BYTE_BUDGET: usize = 32 << 10;
 const SEPARATE_LAUNCHES: usize = 16;
 /// How many more rows are tried for blocks that the first did not reach.
 const SEARCHED_ROWS: usize = 256;
+/// How many launches of two threads a function with state gets.
+const PAIRS: usize = 8;
 
 pub(crate) struct Wrapper<'a> {
     name: &'a str,
@@ -37,26 +38,6 @@ pub(crate) struct Wrapper<'a> {
     aligned_cells: Vec<usize>,
     /// The cells of the integers whose attributes promise a range.
     ranged_cells: Vec<(usize, Type, ir::Range)>,
-}
-
-/// What is behind a generic pointer.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Backing {
-    Numbers,
-    /// Pointers to a buffer of numbers.
-    Pointers,
-    /// Numbers in this address space, and not in global memory.
-    Space(u32),
-}
-
-/// What the pointers among the arguments point to.
-struct Memory<'a> {
-    symbol: &'a str,
-    backing: Backing,
-    /// The definitions of the shared and constant arrays that stand in for buffers.
-    globals: String,
-    /// Copies to undo after the call: where the copy is, with its type, and the original.
-    staged: Vec<(String, String)>,
 }
 
 /// One thread's inputs.
@@ -75,7 +56,7 @@ impl<'a> Wrapper<'a> {
         survey: &'a Survey<'a>,
         backing: Backing,
     ) -> Result<Self, String> {
-        let memory = Memory { symbol, backing, globals: String::new(), staged: Vec::new() };
+        let memory = Memory::new(symbol, backing);
         let mut wrapper = Self {
             name: symbol,
             survey,
@@ -85,6 +66,7 @@ impl<'a> Wrapper<'a> {
             aligned_cells: Vec::new(),
             ranged_cells: Vec::new(),
         };
+        wrapper.kernel.is_solid = survey.block_axes() > 1;
         if let Some(callee) = callee {
             wrapper.call(callee, prefix)?;
         }
@@ -99,19 +81,29 @@ impl<'a> Wrapper<'a> {
         };
         wrapper.has_state = callee.is_none()
             || survey.globals().any(|global| !global.constant && global.space != space::CONST);
-        // Without a barrier, a thread would read what others are still writing.
-        for global in survey.globals().filter(is_observed).filter(|_| !survey.is_collective()) {
-            let len = survey.layout().store_size(&global.ty).min(OBSERVED_BYTES) as usize;
-            let to = wrapper.kernel.output_bytes(len, 1);
-            let prefix = if is_supplied(global) { "" } else { prefix };
-            let from = format!(
-                "{} @{}",
-                Type::Ptr(global.space),
-                Name(&format!("{prefix}{}", global.name))
-            );
-            copy(&mut wrapper.kernel, &from, &format!("{GLOBAL} {to}"), &Type::I8, len);
+        let observed: Vec<_> = survey.globals().filter(is_observed).collect();
+        if !observed.is_empty() && !survey.is_collective() {
+            wrapper.observe(&observed, prefix);
         }
         Ok(wrapper)
+    }
+
+    /// Copies variables among the results if the thread is alone. Otherwise it would read what others
+    /// are still writing.
+    fn observe(&mut self, globals: &[&Global], prefix: &str) {
+        let kernel = &mut self.kernel;
+        let threads = kernel.register("ntid.x");
+        let is_alone = kernel.value(format!("icmp eq i32 {threads}, 1"));
+        kernel.line(format!("br i1 {is_alone}, label %observe, label %observed"));
+        kernel.line("observe:");
+        for global in globals {
+            let len = self.survey.layout().store_size(&global.ty).min(OBSERVED_BYTES) as usize;
+            let to = kernel.output_bytes(len, 1);
+            let from = format!("{} {}", Type::Ptr(global.space), global_name(global, prefix));
+            copy(kernel, &from, &format!("{GLOBAL} {to}"), &Type::I8, len);
+        }
+        kernel.line("br label %observed");
+        kernel.line("observed:");
     }
 
     fn call(&mut self, callee: &Function, prefix: &str) -> Result<(), String> {
@@ -146,10 +138,17 @@ impl<'a> Wrapper<'a> {
                 let ranged = |position| (position, ty.scalar().clone(), range.clone());
                 self.ranged_cells.extend((first..self.kernel.cells().count()).map(ranged));
             }
-            if ty.is_ptr() && pointee.is_none() && !attrs.noalias {
+            if let Type::Ptr(space) = *ty
+                && pointee.is_none()
+                && !attrs.noalias
+            {
                 let step = self.survey.widest_alignment().max(attrs.align.unwrap_or(1));
-                value = overlapping(&mut self.kernel, &pointers, (&name, ty, value), step);
-                pointers.push((name, ty, value.clone()));
+                let mut variables = alias::variables(self.survey, prefix, step);
+                let home = self.memory.home(space);
+                variables.retain(|_| home == space::GLOBAL && attrs.dereferenceable <= step);
+                let own = Pointer { name, space, home, value };
+                value = alias::overlapping(&mut self.kernel, &own, [&pointers, &variables], step);
+                pointers.push(Pointer { value: value.clone(), ..own });
             }
             args.push(format!("{ty}{} {value}", abi(attrs).show(ty)));
         }
@@ -167,13 +166,13 @@ impl<'a> Wrapper<'a> {
         );
         if callee.result == Type::Void {
             self.kernel.line(call);
+            // Shows that the call came back.
+            self.kernel.output(&Type::I8, "1");
         } else {
             let result = self.kernel.value(call);
             self.kernel.output(&callee.result, &result);
         }
-        for (staged, original) in &self.memory.staged {
-            copy(&mut self.kernel, staged, original, &Type::I64, STAGED_BYTES / 8);
-        }
+        self.memory.unstage(&mut self.kernel);
         Ok(())
     }
 
@@ -186,20 +185,66 @@ impl<'a> Wrapper<'a> {
         let (mut kept, mut pools) = (self.first_launches(screen, random), self.survey.pools());
         let more = (0..if self.has_inputs() { SEARCHED_ROWS } else { 0 }).map(|_| {
             if self.survey.is_collective() {
-                self.launch(&self.warp(&mut pools, random))
+                self.launch(&self.team(BLOCK, false, &mut pools, random))
             } else {
                 self.launch(&[self.random_row(&mut pools, random)])
             }
         });
         screen.widen(&mut kept, more);
+        if !kept.is_empty() && !self.loads_uniformly() {
+            kept.extend(self.wide_launch(screen, &mut pools, random));
+            if self.has_state && !self.survey.is_collective() {
+                kept.extend(self.shared_launches(screen, &mut pools, random));
+            }
+        }
         kept
+    }
+
+    /// One block of several warps, if any is defined.
+    fn wide_launch(
+        &self,
+        screen: &Screen,
+        pools: &mut Pools<'_>,
+        random: &mut Random,
+    ) -> Option<Launch> {
+        wide::preferred(self.survey).into_iter().find_map(|block| {
+            let candidates = (0..6).map(|index| {
+                let rows = self.team(block.count() as usize, index >= 3, pools, random);
+                Launch { grid: Dim3::ONE, block, ..self.launch(&rows) }
+            });
+            let determined: Vec<_> = candidates.filter(|it| screen.is_determined(it)).collect();
+            determined.into_iter().min_by_key(|launch| screen.stores_undef(launch))
+        })
+    }
+
+    /// Launches in which the threads of a function with state can diverge and do not race.
+    fn shared_launches(
+        &self,
+        screen: &Screen,
+        pools: &mut Pools<'_>,
+        random: &mut Random,
+    ) -> Vec<Launch> {
+        let mut kept = Vec::new();
+        for (threads, wanted) in [(2, if self.has_inputs() { PAIRS } else { 1 }), (BLOCK, 1)] {
+            let candidates = (0..4 * wanted).map(|_| {
+                let rows: Vec<_> = (0..threads).map(|_| self.random_row(pools, random)).collect();
+                self.launch(&rows)
+            });
+            kept.extend(candidates.filter(|launch| screen.is_determined(launch)).take(wanted));
+        }
+        kept
+    }
+
+    /// The lanes of a warp must give `ldu` one address, and each row has memory of its own.
+    fn loads_uniformly(&self) -> bool {
+        self.survey.calls("llvm.nvvm.ldu.")
     }
 
     fn first_launches(&self, screen: &mut Screen, random: &mut Random) -> Vec<Launch> {
         let mut pools = self.survey.pools();
         if self.survey.is_collective() {
-            let warps =
-                (0..8 * SEPARATE_LAUNCHES).map(|_| self.launch(&self.warp(&mut pools, random)));
+            let warps = (0..8 * SEPARATE_LAUNCHES)
+                .map(|_| self.launch(&self.team(BLOCK, false, &mut pools, random)));
             let wanted = if self.has_inputs() { SEPARATE_LAUNCHES / 2 } else { 1 };
             let kept = screen.first_defined(warps, wanted);
             // Otherwise its masks may name so few lanes that one thread can do without the others.
@@ -209,9 +254,7 @@ impl<'a> Wrapper<'a> {
         }
         let rows = self.rows(&mut pools, random);
         let alone = |row: &Row| self.launch(std::slice::from_ref(row));
-        // The lanes of a warp must give `ldu` one address, and each row has memory of its own.
-        let loads_uniformly = self.survey.calls("llvm.nvvm.ldu.");
-        if !self.has_state && !self.survey.is_collective() && !loads_uniformly {
+        if !self.has_state && !self.survey.is_collective() && !self.loads_uniformly() {
             let all = self.launch(&rows);
             if screen.would_pass(&all) {
                 return vec![all];
@@ -265,7 +308,7 @@ impl<'a> Wrapper<'a> {
         self.aligned_cells.iter().for_each(|&position| cells[position].fill(0));
         let sizes = self.kernel.buffer_sizes().iter();
         let mut buffers: Vec<_> =
-            sizes.map(|&len| self.survey.draw_memory(len, pools, random)).collect();
+            sizes.map(|&len| self.survey.draw_memory(len, false, pools, random)).collect();
         // Code often compares memory with an argument, as `cmpxchg` does.
         let numbers: Vec<_> =
             self.kernel.cells().zip(&cells).filter(|(ty, _)| !ty.is_ptr()).collect();
@@ -311,12 +354,29 @@ impl<'a> Wrapper<'a> {
         rows
     }
 
-    /// A warp's rows. Masks, lane numbers and barrier ids must be the same in every thread.
-    fn warp(&self, pools: &mut Pools<'_>, random: &mut Random) -> Vec<Row> {
-        let mut rows: Vec<_> = (0..BLOCK).map(|_| self.random_row(pools, random)).collect();
+    /// A block's rows. Masks, lane numbers and barrier ids must be the same in every thread. If they
+    /// are `tame`, other integers are small.
+    fn team(
+        &self,
+        threads: usize,
+        tame: bool,
+        pools: &mut Pools<'_>,
+        random: &mut Random,
+    ) -> Vec<Row> {
+        let mut rows: Vec<_> = (0..threads).map(|_| self.random_row(pools, random)).collect();
+        for row in rows.iter_mut().filter(|_| tame) {
+            for (ty, cell) in self.kernel.cells().zip(&mut row.cells).filter(|(ty, _)| ty.is_int())
+            {
+                *cell = integer_cell(ty, 1 + random.below(15) as i128);
+            }
+            for buffer in &mut row.buffers {
+                *buffer = self.survey.draw_memory(buffer.len(), true, pools, random);
+            }
+        }
         for (position, ty) in self.kernel.cells().enumerate() {
             let shared = match (ty, random.below(8)) {
                 (Type::Ptr(_), _) => 0,
+                _ if !self.survey.is_collective() => continue,
                 (Type::Int(32), 0..=2) => -1,
                 (Type::Int(32), 3) => 32,
                 (Type::Int(32), 4 | 5) => random.below(16) as i128,
@@ -325,66 +385,6 @@ impl<'a> Wrapper<'a> {
             rows.iter_mut().for_each(|row| row.cells[position] = integer_cell(ty, shared));
         }
         rows
-    }
-}
-
-impl Memory<'_> {
-    /// A pointer into `space`, `skew` bytes into memory that is this thread's own.
-    fn pointer(&mut self, kernel: &mut RowKernel, space: u32, len: usize, skew: &str) -> String {
-        let behind = match self.backing {
-            Backing::Space(behind) if space == space::GENERIC => behind,
-            _ => space,
-        };
-        let is_staged = ![space::GENERIC, space::GLOBAL].contains(&behind);
-        let buffer = kernel.buffer(if is_staged { STAGED_BYTES } else { len });
-        if self.backing == Backing::Pointers && !is_staged {
-            let target = kernel.buffer(len);
-            repeat(kernel, len / 8, |kernel, index| {
-                let generic = cast(kernel, &target, space::GLOBAL, space::GENERIC);
-                let slot =
-                    kernel.value(format!("getelementptr ptr, {GLOBAL} {buffer}, i32 {index}"));
-                kernel.line(format!("store ptr {generic}, {GLOBAL} {slot}, align 8"));
-            });
-        }
-        let (start, home) =
-            if is_staged { self.stage(kernel, behind, &buffer) } else { (buffer, space::GLOBAL) };
-        let skewed =
-            kernel.value(format!("getelementptr i8, {} {start}, i32 {skew}", Type::Ptr(home)));
-        cast(kernel, &skewed, home, space)
-    }
-
-    /// Memory in or behind `space` that stands in for `buffer`, and the space that it is in.
-    fn stage(&mut self, kernel: &mut RowKernel, space: u32, buffer: &str) -> (String, u32) {
-        let name = format!("@{}{}", self.symbol, kernel.fresh_name());
-        let array = Type::array(STAGED_BYTES as u64, Type::I8);
-        let (start, home) = match space {
-            // A kernel cannot write constant memory, so all threads get the same bytes.
-            space::CONST => {
-                let kind = ConstantKind::Bytes(Random::new(0).bytes(STAGED_BYTES));
-                let bytes =
-                    Module::default().show(&Constant { ty: array.clone(), kind }).to_string();
-                self.globals += &format!(
-                    "{name} = internal addrspace(4) constant {array} {bytes}, align 256\n"
-                );
-                return (name, space);
-            }
-            space::LOCAL => (kernel.value(format!("alloca {array}, align 256")), space::GENERIC),
-            _ => {
-                self.globals += &format!(
-                    "{name} = internal addrspace(3) global [{BLOCK} x {array}] undef, align 256\n"
-                );
-                (
-                    kernel
-                        .value(format!("getelementptr {array}, ptr addrspace(3) {name}, i32 %tid")),
-                    space::SHARED,
-                )
-            }
-        };
-        let (staged, original) =
-            (format!("{} {start}", Type::Ptr(home)), format!("{GLOBAL} {buffer}"));
-        copy(kernel, &original, &staged, &Type::I64, STAGED_BYTES / 8);
-        self.staged.push((staged, original));
-        (start, home)
     }
 }
 
@@ -403,29 +403,6 @@ fn check_parameter(Param { ty, attrs }: &Param) -> Result<(), String> {
     Ok(())
 }
 
-/// A pointer that, as further inputs say, is its own, or equals an earlier one of its type, or lies
-/// `step` bytes past that. Each pointer comes with its name and type.
-fn overlapping(
-    kernel: &mut RowKernel,
-    earlier: &[(String, &Type, String)],
-    (name, ty, mut pointer): (&str, &Type, String),
-    step: u64,
-) -> String {
-    /// More would leave few calls in which all pointers are apart.
-    const PARTNERS: usize = 2;
-    let partners = earlier.iter().rev().filter(|(_, own, _)| *own == ty).take(PARTNERS);
-    for (other_name, _, other) in partners {
-        let label = format!("{name} at {other_name} (1) or just past it (2)");
-        let choice = kernel.input(&label, &Type::Int(3));
-        let past = kernel.value(format!("getelementptr i8, {ty} {other}, i32 {step}"));
-        for (code, place) in [(1, other), (2, &past)] {
-            let is_chosen = kernel.value(format!("icmp eq i3 {choice}, {code}"));
-            pointer = kernel.value(format!("select i1 {is_chosen}, {ty} {place}, {ty} {pointer}"));
-        }
-    }
-    pointer
-}
-
 /// What to pass for `...`: the types that `va_arg` asks for.
 fn variadic_params(callee: &Function) -> impl Iterator<Item = Param> {
     let reads =
@@ -439,46 +416,4 @@ fn abi(attrs: &ParamAttrs) -> ParamAttrs {
     let (byval, sret) = (attrs.byval.clone(), attrs.sret.clone());
     let align = attrs.align.filter(|_| byval.is_some());
     ParamAttrs { zeroext, signext, stack_align, byval, sret, align, ..ParamAttrs::default() }
-}
-
-/// Casts a pointer by way of the generic space.
-fn cast(kernel: &mut RowKernel, pointer: &str, from: u32, to: u32) -> String {
-    if from == to {
-        return pointer.into();
-    }
-    let next = if from == space::GENERIC { to } else { space::GENERIC };
-    let step =
-        kernel.value(format!("addrspacecast {} {pointer} to {}", Type::Ptr(from), Type::Ptr(next)));
-    cast(kernel, &step, next, to)
-}
-
-/// A loop whose body is given an `i32` that counts from 0.
-fn repeat(kernel: &mut RowKernel, count: usize, body: impl FnOnce(&mut RowKernel, &str)) {
-    if count == 0 {
-        return;
-    }
-    let name = kernel.fresh_name();
-    kernel.line(format!("br label %{name}.start"));
-    kernel.line(format!("{name}.start:"));
-    kernel.line(format!("br label %{name}.loop"));
-    kernel.line(format!("{name}.loop:"));
-    let index =
-        kernel.value(format!("phi i32 [ 0, %{name}.start ], [ %{name}.next, %{name}.loop ]"));
-    body(kernel, &index);
-    kernel.line(format!("%{name}.next = add i32 {index}, 1"));
-    let more = kernel.value(format!("icmp ult i32 %{name}.next, {count}"));
-    kernel.line(format!("br i1 {more}, label %{name}.loop, label %{name}.done"));
-    kernel.line(format!("{name}.done:"));
-}
-
-/// Copies `count` of `unit` between two pointers, each written with its type.
-fn copy(kernel: &mut RowKernel, from: &str, to: &str, unit: &Type, count: usize) {
-    repeat(kernel, count, |kernel, index| {
-        let [from, to] = [from, to].map(|pointer| {
-            let ty = pointer.split(['%', '@']).next().unwrap_or_default();
-            format!("{ty}{}", kernel.value(format!("getelementptr {unit}, {pointer}, i32 {index}")))
-        });
-        let value = kernel.value(format!("load {unit}, {from}"));
-        kernel.line(format!("store {unit} {value}, {to}"));
-    });
 }

@@ -66,6 +66,80 @@ define ptx_kernel void @f() {\n  store i32 77, ptr addrspace(1) @g\n  ret void\n
     }
 }
 
+/// The source passes, and fails once its PTX is edited.
+#[track_caller]
+fn is_caught(source: &str, sed: &str) {
+    let sandbox = passing(source);
+    sandbox.run("a.ll --compiler", &[&edited(sed)]).ended(1);
+}
+
+#[track_caller]
+fn passing(source: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ll", source).run("a.ll", &[]).ended(0);
+    assert!(
+        sandbox.verdicts()[0].ends_with(" pass"),
+        "{source}: {}",
+        sandbox.report("out")["cases"]
+    );
+    sandbox
+}
+
+#[test]
+fn a_fault_that_needs_several_warps_is_found() {
+    let high = kernel("%w = lshr i32 %t, 7\n  store i32 %w, ptr addrspace(1) %own");
+    is_caught(&high, "s/, 7;/, 9;/");
+    let row = "define i32 @f() {\n  %y = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
+  %w = lshr i32 %y, 3\n  ret i32 %w\n}";
+    is_caught(row, "/shr/s/, 3;/, 9;/");
+    let first = kernel(
+        "%a = getelementptr i32, ptr addrspace(3) @s, i32 %t\n  store i32 %x, ptr addrspace(3) %a
+  call void @llvm.nvvm.barrier0()\n  %v = load i32, ptr addrspace(3) @s
+  store i32 %v, ptr addrspace(1) %own",
+    );
+    is_caught(
+        &first.replace("ptx_kernel ", "").replace("%p, i32 %t", "%p, i32 0"),
+        r"s/bar\.sync\s+0/bar.warp.sync -1/",
+    );
+}
+
+#[test]
+fn a_void_function_must_return() {
+    is_caught("define void @f(ptr %p) {\n  store i32 1, ptr %p\n  ret void\n}", "s/ret;/exit;/");
+}
+
+#[test]
+fn a_sum_over_a_warp_is_judged() {
+    let step = |n: u32| {
+        format!(
+            "%d{n} = call i32 @llvm.nvvm.shfl.sync.down.i32(i32 -1, i32 %s{n}, i32 {n}, i32 31)
+  %s{} = add nsw i32 %s{n}, %d{n}\n",
+            n / 2
+        )
+    };
+    let steps = [16, 8, 4, 2, 1].map(step).concat();
+    passing(&kernel(&format!("%s16 = add i32 %x, 0\n{steps}store i32 %s0, ptr addrspace(1) %own")));
+}
+
+#[test]
+fn a_pointer_may_equal_a_variable_or_a_pointer_of_another_space() {
+    for (more, other) in [("", "@g"), (", ptr addrspace(1) %b", "%b")] {
+        let source = format!(
+            "@g = addrspace(1) global i32 0\ndefine i32 @f(ptr %a{more}) {{\n  store i32 1, ptr %a
+  store i32 2, ptr addrspace(1) {other}\n  %x = load i32, ptr %a\n  ret i32 %x\n}}"
+        );
+        is_caught(&source, r"s/ld\.b32 (%r[0-9]+), .*/mov.b32 \1, 1;/");
+    }
+}
+
+#[test]
+fn the_threads_of_a_function_with_state_diverge() {
+    let source = "@g = addrspace(1) global i32 3\ndefine void @f(i32 %x) {
+  %c = icmp sgt i32 %x, 0\n  br i1 %c, label %yes, label %no
+yes:\n  store i32 1, ptr addrspace(1) @g\n  br label %no\nno:\n  ret void\n}";
+    is_caught(source, r"s/(%p[0-9]+ bra)\s/\1.uni /");
+}
+
 #[test]
 fn a_case_that_could_not_have_failed_is_unchecked() {
     let rarely = |action: &str| {
@@ -81,6 +155,7 @@ yes:\n  call void @llvm.nvvm.barrier0()\n  br label %end\nno:\n  call void @llvm
     for (source, why) in [
         (kernel("store i32 poison, ptr addrspace(1) %own"), "is poison"),
         (kernel(&rarely("store i32 1, ptr addrspace(1) %own")), "none of its stores ran"),
+        ("define void @f(ptr %p) {\n  store i32 poison, ptr %p\n  ret void\n}".into(), "is poison"),
         (callee, "any of its stores"),
         (kernel(&(release + "\n  store i32 %h, ptr addrspace(1) %own")), "ordered atomics"),
         (kernel(divergent), "one thread"),

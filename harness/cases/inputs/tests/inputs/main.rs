@@ -99,7 +99,7 @@ fn what_a_function_leaves_in_a_global_is_compared() {
     let case = ready(
         "@g = addrspace(1) global i16 5\ndefine void @f() { store i16 258, ptr addrspace(1) @g\n ret void }",
     );
-    assert_eq!(results(&case), [2, 1]);
+    assert_eq!(results(&case), [1, 2, 1]);
 }
 
 #[test]
