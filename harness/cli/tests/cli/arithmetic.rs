@@ -109,3 +109,42 @@ end:
     sandbox.write("k.ll", case).run("k.ll", &[]).ended(0);
     assert_eq!(sandbox.verdicts(), ["k.ll pass"]);
 }
+
+#[test]
+fn a_spin_wait_does_not_hide_arithmetic() {
+    let waits = "; LAUNCH: k grid=1 block=2\n; ARG: hex:0108803f\n; ARG: zeros:4
+define ptx_kernel void @k(ptr %p, ptr %flag) {
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  switch i32 %t, label %poll [ i32 1, label %set ]
+set:
+  store volatile i32 1, ptr %flag
+  ret void
+poll:
+  %seen = load volatile i32, ptr %flag
+  switch i32 %seen, label %work [ i32 0, label %poll ]
+work:
+  %a = load float, ptr %p
+  %m = fmul float %a, %a
+  %s = fsub float %m, %a
+  %d = fdiv float %s, 7.0
+  store float %d, ptr %p
+  ret void
+}";
+    let contracts = waits.replace("fmul", "fmul contract").replace("fsub", "fsub contract");
+    let branches = contracts.replace(
+        "  store float %d, ptr %p\n",
+        "%c = fcmp ogt float %s, 0x3F30030040000000
+br i1 %c, label %more, label %less\nmore:\nstore float 1.0, ptr %p\nret void\nless:\nstore float 2.0, ptr %p\n",
+    );
+    for (case, sed, verdict) in [
+        (waits, "", "pass"),
+        (waits, UNROUNDED, "wrong-value"),
+        (waits, FULL, "wrong-value"),
+        (&contracts, UNROUNDED, "pass"),
+        (&branches, UNROUNDED, "unchecked"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("k.ll", case).run("k.ll --compiler", &[&edited(sed)]);
+        assert_eq!(sandbox.verdicts(), [format!("k.ll {verdict}")], "{case} with {sed}");
+    }
+}

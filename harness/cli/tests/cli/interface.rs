@@ -71,3 +71,23 @@ fn a_caller_and_a_callee_that_are_wrong_alike_fail() {
     let internal = RECORD.replace("define", "define internal");
     check(&internal, r"s/.param .align 8/.param .align 16/; s/(param_0|arg0)\+4\]/\1+5]/", None);
 }
+
+#[test]
+fn a_pointer_attribute_promises_no_more_than_the_ir() {
+    let kernel = "define ptx_kernel void @f(ptr addrspace(1) align 8 %p) {
+  store i32 1, ptr addrspace(1) %p\n  ret void\n}";
+    let with = |attribute| format!(r"s/\.param (\.[bu]64) /.param \1 {attribute} /");
+    check(kernel, &with(".ptr .global .align 16"), Some("`.ptr` promises more"));
+    check(kernel, &with(".ptr.shared.align 8"), Some("`.ptr` promises more"));
+    check(kernel, &with(".ptr .global .align 8"), None);
+    check(kernel, &with(".ptr .align 1"), None);
+}
+
+#[test]
+fn a_managed_variable_stays_managed() {
+    let managed = format!(
+        "{VARIABLE}\n!nvvm.annotations = !{{!0}}\n!0 = !{{ptr addrspace(1) @a, !\"managed\", i32 1}}"
+    );
+    check(&managed, r"s/\.attribute\(\.managed\)//", Some("a managed variable lacks"));
+    check(&managed, "", None);
+}

@@ -106,3 +106,21 @@ fn exec_reports_races_if_asked() {
     exec(&["--races", "--block", "2"]).ended(1).said("PTX line 6: data race");
     exec(&["--races", "--device", "gpu"]).ended(2).said("--races needs the simulator");
 }
+
+#[test]
+fn threads_may_share_a_restricted_buffer_at_their_own_risk() {
+    let head = HEAD.replace("%out) {", "noalias %out) {");
+    let body = "%other = getelementptr i32, ptr addrspace(1) %out, i32 %u
+  store i32 %t, ptr addrspace(1) %own
+  call void @llvm.nvvm.barrier0()
+  %v = load i32, ptr addrspace(1) %other
+  call void @llvm.nvvm.barrier0()
+  store i32 %v, ptr addrspace(1) %own";
+    for (sed, verdict) in [("", "pass"), (r"/bar(rier)?\./d", "invalid"), ("s/xor/or/", "invalid")]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write("k.ll", format!("{head}{body}\nret void\n}}\n"));
+        sandbox.run("k.ll --compiler", &[&edited(sed)]);
+        assert_eq!(sandbox.verdicts(), [format!("k.ll {verdict}")], "{sed}");
+    }
+}

@@ -64,3 +64,20 @@ done:
     let weakened = edited("s/st.volatile/st.relaxed.sys/");
     sandbox.run("a.ll --compiler", &[&weakened]).ended(1).said("loses its qualifier");
 }
+
+#[test]
+fn another_access_does_not_hide_a_repeated_one() {
+    let (load, store) = ("%x = load volatile i32, ptr %p", "store volatile i32 1, ptr %p");
+    for (volatile, other) in [
+        (store, "store atomic i32 2, ptr %q monotonic, align 4"),
+        (store, "store i32 2, ptr %p"),
+        (load, "%y = atomicrmw add ptr %q, i32 1 monotonic"),
+        (load, "%y = load i32, ptr %p\nstore i32 %y, ptr %q"),
+    ] {
+        let sandbox = Sandbox::new();
+        let head = "; LAUNCH: k\n; ARG: zeros:4\n; ARG: zeros:4\ndefine ptx_kernel void @k(ptr %p, ptr %q)";
+        sandbox.write("a.ll", format!("{head} {{\n{volatile}\n{other}\nret void\n}}"));
+        sandbox.run("a.ll", &[]).ended(0);
+        sandbox.run("a.ll --compiler", &[&edited("/volatile/p")]).ended(1).said("more than once");
+    }
+}

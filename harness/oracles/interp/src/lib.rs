@@ -49,6 +49,9 @@ pub struct Run {
     pub traces: Vec<ThreadTrace>,
     /// The instructions that all threads together executed.
     pub steps: u64,
+    /// The first IR line on which threads share written bytes through one `noalias` parameter.
+    /// That breaks its promise, so a compiler is not bound to `allowed`.
+    pub shared_noalias: Option<u32>,
 }
 
 /// The writable variables in global memory that a launch's code names.

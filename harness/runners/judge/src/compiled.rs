@@ -1,13 +1,14 @@
 //! A case with what one compiler made of it. This is all that an oracle gets to see.
 
 use crate::{
+    failure::Failure,
     opinion::Opinion,
     oracles::Need,
     simulation::Simulation,
     subject::{OTHER_LAYOUT, Subject},
 };
 use case::OptLevel;
-use schema::{Kind, Stage};
+use schema::{Kind, Stage, Verdict};
 use std::{borrow::Cow, sync::OnceLock};
 use toolchain::{Compiler, Intermediate, Output};
 
@@ -90,6 +91,7 @@ impl<'a> Compiled<'a> {
                 opinion.unchecked(OTHER_LAYOUT);
             }
         }
+        self.excuse_shared_noalias(&mut opinion);
         let stage = match &self.so_far.stages {
             Some(stages) => stages.next,
             None if self.intermediates.is_some() => Some(Stage::FrontEnd),
@@ -99,5 +101,26 @@ impl<'a> Compiled<'a> {
             failure.evidence.stage = failure.evidence.stage.or(stage);
         }
         self.so_far.add(opinion);
+    }
+
+    /// A compiler may move an access through a `noalias` parameter across a barrier.
+    fn excuse_shared_noalias(&self, opinion: &mut Opinion) {
+        // A value that is wrong only under other arithmetic was right with the same accesses.
+        let may_follow = |it: &Failure| {
+            it.is_of_running() && !(it.may_go_unseen && it.kind() == Kind::WrongValue)
+        };
+        let Some(failure) = opinion.failures.iter().find(|it| may_follow(it)) else { return };
+        let mut runs = self.subject.references().iter().flatten();
+        if opinion.shares_restrict
+            || self.so_far.shares_restrict
+            || runs.any(|run| run.shared_noalias.is_some())
+        {
+            let reason = format!(
+                "threads share written memory through a `noalias` parameter, which allows this: {}",
+                failure.evidence.detail
+            );
+            opinion.failures.retain(|it| !may_follow(it));
+            opinion.reserve(Verdict::Invalid, reason);
+        }
     }
 }

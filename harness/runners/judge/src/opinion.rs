@@ -22,6 +22,8 @@ pub(crate) struct Opinion {
     pub panic: Option<String>,
     /// What the compiler's own front end made of source.
     pub stages: Option<Stages>,
+    /// In that front end's IR, threads share memory through a `restrict` pointer of the source.
+    pub shares_restrict: bool,
     /// Who is at fault for the failures in execution so far, and why.
     pub blame: Option<(Blame, &'static str)>,
 }
@@ -121,6 +123,7 @@ impl Opinion {
         }
         self.coverage.extend(later.coverage);
         self.is_final |= later.is_final;
+        self.shares_restrict |= later.shares_restrict;
         self.panic = self.panic.take().or(later.panic);
         self.stages = later.stages.or(self.stages.take());
     }

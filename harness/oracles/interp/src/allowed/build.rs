@@ -46,7 +46,13 @@ impl Allowed {
         let buffers = buffers.iter().map(|id| id.map(|id| builder.buffer(id)).transpose());
         let buffers = buffers.collect::<Result<_>>()?;
         let Builder { freedoms, histories, .. } = builder;
-        Ok(Self { buffers, freedoms, histories, steered: memory.steered.clone() })
+        Ok(Self {
+            buffers,
+            freedoms,
+            histories,
+            steered: memory.steered.clone(),
+            is_steered_by_arithmetic: memory.is_steered_by_arithmetic,
+        })
     }
 
     /// Whether a result could be undecided.

@@ -25,6 +25,7 @@ pub struct Allowed {
     histories: Vec<History>,
     /// Why other executions may take other paths, about whose results nothing is known.
     steered: Option<String>,
+    is_steered_by_arithmetic: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,6 +116,12 @@ impl Allowed {
     /// Whether other executions may take other paths, so that no result is known to be wrong.
     pub fn is_steered(&self) -> bool {
         self.steered.is_some()
+    }
+
+    /// The results of the paths that the example takes. `None` if a freedom of floating-point
+    /// arithmetic may lead to others.
+    pub fn on_same_paths(&self) -> Option<Self> {
+        (!self.is_steered_by_arithmetic).then(|| Self { steered: None, ..self.clone() })
     }
 
     /// The bytes of a buffer that may differ from the example, in order.

@@ -313,8 +313,7 @@ impl<'a> Current<'a, '_> {
                 return memory.broken_promise(place);
             }
         }
-        let promise =
-            memory.promises.outermost(access.pointer).filter(|_| strength == Strength::Plain);
+        let promise = memory.promises.outermost(access.pointer);
         let touch = Touch { offset: place.offset, size, strength, writes, idle, line, promise };
         let compared = memory.check_race(place.object, touch, view)?;
         if synchronises && writes {

@@ -341,7 +341,7 @@ impl<'m> Current<'_, 'm> {
                         |_| copy,
                     )?
                 }
-                None if param.attrs.noalias || arg.attrs.noalias => self.promise(value)?,
+                None if param.attrs.noalias || arg.attrs.noalias => self.promise(param, value)?,
                 None => value,
             });
         }
@@ -357,9 +357,9 @@ impl<'m> Current<'_, 'm> {
     }
 
     /// The value of a `noalias` parameter.
-    fn promise(&mut self, argument: Value) -> Result<Value> {
+    fn promise(&mut self, param: &ir::Param, argument: Value) -> Result<Value> {
         self.machine.spend(PROMISE_COST)?;
-        let made = self.machine.memory.promises.make(argument.scalar(), &self.agent.view);
+        let made = self.machine.memory.promises.make(param, argument.scalar(), &self.agent.view);
         let Some((based, kept)) = made else { return Ok(argument) };
         self.agent.promises.push(kept);
         Ok(based.into())

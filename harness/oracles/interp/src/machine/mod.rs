@@ -98,8 +98,10 @@ pub(crate) fn execute(
     machine.traces.sort_by_key(|trace| (trace.block, trace.thread));
 
     let (variables, reached) = (machine.variables()?, machine.reached());
-    let run = Run { allowed, variables, reached, traces: machine.traces, steps: machine.steps };
-    Ok((run, machine.memory.atomics))
+    let Machine { traces, steps, memory, .. } = machine;
+    let run =
+        Run { allowed, variables, reached, traces, steps, shared_noalias: memory.shared_noalias };
+    Ok((run, memory.atomics))
 }
 
 impl Machine<'_> {
@@ -149,8 +151,10 @@ impl Machine<'_> {
                 }
                 let pointer = self.pointer(id, space)?;
                 let promises = &mut self.memory.promises;
-                let based =
-                    param.attrs.noalias.then(|| promises.make(pointer.scalar(), &View::default()));
+                let based = param
+                    .attrs
+                    .noalias
+                    .then(|| promises.make(param, pointer.scalar(), &View::default()));
                 Ok((based.flatten().map_or(pointer, |(based, _)| based.into()), Some(id)))
             }
             Arg::Scalar(bytes) => {

@@ -102,6 +102,10 @@ pub(crate) struct Memory {
     pub promises: Promises,
     /// Why other executions may take other paths.
     pub steered: Option<String>,
+    /// A freedom of floating-point arithmetic is among the reasons.
+    pub is_steered_by_arithmetic: bool,
+    /// See [`crate::Run::shared_noalias`].
+    pub shared_noalias: Option<u32>,
 }
 
 impl fmt::Display for Kind {
@@ -228,6 +232,10 @@ impl Memory {
 
     /// Notes that `what` on `line` may go another way in another execution.
     pub(crate) fn steer(&mut self, cause: Cause, what: &str, line: u32) {
+        self.is_steered_by_arithmetic |= matches!(
+            cause,
+            Cause::Float | Cause::Approximation | Cause::FastMath | Cause::Estimate
+        );
         self.steered.get_or_insert_with(|| format!("{cause} decides {what} (IR line {line})"));
     }
 
@@ -282,6 +290,9 @@ impl Memory {
         let shadow = object.shadow.get_or_insert_default();
         let conflict = shadow.touch(object.size, touch, view, (&self.order, &self.promises));
         let compared = std::mem::take(&mut shadow.compared);
+        if shadow.is_shared_by_promise {
+            self.shared_noalias.get_or_insert(touch.line);
+        }
         if let Some(conflict) = conflict {
             self.report(id, (touch.offset, touch.line), conflict)?;
         }

@@ -4,7 +4,8 @@
 //! way, unless nothing writes them. A pointer carries the promise that it is based on. What another
 //! thread does is not based on it, even if a barrier orders the two: the compiler may move the
 //! access across that barrier. Atomic and volatile accesses, which it may not move, are exempt
-//! from that part.
+//! from that part. Threads that share bytes through one and the same parameter are ordinary CUDA,
+//! so that breach is noted and the run goes on.
 
 use super::{NodeId, ObjectId, Order, Ordered, Place, Stamp, View};
 use crate::value::{Origin, Scalar};
@@ -16,6 +17,8 @@ pub(crate) struct PromiseId(NonZeroU32);
 
 #[derive(Debug)]
 struct Promise {
+    /// Only compared, to tell whether two calls make their promises of one parameter.
+    parameter: *const ir::Param,
     /// What the argument was itself based on.
     outer: Option<PromiseId>,
     /// What happened before the call.
@@ -53,9 +56,14 @@ impl Promises {
     }
 
     /// Bases an argument on a new promise. `None` if it points to no object.
-    pub(crate) fn make(&mut self, argument: &Scalar, view: &View) -> Option<(Scalar, Kept)> {
+    pub(crate) fn make(
+        &mut self,
+        parameter: &ir::Param,
+        argument: &Scalar,
+        view: &View,
+    ) -> Option<(Scalar, Kept)> {
         let (origin, outer) = (argument.origin()?, self.behind(argument).next());
-        self.0.push(Promise { outer, start: view.now(), end: None });
+        self.0.push(Promise { parameter, outer, start: view.now(), end: None });
         let id = PromiseId(NonZeroU32::new(self.0.len() as u32)?);
         let based = Origin { promise: Some(id), ..origin };
         let kept = Kept { id, object: origin.object, bytes: FxHashMap::default() };
@@ -86,6 +94,11 @@ impl Promises {
             ways[way][1] |= if writes { bytes } else { 0 };
             ways[1 - way][usize::from(!writes)] & bytes != 0
         })
+    }
+
+    /// Whether two accesses are through the same parameter.
+    pub(super) fn are_alike(&self, a: Option<PromiseId>, b: Option<PromiseId>) -> bool {
+        a.zip(b).is_some_and(|(a, b)| self.get(a).parameter == self.get(b).parameter)
     }
 
     /// Whether an access, and an earlier one by another thread that conflicts with it, can fall

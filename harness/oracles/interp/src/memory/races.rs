@@ -23,7 +23,7 @@ pub(crate) struct Touch {
     /// A write of what is there already. Threads that all store one value do not race.
     pub idle: bool,
     pub line: u32,
-    /// Of a plain access: the `noalias` promise that it is based on.
+    /// The `noalias` promise that it is based on.
     pub promise: Option<PromiseId>,
 }
 
@@ -40,7 +40,7 @@ pub(crate) struct Conflict {
 pub(crate) enum ConflictKind {
     /// No race in this execution, but others may differ in ways that we do not follow.
     Unmodelled,
-    /// They are ordered, but one is through a `noalias` parameter.
+    /// They are ordered, but one is through a `noalias` parameter that the other is not.
     Noalias,
     NarrowScope,
     Race,
@@ -93,6 +93,8 @@ pub(crate) struct Shadow {
     spare: Vec<u32>,
     /// Counts the records that have been looked at.
     pub compared: u64,
+    /// Two threads have shared written bytes through one `noalias` parameter.
+    pub is_shared_by_promise: bool,
 }
 
 impl Strength {
@@ -170,13 +172,17 @@ impl Shadow {
         (view, order, promises): (&View, &Order, &Promises),
         worst: &mut Option<Conflict>,
     ) {
+        let mut is_shared = false;
         let mut report = |earlier: &Record, kind| {
             let stamp = Stamp { thread: earlier.seat.thread, time: earlier.time };
+            let binding = |it: &Record| it.promise.filter(|_| it.strength == Strength::Plain);
+            let is_breach =
+                promises.overlap((binding(earlier), stamp), (binding(&new), view), order);
+            let is_tolerated = is_breach && promises.are_alike(earlier.promise, new.promise);
+            is_shared |= is_tolerated;
             let kind = match order.ordered(stamp, view) {
                 Ordered::No => kind,
-                _ if promises.overlap((earlier.promise, stamp), (new.promise, view), order) => {
-                    ConflictKind::Noalias
-                }
+                _ if is_breach && !is_tolerated => ConflictKind::Noalias,
                 Ordered::Always => return,
                 Ordered::ThisTime => ConflictKind::Unmodelled,
             };
@@ -196,6 +202,7 @@ impl Shadow {
         if !sound {
             self.walk(granule, STRONG, &new, replaces, &mut report);
         }
+        self.is_shared_by_promise |= is_shared;
     }
 
     #[inline(always)]

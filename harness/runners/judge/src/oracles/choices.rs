@@ -2,6 +2,9 @@
 //!
 //! Only the interpreter judges these runs. An `EXPECT` line gives one result, where the IR may
 //! allow several.
+//!
+//! In a steered launch the interpreter knows the results of one set of paths. Another result is
+//! wrong only if neither the arithmetic nor the schedule can have led elsewhere.
 
 use super::{
     Need, Oracle,
@@ -20,6 +23,9 @@ use sim::{Choice, Program};
 
 /// Arithmetic under a choice goes lane by lane, which takes more fuel.
 const MORE_FUEL: u64 = 8;
+
+/// How many schedules must show that a steered launch's result depends on the choice alone.
+const SCHEDULES: u64 = 8;
 
 pub(super) struct OtherMachines;
 
@@ -74,8 +80,7 @@ impl Oracle for OtherMachines {
         // A launch whose ordinary results are wrong has its failure already.
         let right_launches = simulation.runs().filter_map(|(simulated, run)| {
             let allowed = &case.subject.reference(simulated.trial)?.allowed;
-            let is_right =
-                !allowed.is_steered() && allowed.compare(&run.outputs) == Comparison::Agrees;
+            let is_right = allowed.compare(&run.outputs) == Comparison::Agrees;
             is_right.then_some((simulated, allowed))
         });
         let launches: Vec<_> = right_launches.collect();
@@ -83,10 +88,18 @@ impl Oracle for OtherMachines {
             let program = Program::choosing(&simulation.module, choice);
             for (simulated, allowed) in &launches {
                 let program = program.as_ref().map_err(Clone::clone);
-                match program.and_then(|program| failure_on(program, case, simulated, allowed)) {
-                    Ok(None) => {}
-                    Ok(Some(failure)) => {
-                        opinion.fail(explained(failure, choice));
+                let found = program.and_then(|program| match allowed.is_steered() {
+                    true => steered([&simulation.program, program], case, simulated, allowed),
+                    false => failure_on(program, case, simulated, allowed),
+                });
+                match found {
+                    Ok(Found::Nothing) => {}
+                    Ok(Found::Doubt) => opinion.unchecked(format!(
+                        "the result changes {}, and the IR may allow that on another path",
+                        condition(choice)
+                    )),
+                    Ok(Found::Failure(failure)) => {
+                        opinion.fail(explained(*failure, choice));
                         return Ok(opinion);
                     }
                     Err(error) => opinion.unchecked(format!("{}: {error}", condition(choice))),
@@ -97,30 +110,66 @@ impl Oracle for OtherMachines {
     }
 }
 
+/// What a launch shows under a choice.
+enum Found {
+    Nothing,
+    Doubt,
+    Failure(Box<Failure>),
+}
+
+fn steered(
+    [ordinary, choosing]: [&Program; 2],
+    case: &Compiled<'_>,
+    simulated: &Simulated,
+    allowed: &Allowed,
+) -> Result<Found, sim::Error> {
+    let (launch, options) = (simulated.launch(case), options(simulated));
+    let compare = |program: &Program, allowed: &Allowed, schedule| {
+        let options = sim::Options { seed: options.seed.wrapping_add(schedule), ..options.clone() };
+        program.run(&launch, &options).map(|run| allowed.compare(&run.outputs))
+    };
+    if compare(choosing, allowed, 0)? == Comparison::Agrees {
+        return Ok(Found::Nothing);
+    }
+    let Some(allowed) = allowed.on_same_paths() else { return Ok(Found::Doubt) };
+    let is_of_choice = |schedule| {
+        matches!(compare(ordinary, &allowed, schedule), Ok(Comparison::Agrees))
+            && matches!(compare(choosing, &allowed, schedule), Ok(Comparison::Differs(_)))
+    };
+    if !(0..SCHEDULES).all(is_of_choice) {
+        return Ok(Found::Doubt);
+    }
+    failure_on(choosing, case, simulated, &allowed)
+}
+
+fn options(simulated: &Simulated) -> sim::Options {
+    let fuel = simulated.options.fuel.saturating_mul(MORE_FUEL);
+    sim::Options { fuel, ..simulated.plain_options() }
+}
+
 fn failure_on(
     program: &Program,
     case: &Compiled<'_>,
     simulated: &Simulated,
     allowed: &Allowed,
-) -> Result<Option<Failure>, sim::Error> {
-    let (launch, fuel) = (simulated.launch(case), simulated.options.fuel.saturating_mul(MORE_FUEL));
-    let run =
-        |watch| program.run(&launch, &sim::Options { watch, fuel, ..simulated.plain_options() });
+) -> Result<Found, sim::Error> {
+    let launch = simulated.launch(case);
+    let run = |watch| program.run(&launch, &sim::Options { watch, ..options(simulated) });
     let outputs = match run(None) {
         Err(sim::Error::Fault(fault)) => {
             let failure =
                 Failure::new(Reliance::Fault(fault.kind), format!("On the simulator: {fault}."));
-            return Ok(Some(failure.at_ptx(Some(fault.line))));
+            return Ok(Found::Failure(failure.at_ptx(Some(fault.line)).into()));
         }
         other => other?.outputs,
     };
     if !matches!(allowed.compare(&outputs), Comparison::Differs(_)) {
-        return Ok(None);
+        return Ok(Found::Nothing);
     }
     let found = values::compare(case.subject, simulated.trial, Some(allowed), &outputs, "sim");
-    let Agreement::Differs(failure) = found else { return Ok(None) };
+    let Agreement::Differs(failure) = found else { return Ok(Found::Nothing) };
     let byte = failure.evidence.mismatch.as_ref().map(|at| (at.arg as usize, at.offset));
-    Ok(Some(failure.at_ptx(run(byte).ok().and_then(|run| run.watched_line))))
+    Ok(Found::Failure(failure.at_ptx(run(byte).ok().and_then(|run| run.watched_line)).into()))
 }
 
 fn condition(choice: Choice) -> &'static str {

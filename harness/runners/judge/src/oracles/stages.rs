@@ -123,6 +123,14 @@ fn interpret(
                 return Reading::Unknown(stop.to_string());
             }
         };
+        match run.shared_noalias {
+            // warpcheck's own front end drops the qualifier, so its IR does not show this.
+            Some(_) if subject.case.source.contains("restrict") => opinion.shares_restrict = true,
+            Some(line) => opinion.unchecked(format!(
+                "the compiler's IR breaks a `noalias` that the source lacks (IR line {line})"
+            )),
+            None => {}
+        }
         match values::compare(subject, index, allowed, &run.allowed.example(), "the compiler's IR")
         {
             Agreement::Agrees => opinion.judged_by(schema::Oracle::Interp, Depth::None),

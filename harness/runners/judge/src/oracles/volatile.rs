@@ -19,7 +19,7 @@ use crate::{
 use ir::{Layout, Op, Type, space};
 use launch::trace::{Access, Action, Event, Object, Order, ThreadTrace};
 use rustc_hash::{FxHashMap, FxHashSet};
-use schema::Kind;
+use schema::{Kind, Verdict};
 use std::ops::Range;
 
 pub(super) struct Accesses;
@@ -40,7 +40,8 @@ impl Oracle for Accesses {
             return Ok(opinion);
         };
         // Code that computes wrongly may go elsewhere for that reason alone.
-        let goes_astray = case.so_far.failures.iter().any(Failure::is_of_running);
+        let goes_astray = case.so_far.failures.iter().any(Failure::is_of_running)
+            || matches!(case.so_far.reservation, Some((Verdict::Invalid, _)));
         let volatiles = Volatiles::of(&ir.module, case.intermediates.is_none());
         let found = simulation.runs().find_map(|(simulated, run)| {
             let reference = subject.reference(simulated.trial)?;
@@ -219,7 +220,8 @@ impl<'a> Volatiles<'a> {
         None
     }
 
-    /// Plain accesses may be repeated, and an atomic may be a loop that starts with a volatile load.
+    /// A plain access may be repeated or become volatile, so there must be too many of both the
+    /// volatile accesses and of all.
     fn repeated(&self, asked: &[Event], emitted: &[Event]) -> Option<Defect> {
         let mut seen = FxHashSet::default();
         let mut places = self.volatile(asked).filter(|(event, access, _)| {
@@ -228,18 +230,35 @@ impl<'a> Volatiles<'a> {
         places.find_map(|(event, access, _)| {
             let first = &Access { size: 1, ..access.clone() };
             let is_near = |it: &&Event| overlap(event, first, it).is_some();
-            let is_judged = |it: &Event| it.volatile && self.by_line.contains_key(&it.line);
-            let has_atomics =
-                asked.iter().any(|it| it.access.is_some() && it.order != Order::Plain);
+            let is_judged = |it: &Event| self.by_line.contains_key(&it.line);
             let own = || asked.iter().filter(is_near);
-            if has_atomics || !own().all(is_judged) {
+            let may_loop =
+                event.action == Action::Load && asked.iter().any(|it| may_reload(it, access));
+            if may_loop || own().any(|it| it.volatile && !is_judged(it)) {
                 return None;
             }
-            let extra =
-                emitted.iter().filter(is_near).filter(|it| it.volatile).nth(own().count())?;
+            let made = || emitted.iter().filter(is_near);
+            let strong = own().filter(|it| it.volatile || it.order != Order::Plain).count();
+            let extra = made().filter(|it| it.volatile).nth(strong)?;
+            made().nth(own().count())?;
             Some(defect(Lapse::Repeated, event, Some(extra)))
         })
     }
+}
+
+/// Whether `event` is an atomic that may be made with a volatile load of the first byte of `access`:
+/// as a loop that starts with one, or on the whole word around it.
+fn may_reload(event: &Event, access: &Access) -> bool {
+    const WORD: u64 = 4;
+    event.access.as_ref().is_some_and(|it| {
+        let words = it.offset / WORD..(it.offset + u64::from(it.size)).div_ceil(WORD);
+        event.order != Order::Plain
+            && it.object == access.object
+            && words.contains(&(access.offset / WORD))
+            && !(event.action == Action::Load
+                && it.offset == access.offset
+                && it.size == access.size)
+    })
 }
 
 /// Whether a narrower access of the same bytes could be mistaken for a piece of this one.

@@ -29,6 +29,10 @@ pub(crate) enum Flaw {
     Parameters,
     #[error("a function's result is not declared as the ABI says")]
     Result,
+    #[error("a kernel parameter's `.ptr` promises more than the IR")]
+    Pointer,
+    #[error("a managed variable lacks `.attribute(.managed)`")]
+    Managed,
 }
 
 impl Cause for Flaw {

@@ -5,10 +5,11 @@
 //! linkage, a kernel's launch bounds, a visible variable's room, and the `.param` slots of each
 //! function that is visible or external. What lies inside a slot is for [`super::linking`].
 //!
-//! PTX that promises more than the IR passes, such as a variable with more alignment.
+//! PTX that gives more than the IR passes, such as a variable with more alignment.
 
 mod bounds;
 mod defect;
+mod pointers;
 pub(crate) mod slots;
 mod symbols;
 

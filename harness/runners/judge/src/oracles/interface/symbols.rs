@@ -1,6 +1,6 @@
 //! Finds each symbol of the IR in the PTX, and judges its linkage and, of a variable, its room.
 
-use super::{Brief, Defect, Flaw, bounds, slots};
+use super::{Brief, Defect, Flaw, bounds, pointers, slots};
 use ir::{Global, Layout, Linkage, Type, space};
 use ptx::{Item, Space};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -70,6 +70,7 @@ pub(super) fn defects(source: &ir::Module, ptx: &ptx::Module, brief: Brief) -> V
             flaws.push((Flaw::Entry, format!("is declared with `{directive}`")));
         } else if is_defined && found.is_kernel {
             flaws.extend(bounds::flaws(&function.attrs, &found.signature, brief));
+            flaws.extend(pointers::flaws(function, &found.signature));
         }
         if has_sizes && (function.is_kernel() || !is_local(function.linkage)) {
             flaws.extend(slots::flaws(layouts, function, &found.signature));
@@ -89,6 +90,10 @@ pub(super) fn defects(source: &ir::Module, ptx: &ptx::Module, brief: Brief) -> V
         }
         if has_sizes && !is_local(global.linkage) {
             flaws.extend(room(layouts, global, found));
+        }
+        let is_managed = found.attribute.as_ref().is_some_and(|it| it.contains(".managed"));
+        if is_defined && !is_managed && global.annotations.iter().any(|key| key == "managed") {
+            flaws.push((Flaw::Managed, "is managed in the IR, and not in the PTX".into()));
         }
         add(name, global.line, Some(found.line), flaws);
     }
