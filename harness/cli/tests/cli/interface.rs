@@ -33,11 +33,6 @@ fn the_header_must_load_where_it_was_asked_to() {
 #[test]
 fn a_symbol_keeps_its_linkage_and_its_room() {
     check(FUNCTION, "s/.visible .func/.func/", Some("wrong linkage"));
-    check(
-        &format!("target triple = \"nvptx64-nvidia-nvcl\"\n{FUNCTION}"),
-        "s/.visible .func/.func/",
-        None,
-    );
     check(FUNCTION, "s/.visible .func/.weak .func/", Some("wrong linkage"));
     check(VARIABLE, "s/.align 256/.align 16/", Some("too little alignment"));
     check(VARIABLE, "s/.align 256/.align 512/", None);
@@ -90,4 +85,18 @@ fn a_managed_variable_stays_managed() {
     );
     check(&managed, r"s/\.attribute\(\.managed\)//", Some("a managed variable lacks"));
     check(&managed, "", None);
+}
+
+/// Only a case with its own launch keeps its triple.
+#[test]
+fn an_opencl_module_needs_no_linkage_directives() {
+    for (system, verdict) in [("nvcl", "pass"), ("cuda", "invalid-ptx")] {
+        let case = format!(
+            "; LAUNCH: k\n; ARG: zeros:4\ntarget triple = \"nvptx64-nvidia-{system}\"
+define ptx_kernel void @k(ptr %p) {{\n  store i32 1, ptr %p\n  ret void\n}}"
+        );
+        let sandbox = Sandbox::new();
+        sandbox.write("a.ll", case).run("a.ll --compiler", &[&edited("s/.visible //")]);
+        assert_eq!(sandbox.verdicts(), [format!("a.ll {verdict}")]);
+    }
 }
