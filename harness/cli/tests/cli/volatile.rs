@@ -34,6 +34,14 @@ fn a_change_that_no_value_shows_fails() {
 }
 
 #[test]
+fn a_load_of_a_constant_need_not_stay_volatile() {
+    let source = "@c = addrspace(1) constant i32 7
+define i32 @f() {\n  %v = load volatile i32, ptr addrspace(1) @c\n  ret i32 %v\n}";
+    let (sandbox, compiler) = (Sandbox::new(), edited("s/.volatile//"));
+    sandbox.write("a.ll", source).run("a.ll --compiler", &[&compiler]).ended(0);
+}
+
+#[test]
 fn a_plain_access_may_become_volatile() {
     let (sandbox, compiler) = (Sandbox::new(), edited("s/st.global/st.volatile.global/"));
     sandbox.write("a.ll", STORES).run("a.ll --compiler", &[&compiler]).ended(0);

@@ -173,9 +173,16 @@ impl<'a> Volatiles<'a> {
             let (access, shape) = (event.access.as_ref()?, self.by_line.get(&event.line)?);
             let is_judged = matches!(event.action, Action::Load | Action::Store)
                 && shape.size == u64::from(access.size)
-                && self.has_one_name(&access.object);
+                && self.has_one_name(&access.object)
+                && !self.is_constant(&access.object);
             is_judged.then_some((event, access, shape))
         })
+    }
+
+    /// Nothing can write such a variable, so any load of it is as good as a volatile one.
+    fn is_constant(&self, object: &Object) -> bool {
+        let Object::Global(name) = object else { return false };
+        self.module.globals.iter().any(|global| global.constant && *global.name == **name)
     }
 
     /// Whether both traces are sure to call it the same. Dynamic shared memory has many names.
