@@ -42,6 +42,15 @@ define i32 @f() {\n  %v = load volatile i32, ptr addrspace(1) @c\n  ret i32 %v\n
 }
 
 #[test]
+fn a_load_through_the_read_only_cache_is_a_cause_of_its_own() {
+    let source = "define i32 @f(ptr addrspace(1) %p) {
+  %v = load volatile i32, ptr addrspace(1) %p\n  ret i32 %v\n}";
+    let (sandbox, compiler) = (Sandbox::new(), edited("s/ld.volatile.global/ld.global.nc/"));
+    let ran = sandbox.write("a.ll", source).run("a.ll --compiler", &[&compiler]);
+    ran.ended(1).said("a volatile load goes through the read-only cache");
+}
+
+#[test]
 fn a_plain_access_may_become_volatile() {
     let (sandbox, compiler) = (Sandbox::new(), edited("s/st.global/st.volatile.global/"));
     sandbox.write("a.ll", STORES).run("a.ll --compiler", &[&compiler]).ended(0);

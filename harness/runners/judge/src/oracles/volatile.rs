@@ -48,7 +48,11 @@ impl Oracle for Accesses {
             let is_steered = goes_astray || reference.allowed.is_steered();
             volatiles.defect(&reference.traces, &run.traces, is_steered)
         });
-        if let Some(defect) = found {
+        if let Some(mut defect) = found {
+            let line = defect.ptx_line.and_then(|line| case.code().lines().nth(line as usize - 1));
+            if defect.lapse == Lapse::Unqualified && line.is_some_and(|it| it.contains(".nc.")) {
+                defect.lapse = Lapse::ReadOnly;
+            }
             let failure = Failure::new(defect, format!("On the simulator: {defect}."));
             opinion.fail(Failure {
                 ir_lines: vec![defect.ir_line],
@@ -69,6 +73,8 @@ pub(crate) fn are_in(traces: &[ThreadTrace]) -> bool {
 enum Lapse {
     #[error("loses its qualifier")]
     Unqualified,
+    #[error("goes through the read-only cache")]
+    ReadOnly,
     #[error("is missing, merged with another or out of order")]
     Lost,
     #[error("is made more than once")]

@@ -308,7 +308,9 @@ impl Issue {
             return;
         }
         let symptom = super::symptom_with_opcodes(finding);
-        let new = Reproducer { compiler: name.into(), symptom, case: text.clone() };
+        // Its first line is a remark, which may hold a path of this machine.
+        let text = text.split_once('\n').map_or("", |(_, case)| case);
+        let new = Reproducer { compiler: name.into(), symptom, case: text.into() };
         match self.reproducers.iter_mut().find(|it| names(tool, &it.compiler)) {
             Some(old) if old.symptom == symptom => {}
             Some(old) => *old = new,
