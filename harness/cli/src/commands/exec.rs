@@ -127,13 +127,9 @@ impl Exec {
                 let buffers =
                     outputs.iter().enumerate().filter_map(|(n, it)| Some((n, it.as_ref()?)));
                 for (n, bytes) in buffers {
-                    // `hex::encode` takes a tenth of the time of a short launch.
-                    let mut digits = vec![0; 2 * bytes.len()];
-                    hex::encode_to_slice(bytes, &mut digits)?;
-                    terminal::print_verbatim(&format!(
-                        "arg{n}=hex:{}\n",
-                        str::from_utf8(&digits)?
-                    ))?;
+                    for text in [&format!("arg{n}=hex:"), &const_hex::encode(bytes), "\n"] {
+                        terminal::print_verbatim(text)?;
+                    }
                 }
                 Ok(Status::Clean)
             }

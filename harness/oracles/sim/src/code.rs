@@ -22,8 +22,9 @@ use std::{ops::Range, sync::Arc};
 pub(crate) type Reg = u32;
 pub(crate) type Regs = SmallVec<[Reg; 4]>;
 
-/// A tag of its own is quicker to test than one folded into a field.
-#[repr(u8)]
+/// A tag of its own is quicker to test than one folded into a field. With a size that is a power
+/// of two, a position and an address are a shift apart.
+#[repr(u8, align(64))]
 pub(crate) enum Op {
     Vector(Vector),
     Lanewise(Box<Lanewise>),
@@ -33,10 +34,16 @@ pub(crate) enum Op {
         yes: u32,
         no: u32,
     },
+    /// After a comparison that was made to [`Vector::end_in_ballot`].
+    BranchOnBallot {
+        yes: u32,
+        no: u32,
+    },
     Fork(Fork),
     /// The active lanes must agree on this value.
     Uniform(Value),
     Access(Box<Access>),
+    WordLoad(WordLoad),
     Rare(Box<Rare>),
 }
 
@@ -100,6 +107,36 @@ pub(crate) struct Access {
 impl Access {
     pub(crate) fn is_weak(&self) -> bool {
         self.order == Order::Plain && !self.volatile
+    }
+}
+
+/// The commonest access, with all that its fast path needs at hand.
+pub(crate) struct WordLoad {
+    /// Without the index.
+    pub(crate) base: Address,
+    pub(crate) index: Option<Index>,
+    pub(crate) result: Reg,
+    pub(crate) access: Box<Access>,
+}
+
+/// A word that is shifted and added to an address. The fast path does without the sum's rows.
+pub(crate) struct Index {
+    pub(crate) reg: Reg,
+    pub(crate) shift: u8,
+    pub(crate) is_signed: bool,
+    /// Fills those rows, for all other paths.
+    pub(crate) sum: Box<Op>,
+}
+
+impl From<Box<Access>> for Op {
+    fn from(access: Box<Access>) -> Self {
+        let is_plain = access.is_weak() && !access.is_only_global;
+        match (&access.effect, &access.results[..]) {
+            (Effect::Load, &[result]) if is_plain && access.size == 4 => {
+                Self::WordLoad(WordLoad { base: access.address, index: None, result, access })
+            }
+            _ => Self::Access(access),
+        }
     }
 }
 

@@ -98,6 +98,17 @@ impl Object {
         self.words.get((address / 4).wrapping_sub(self.start / 4) as usize)
     }
 
+    /// The `N` words from an address on, if it is aligned and they are wholly inside.
+    #[inline(always)]
+    pub(crate) fn aligned_words<const N: usize>(&self, address: u32) -> Option<&[AtomicU32; N]> {
+        let offset = u64::from(address.wrapping_sub(self.start));
+        if !address.is_multiple_of(4) || offset + 4 * N as u64 > self.len.into() {
+            return None;
+        }
+        let first = offset.div_ceil(4) as usize;
+        self.words[first..first + N].first_chunk()
+    }
+
     /// Up to 16 naturally aligned bytes. Those outside the object are junk.
     #[inline]
     pub(crate) fn load(&self, address: u32, size: u32) -> u128 {

@@ -15,7 +15,6 @@ pub(crate) struct Row(pub(crate) Lanes);
 
 impl Row {
     pub(crate) const JUNK: Self = Self([JUNK; LANES]);
-    pub(crate) const ZERO: Self = Self([0; LANES]);
 
     #[inline(always)]
     pub(crate) fn group(&self, index: usize) -> Group {
@@ -70,6 +69,15 @@ pub(crate) fn group(value: impl Fn(usize) -> u32) -> Group {
     [value(0), value(1), value(2), value(3), value(4), value(5), value(6), value(7)]
 }
 
+/// Written out, since the compiler might vectorise a loop across the groups instead of along them.
+#[inline(always)]
+pub(crate) fn each_group(mut step: impl FnMut(usize)) {
+    step(0);
+    step(1);
+    step(2);
+    step(3);
+}
+
 /// The second values where `ones` is all ones. Going by signs alone would let the compiler use
 /// masked stores, which are several times slower on AMD processors.
 #[inline(always)]
@@ -83,6 +91,23 @@ pub(crate) struct Active {
     pub(crate) mask: u32,
     /// No other lane of the frame is alive, so whole rows may be written.
     pub(crate) is_all: bool,
+}
+
+/// The lanes that are not [`Active`], in the form that vector loops use.
+pub(crate) struct Idle {
+    /// All ones in each of them.
+    pub(crate) lanes: Row,
+    /// Some of them are alive, so their registers must be left as they are.
+    pub(crate) are_spared: bool,
+}
+
+impl Idle {
+    pub(crate) const NONE: Self = Self { lanes: Row([0; LANES]), are_spared: false };
+
+    #[inline(always)]
+    pub(crate) fn spared(lanes: Row) -> Self {
+        Self { lanes, are_spared: true }
+    }
 }
 
 /// For each byte of a mask, all ones in its lanes.
@@ -113,10 +138,10 @@ impl Active {
         EXPANDED[usize::from((self.mask >> (GROUP * index)) as u8)].0
     }
 
-    /// All ones in the active lanes.
     #[inline(always)]
-    pub(crate) fn row(self) -> Row {
-        Row::from_groups(|index| self.ones(index))
+    pub(crate) fn idle(self) -> Idle {
+        let others = Self { mask: !self.mask, ..self };
+        Idle { lanes: Row::from_groups(|index| others.ones(index)), are_spared: !self.is_all }
     }
 
     #[inline(always)]

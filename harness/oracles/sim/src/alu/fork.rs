@@ -1,12 +1,12 @@
 //! A branch whose two ways only compute, and then meet. Running both in place, each for its own
 //! lanes, spares the host a branch that it cannot predict.
 
-use super::vector::chain;
+use super::vector::{Stop, chain};
 use crate::{
     code::{Op, Reg},
-    row::{Row, truth},
+    row::{Idle, Row, truth},
 };
-use std::{hint::black_box, ops::Range};
+use std::{hint::black_box, ops::Range, slice::Iter};
 
 /// For this many operations, finding that no lane needs them costs more than running them.
 const SHORT_ARM: usize = 3;
@@ -14,7 +14,7 @@ const SHORT_ARM: usize = 3;
 /// A fork is charged for all operations up to its join, whichever run. They must fit one [`chain`].
 const LONGEST_SPAN: u8 = 24;
 
-type Run = fn(&Fork, &[Op], &mut [Row], Option<&Row>) -> usize;
+type Run = fn(&Fork, Iter<'_, Op>, &mut [Row], &Idle) -> Stop;
 
 /// Its positions count from the operation after it.
 pub(crate) struct Fork {
@@ -43,41 +43,44 @@ impl Fork {
 
     /// Runs both arms and chains on from the join. If `rest` ends before that, it does nothing.
     #[inline(always)]
-    pub(super) fn run(&self, rest: &[Op], rows: &mut [Row], idle: Option<&Row>) -> usize {
+    pub(super) fn run(&self, rest: Iter<'_, Op>, rows: &mut [Row], idle: &Idle) -> Stop {
         (self.run)(self, rest, rows, idle)
     }
 }
 
 /// An arm may be empty.
 #[inline(always)]
-fn run_arm(fork: &Fork, index: usize, rest: &[Op], rows: &mut [Row], idle: Option<&Row>) {
+fn run_arm(fork: &Fork, index: usize, rest: &[Op], rows: &mut [Row], idle: &Idle) {
     let Range { start, end } = fork.arms[index];
     if let Some([Op::Vector(first), others @ ..]) = rest.get(start.into()..end.into()) {
-        first.run(others, rows, idle);
+        first.run(others.iter(), rows, idle);
     }
 }
 
 #[inline(always)]
-fn run(fork: &Fork, rest: &[Op], rows: &mut [Row], idle: Option<&Row>) -> usize {
-    let Some(joined) = rest.get(fork.join.into()..) else { return rest.len() + 1 };
+fn run(fork: &Fork, rest: Iter<'_, Op>, rows: &mut [Row], idle: &Idle) -> Stop {
+    let rest = rest.as_slice();
+    let Some(joined) = rest.get(fork.join.into()..) else {
+        return Stop { left: rest.len() + 1, ballot: 0 };
+    };
     let predicate = &rows[fork.predicate as usize];
     // In a converged warp the outcome is predictable: either the same in all lanes, or not.
-    if idle.is_none() || !fork.is_short {
-        let active = !idle.map_or(0, Row::signs);
+    if !idle.are_spared || !fork.is_short {
+        let active = if idle.are_spared { !idle.lanes.signs() } else { u32::MAX };
         let taken = predicate.signs() & active;
         if taken == 0 || taken == active {
             run_arm(fork, usize::from(taken == 0), rest, rows, idle);
-            return chain(joined, rows, idle);
+            return chain(joined.iter(), rows, idle);
         }
     }
     // Keeps the compiler from piecing rows together from the loads for `signs`.
-    let (predicate, spared) = (*black_box(predicate), *black_box(idle.unwrap_or(&Row::ZERO)));
+    let (predicate, spared) = (*black_box(predicate), *black_box(&idle.lanes));
     let holds = |lane: usize| truth((predicate.0[lane] as i32) < 0);
-    let idle_in_yes = Row::from_lanes(|lane| spared.0[lane] | !holds(lane));
-    let idle_in_no = Row::from_lanes(|lane| spared.0[lane] | holds(lane));
-    run_arm(fork, 0, rest, rows, Some(&idle_in_yes));
-    run_arm(fork, 1, rest, rows, Some(&idle_in_no));
-    chain(joined, rows, idle)
+    let idle_in_yes = Idle::spared(Row::from_lanes(|lane| spared.0[lane] | !holds(lane)));
+    let idle_in_no = Idle::spared(Row::from_lanes(|lane| spared.0[lane] | holds(lane)));
+    run_arm(fork, 0, rest, rows, &idle_in_yes);
+    run_arm(fork, 1, rest, rows, &idle_in_no);
+    chain(joined.iter(), rows, idle)
 }
 
 fn implement() -> Run {
@@ -86,7 +89,7 @@ fn implement() -> Run {
         #[target_feature(enable = "avx2")]
         fn with_avx2() -> Run {
             #[target_feature(enable = "avx2")]
-            fn compiled(fork: &Fork, rest: &[Op], rows: &mut [Row], idle: Option<&Row>) -> usize {
+            fn compiled(fork: &Fork, rest: Iter<'_, Op>, rows: &mut [Row], idle: &Idle) -> Stop {
                 run(fork, rest, rows, idle)
             }
             compiled

@@ -92,11 +92,6 @@ pub(super) fn select(a: u32, b: u32, predicate: u32) -> u32 {
 }
 
 #[inline(always)]
-pub(super) fn test64(holds: bool, invert: Halves) -> Halves {
-    (truth(holds) ^ invert.0, 0)
-}
-
-#[inline(always)]
 pub(super) fn doubles(a: Halves, b: Halves, operation: impl Fn(f64, f64) -> f64) -> Halves {
     from_double(operation(double(a), double(b)), a, b, (0, 0))
 }

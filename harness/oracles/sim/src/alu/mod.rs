@@ -13,11 +13,11 @@ pub(crate) use vector::{LONGEST_CHAIN, Vector, run};
 
 use crate::{
     code::Op,
-    row::{Row, truth},
+    row::{Idle, Row, truth},
 };
 use lane::*;
 use std::ops::{Add, Div, Mul, Sub};
-use vector::{Loop, Loops, apply, chain};
+use vector::{Loop, Loops, Stop, apply, chain};
 
 /// Shift amounts are 32 bits wide and clamp. A comparison's result is XORed with `c`.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +51,13 @@ pub(crate) enum Alu {
     ShiftLeft,
     ShiftRightUnsigned,
     ShiftRightSigned,
+    /// `(a + b) + c`, and so on.
+    AddAdd,
+    AddXor,
+    ShiftLeftOr,
+    ShiftLeftAdd,
+    ShiftRightAnd,
+    ShiftRightXor,
     /// The upper half of `b:a << c`.
     FunnelLeft,
     /// The lower half of `b:a >> c`.
@@ -121,29 +128,70 @@ pub(crate) enum Alu {
     LessEqualF64,
 }
 
-/// The [`Loops`] of a function of halves. The user of [`loops`] defines `with_features` and `blend`.
-macro_rules! halves {
-    ($wide:literal, |$a:pat_param, $b:pat_param, $c:pat_param| $result:expr) => {{
+/// One [`Loop`]. The user of [`loops`] defines `with_features`, `blend`, `signs` and `CONSTANTS`.
+macro_rules! one_loop {
+    (|$vector:ident, $rest:ident, $rows:ident, $idle:pat_param| $body:block) => {{
+        with_features! {
+            fn run<const CONSTANTS: bool>(
+                $vector: &Vector,
+                $rest: std::slice::Iter<'_, Op>,
+                $rows: &mut [Row],
+                $idle: &Idle,
+            ) -> Stop $body
+        }
+        run::<CONSTANTS> as Loop
+    }};
+}
+
+/// A function of one lane's three sources.
+macro_rules! function {
+    ($name:ident, |$a:pat_param, $b:pat_param, $c:pat_param| $result:expr) => {
         #[inline(always)]
-        fn function($a: Halves, $b: Halves, $c: Halves) -> Halves {
+        fn $name($a: Halves, $b: Halves, $c: Halves) -> Halves {
             $result
         }
-        with_features! {
-            fn every(vector: &Vector, rest: &[Op], rows: &mut [Row], idle: Option<&Row>) -> usize {
-                apply::<$wide>(vector, rows, |new, _, _| new, function);
-                chain(rest, rows, idle)
-            }
-        }
-        with_features! {
-            fn active(vector: &Vector, rest: &[Op], rows: &mut [Row], idle: Option<&Row>) -> usize {
-                let spared = idle.unwrap_or(&Row::ZERO);
-                let merge = |new, old, index| blend(new, old, spared.group(index));
-                apply::<$wide>(vector, rows, merge, function);
-                chain(rest, rows, idle)
-            }
-        }
-        Loops { every_lane: every as Loop, active_lanes: active as Loop, is_wide: $wide >> 3 == 1 }
+    };
+}
+
+/// The [`Loops`] of a function of halves.
+macro_rules! halves {
+    ($wide:literal, |$a:pat_param, $b:pat_param, $c:pat_param| $result:expr) => {{
+        function!(result, |$a, $b, $c| $result);
+        let every_lane = one_loop!(|vector, rest, rows, idle| {
+            apply::<$wide, CONSTANTS>(vector, rows, |new, _, _| Some(new), result);
+            chain(rest, rows, idle)
+        });
+        let active_lanes = one_loop!(|vector, rest, rows, idle| {
+            let merge = |new, old, index| Some(blend(new, old, idle.lanes.group(index)));
+            apply::<$wide, CONSTANTS>(vector, rows, merge, result);
+            chain(rest, rows, idle)
+        });
+        Loops { every_lane, active_lanes, ballot: None, is_wide: $wide >> 3 == 1 }
     }};
+}
+
+/// The [`Loops`] of a comparison of halves.
+macro_rules! compare_halves {
+    ($wide:literal, |$a:pat_param, $b:pat_param| $holds:expr) => {{
+        function!(predicate, |$a, $b, c| (truth($holds) ^ c.0, 0));
+        let ballot = one_loop!(|vector, rest, rows, _| {
+            let mut results = Row::JUNK;
+            let keep = |new, _, index| {
+                results.set_group(index, new);
+                None
+            };
+            apply::<$wide, CONSTANTS>(vector, rows, keep, predicate);
+            Stop { left: rest.len(), ballot: signs(&results) }
+        });
+        Loops { ballot: Some(ballot), ..halves!($wide, |a, b, c| predicate(a, b, c)) }
+    }};
+}
+
+/// The [`Loops`] of a comparison of words.
+macro_rules! compare_words {
+    (|$a:ident, $b:ident| $holds:expr) => {
+        compare_halves!(0, |($a, _), ($b, _)| $holds)
+    };
 }
 
 /// The [`Loops`] of a function of words.
@@ -184,6 +232,12 @@ macro_rules! loops {
             Alu::ShiftLeft => words!(|a, b, _| a.unbounded_shl(b)),
             Alu::ShiftRightUnsigned => words!(|a, b, _| a.unbounded_shr(b)),
             Alu::ShiftRightSigned => words!(|a, b, _| (a as i32 >> b.min(31)) as u32),
+            Alu::AddAdd => words!(|a, b, c| a.wrapping_add(b).wrapping_add(c)),
+            Alu::AddXor => words!(|a, b, c| a.wrapping_add(b) ^ c),
+            Alu::ShiftLeftOr => words!(|a, b, c| a.unbounded_shl(b) | c),
+            Alu::ShiftLeftAdd => words!(|a, b, c| a.unbounded_shl(b).wrapping_add(c)),
+            Alu::ShiftRightAnd => words!(|a, b, c| a.unbounded_shr(b) & c),
+            Alu::ShiftRightXor => words!(|a, b, c| a.unbounded_shr(b) ^ c),
             Alu::FunnelLeft => words!(|a, b, c| shift_left64((a, b), c.min(32)).1),
             Alu::FunnelRight => words!(|a, b, c| shift_right64((a, b), c.min(32)).0),
             Alu::FieldUnsigned => words!(|a, b, c| field(a, b, c)),
@@ -193,10 +247,10 @@ macro_rules! loops {
             Alu::LeadingZeros => words!(|a, _, _| a.leading_zeros()),
             Alu::Reverse => words!(|a, _, _| a.reverse_bits()),
             Alu::Select => words!(|a, b, c| select(a, b, c)),
-            Alu::Equal => words!(|a, b, c| truth(a == b) ^ c),
-            Alu::Disjoint => words!(|a, b, c| truth(a & b == 0) ^ c),
-            Alu::LessUnsigned => words!(|a, b, c| truth(a < b) ^ c),
-            Alu::LessSigned => words!(|a, b, c| truth((a as i32) < b as i32) ^ c),
+            Alu::Equal => compare_words!(|a, b| a == b),
+            Alu::Disjoint => compare_words!(|a, b| a & b == 0),
+            Alu::LessUnsigned => compare_words!(|a, b| a < b),
+            Alu::LessSigned => compare_words!(|a, b| (a as i32) < b as i32),
 
             Alu::Join => halves!(0b1000, |a, b, _| (a.0, b.0)),
             Alu::Add64 => halves!(0b1110, |a, b, _| add64(a, b)),
@@ -234,14 +288,13 @@ macro_rules! loops {
             Alu::Select64 => {
                 halves!(0b1110, |a, b, c| { (select(a.0, b.0, c.0), select(a.1, b.1, c.0)) })
             }
-            Alu::Equal64 => halves!(0b0110, |a, b, c| test64((a.0 ^ b.0) | (a.1 ^ b.1) == 0, c)),
-            Alu::Disjoint64 => halves!(0b0110, |a, b, c| test64(a.0 & b.0 | a.1 & b.1 == 0, c)),
+            Alu::Equal64 => compare_halves!(0b0110, |a, b| (a.0 ^ b.0) | (a.1 ^ b.1) == 0),
+            Alu::Disjoint64 => compare_halves!(0b0110, |a, b| a.0 & b.0 | a.1 & b.1 == 0),
             Alu::LessUnsigned64 => {
-                halves!(0b0110, |a, b, c| { test64((a.1 < b.1) | (a.1 == b.1) & (a.0 < b.0), c) })
+                compare_halves!(0b0110, |a, b| (a.1 < b.1) | (a.1 == b.1) & (a.0 < b.0))
             }
-            Alu::LessSigned64 => halves!(0b0110, |a, b, c| {
-                test64(((a.1 as i32) < b.1 as i32) | (a.1 == b.1) & (a.0 < b.0), c)
-            }),
+            Alu::LessSigned64 => compare_halves!(0b0110, |a, b| ((a.1 as i32) < b.1 as i32)
+                | (a.1 == b.1) & (a.0 < b.0)),
 
             Alu::AddF32 => words!(|a, b, _| from_single(single(a) + single(b))),
             Alu::SubF32 => words!(|a, b, _| from_single(single(a) - single(b))),
@@ -253,9 +306,9 @@ macro_rules! loops {
             Alu::AbsF32 => words!(|a, _, _| from_single(single(a).abs())),
             Alu::MinF32 => words!(|a, b, _| extremum(a, b, false)),
             Alu::MaxF32 => words!(|a, b, _| extremum(a, b, true)),
-            Alu::EqualF32 => words!(|a, b, c| truth(single(a) == single(b)) ^ c),
-            Alu::LessF32 => words!(|a, b, c| truth(single(a) < single(b)) ^ c),
-            Alu::LessEqualF32 => words!(|a, b, c| truth(single(a) <= single(b)) ^ c),
+            Alu::EqualF32 => compare_words!(|a, b| single(a) == single(b)),
+            Alu::LessF32 => compare_words!(|a, b| single(a) < single(b)),
+            Alu::LessEqualF32 => compare_words!(|a, b| single(a) <= single(b)),
             Alu::SignedToF32 => words!(|a, _, _| (a as i32 as f32).to_bits()),
             Alu::UnsignedToF32 => words!(|a, _, _| (a as f32).to_bits()),
             Alu::F32ToSigned => words!(|a, _, _| single(a) as i32 as u32),
@@ -273,14 +326,18 @@ macro_rules! loops {
             Alu::FmaF64 => halves!(0b1111, |a, b, c| {
                 from_double(double(a).mul_add(double(b), double(c)), a, b, c)
             }),
-            Alu::LessF64 => halves!(0b0110, |a, b, c| test64(double(a) < double(b), c)),
-            Alu::LessEqualF64 => halves!(0b0110, |a, b, c| test64(double(a) <= double(b), c)),
+            Alu::LessF64 => compare_halves!(0b0110, |a, b| double(a) < double(b)),
+            Alu::LessEqualF64 => compare_halves!(0b0110, |a, b| double(a) <= double(b)),
         }
     };
 }
 
 fn portable(operation: Alu) -> Loops {
     use crate::row::blend;
+    const CONSTANTS: bool = false;
+    fn signs(row: &Row) -> u32 {
+        row.signs()
+    }
     macro_rules! with_features {
         ($function:item) => {
             $function
@@ -291,16 +348,24 @@ fn portable(operation: Alu) -> Loops {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma")]
-fn with_avx2(operation: Alu) -> Loops {
-    use crate::row::Group;
+fn with_avx2<const CONSTANTS: bool>(operation: Alu) -> Loops {
+    use crate::row::{Group, Lanes};
+    use std::{arch::x86_64::*, mem::transmute};
+    /// [`Row::signs`] would take the vectors apart.
+    #[inline(always)]
+    fn signs(row: &Row) -> u32 {
+        // SAFETY: only the loops below call it, and they have AVX2. A row is 128 plain bytes.
+        unsafe {
+            let [a, b, c, d] = transmute::<Lanes, [__m256i; 4]>(row.0);
+            let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+            let order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+            _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, order)) as u32
+        }
+    }
     /// One instruction for three. A blend of whole words would become a masked store.
     #[inline(always)]
     fn blend(first: Group, second: Group, ones: Group) -> Group {
-        use std::{
-            arch::x86_64::{__m256i, _mm256_blendv_epi8},
-            mem::transmute,
-        };
-        // SAFETY: only the loops below call it, and they have AVX2. A group is 32 plain bytes.
+        // SAFETY: as above.
         unsafe {
             let [first, second, ones] =
                 transmute::<[Group; 3], [__m256i; 3]>([first, second, ones]);
@@ -322,11 +387,13 @@ fn has_avx2() -> bool {
 }
 
 /// The fastest loops that this processor can run. All give the same bits.
-fn implement(operation: Alu) -> Loops {
+fn implement(operation: Alu, has_constants: bool) -> Loops {
     #[cfg(target_arch = "x86_64")]
     if has_avx2() {
         // SAFETY: the processor has both features.
-        return unsafe { with_avx2(operation) };
+        return unsafe {
+            if has_constants { with_avx2::<true>(operation) } else { with_avx2::<false>(operation) }
+        };
     }
     portable(operation)
 }
@@ -334,7 +401,7 @@ fn implement(operation: Alu) -> Loops {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::row::LANES;
+    use crate::row::{Active, LANES};
     use strum::VariantArray;
 
     #[test]
@@ -343,17 +410,25 @@ mod tests {
         let mut random = launch::Random::new(0);
         let mut word = || EDGES.get(random.below(16)).copied().unwrap_or(random.u64() as u32);
         for &operation in Alu::VARIANTS.iter().cycle().take(50 * Alu::VARIANTS.len()) {
-            let rows = [(); 8].map(|()| Row([(); LANES].map(|()| word())));
-            let idle = Row([(); LANES].map(|()| truth(word() % 2 == 0)));
-            let idle = Some(&idle).filter(|_| word() % 2 == 0);
-            let [slow, fast] = [portable, implement].map(|choose| {
-                let mut rows = rows;
-                let loops = choose(operation);
-                let run = if idle.is_some() { loops.active_lanes } else { loops.every_lane };
-                run(&Vector::new(operation, [0, 2, 4, 6]), &[], &mut rows, idle);
-                rows.map(|row| row.0)
-            });
-            assert_eq!(slow, fast, "{operation:?}");
+            let mut rows = [(); 8].map(|()| Row([(); LANES].map(|()| word())));
+            let has_constants = word() % 2 == 0;
+            if has_constants {
+                rows[4..].fill_with(|| Row([word(); LANES]));
+            }
+            let idle = Active { mask: word(), is_all: false }.idle();
+            let vector = Vector::new(operation, [0, 2, 4, 6], has_constants);
+            let results = |loops: Loops| {
+                [Some(loops.every_lane), Some(loops.active_lanes), loops.ballot].map(|run| {
+                    let mut rows = rows;
+                    let ballot = run?(&vector, [].iter(), &mut rows, &idle).ballot;
+                    Some((rows.map(|row| row.0), ballot))
+                })
+            };
+            let slow = results(portable(operation));
+            assert_eq!(slow, results(implement(operation, has_constants)), "{operation:?}");
+            if let [Some((written, _)), _, Some((_, ballot))] = slow {
+                assert_eq!(Row(written[0]).signs(), ballot, "{operation:?}");
+            }
         }
     }
 }

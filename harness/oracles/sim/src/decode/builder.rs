@@ -121,8 +121,13 @@ impl<'m, 'g> Builder<'m, 'g> {
         self.emit(Op::Rare(Box::new(rare)));
     }
 
+    pub(super) fn vector_op(&self, op: Alu, rows: [Reg; 4]) -> Vector {
+        Vector::new(op, rows, rows[2..].iter().all(|&reg| self.value_of(reg).is_some()))
+    }
+
+    /// There is at least one source.
     pub(crate) fn op(&mut self, op: Alu, d: Reg, sources: &[Reg]) {
-        let source = |index| sources.get(index).copied().unwrap_or(d);
+        let source = |index: usize| sources[index.min(sources.len() - 1)];
         let is_short = |amount| matches!(self.value_of(amount), Some(1..32));
         let op = match op {
             Alu::ShiftLeft64 if is_short(source(1)) => Alu::ShiftLeftShort64,
@@ -130,7 +135,7 @@ impl<'m, 'g> Builder<'m, 'g> {
             Alu::MulAdd64 if self.value_of(source(1) + 1) == Some(0) => Alu::MulAddShort64,
             _ => op,
         };
-        self.emit(Op::Vector(Vector::new(op, [d, source(0), source(1), source(2)])));
+        self.emit(Op::Vector(self.vector_op(op, [d, source(0), source(1), source(2)])));
     }
 
     /// An operation into a scratch row.

@@ -88,17 +88,33 @@ pub(super) fn arrange(code: &mut Code, blocks: Vec<Block>) {
         code.ops
             .extend(old_ops[ops.clone()].iter_mut().map(|op| std::mem::replace(op, Op::Jump(0))));
         code.lines.extend(&old_lines[ops.clone()]);
-        code.ops.push(match *exit {
+        let exit = match *exit {
             Exit::Jump(target) if !falls_through(position) => Op::Jump(starts[target]),
             Exit::Jump(_) | Exit::None => continue,
-            Exit::Branch(predicate, [yes, no]) => fork(block, predicate, [yes, no])
-                .unwrap_or(Op::Branch { predicate, yes: starts[yes], no: starts[no] }),
+            Exit::Branch(predicate, targets) => {
+                fork(block, predicate, targets).unwrap_or_else(|| {
+                    let last = code.ops[starts[block] as usize..].last_mut();
+                    branch(last, predicate, targets.map(|target| starts[target]))
+                })
+            }
             Exit::Table(index, ref targets) => {
                 let targets = targets.iter().map(|&target| starts[target]).collect();
                 Op::Rare(Box::new(Rare::BranchTable { index, targets }))
             }
-        });
+        };
+        code.ops.push(exit);
         code.lines.push(*line);
+    }
+}
+
+/// The exit of a block with this last operation.
+fn branch(last: Option<&mut Op>, predicate: Reg, [yes, no]: [u32; 2]) -> Op {
+    if let Some(Op::Vector(comparison)) = last
+        && comparison.end_in_ballot(predicate)
+    {
+        Op::BranchOnBallot { yes, no }
+    } else {
+        Op::Branch { predicate, yes, no }
     }
 }
 

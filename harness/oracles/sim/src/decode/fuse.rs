@@ -7,8 +7,8 @@
 
 use super::{Builder, Exit};
 use crate::{
-    alu::{Alu, Vector},
-    code::{Code, Op, Reg},
+    alu::Alu,
+    code::{Code, Index, Op, Reg},
 };
 
 /// How many operations on a register's reader is looked for.
@@ -67,8 +67,11 @@ impl Builder<'_, '_> {
                 && let Op::Vector(second) = &self.code.ops[next]
                 && let Some((op, rows)) = self.merged(first, second.parts())
             {
-                self.code.ops[end - 1] = Op::Vector(Vector::new(op, rows));
+                self.code.ops[end - 1] = Op::Vector(self.vector_op(op, rows));
                 continue;
+            }
+            if end > range.start && self.index_load(end - 1, next) {
+                end -= 1;
             }
             if end < next {
                 self.code.ops.swap(end, next);
@@ -77,6 +80,28 @@ impl Builder<'_, '_> {
             end += 1;
         }
         self.blocks[block].ops.end = end;
+    }
+
+    /// Moves the operation at `sum` into the load at `next`, if it only makes that load's address.
+    fn index_load(&mut self, sum: usize, next: usize) -> bool {
+        let Some((operation @ (Alu::IndexSigned | Alu::IndexUnsigned), [t, reg, shift, base])) =
+            self.uses.sole_writer(&self.code.ops[sum])
+        else {
+            return false;
+        };
+        let (Some(shift), Ok([sum, Op::WordLoad(load)])) =
+            (self.value_of(shift), self.code.ops.get_disjoint_mut([sum, next]))
+        else {
+            return false;
+        };
+        if (load.base.low, load.base.high) != (t, t + 1) {
+            return false;
+        }
+        let is_signed = matches!(operation, Alu::IndexSigned);
+        let sum = Box::new(std::mem::replace(sum, Op::Jump(0)));
+        load.index = Some(Index { reg, shift: shift as u8, is_signed, sum });
+        (load.base.low, load.base.high) = (base, base + 1);
+        true
     }
 
     /// One operation for two, of which the first writes `t`.
@@ -97,6 +122,12 @@ impl Builder<'_, '_> {
             (MulWideUnsigned, Add64) => self.mul_add_wide(false, [d, a, b, other]),
             (MulWideSigned, Add64) => self.mul_add_wide(true, [d, a, b, other]),
             (ShiftLeft64 | ShiftLeftShort64, Add64) => (ShiftAdd64, [d, a, b, other]),
+            (Add, Add) => (AddAdd, [d, a, b, other]),
+            (Add, Xor) => (AddXor, [d, a, b, other]),
+            (ShiftLeft, Or) => (ShiftLeftOr, [d, a, b, other]),
+            (ShiftLeft, Add) => (ShiftLeftAdd, [d, a, b, other]),
+            (ShiftRightUnsigned, And) => (ShiftRightAnd, [d, a, b, other]),
+            (ShiftRightUnsigned, Xor) => (ShiftRightXor, [d, a, b, other]),
             (And, Equal) if is(other, 0) => (Disjoint, [d, a, b, z]),
             (And64, Equal64) if is(other, 0) && is(other + 1, 0) => {
                 (if is(b + 1, 0) { Disjoint } else { Disjoint64 }, [d, a, b, z])
@@ -131,7 +162,7 @@ impl Builder<'_, '_> {
                 && let Op::Vector(vector) = op
                 && is_read_soon(t, ops, &block.exit)
             {
-                vector.write_every_lane();
+                vector.make_fleeting();
             }
         }
     }
@@ -144,6 +175,7 @@ fn is_read_soon(reg: Reg, ops: &[Op], exit: &Exit) -> bool {
             Op::Vector(vector) if vector.parts().1[1..].contains(&reg) => return true,
             Op::Vector(_) => {}
             Op::Access(access) => return access.address.low == reg,
+            Op::WordLoad(load) => return load.base.low == reg,
             _ => return false,
         }
     }

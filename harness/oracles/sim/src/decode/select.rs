@@ -46,8 +46,8 @@ impl Builder<'_, '_> {
         let (start, destination) = (self.code.ops.len(), arms[0].1[0]);
         let [yes, no] = arms.map(|(operation, [_, a, b, c])| {
             let result = self.rows(1 + u32::from(is_wide));
-            let mut vector = Vector::new(operation, [result, a, b, c]);
-            vector.write_every_lane();
+            let mut vector = self.vector_op(operation, [result, a, b, c]);
+            vector.make_fleeting();
             self.emit(Op::Vector(vector));
             result
         });

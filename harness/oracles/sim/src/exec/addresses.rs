@@ -11,8 +11,8 @@ use crate::{
 pub(super) struct Addresses<'a> {
     low: &'a Lanes,
     high: &'a Lanes,
-    /// All ones in the active lanes.
-    ones: &'a Lanes,
+    /// All ones in the idle lanes.
+    idle: &'a Lanes,
     leader_low: u32,
     leader_high: u32,
     /// The leader's, with the instruction's offset.
@@ -42,22 +42,25 @@ impl Bounds {
     }
 }
 
-static WORD_STEPS: Row = {
+static UNIT_STEPS: Row = steps(1);
+static WORD_STEPS: Row = steps(4);
+
+const fn steps(step: u32) -> Row {
     let (mut steps, mut lane) = ([0; LANES], 0);
     while lane < LANES {
-        steps[lane] = 4 * lane as u32;
+        steps[lane] = step * lane as u32;
         lane += 1;
     }
     Row(steps)
-};
+}
 
 impl<'a> Addresses<'a> {
     #[inline(always)]
-    pub(super) fn new(frame: &'a Frame<'_>, address: &Address, mask: u32, ones: &'a Row) -> Self {
+    pub(super) fn new(frame: &'a Frame<'_>, address: &Address, mask: u32, idle: &'a Row) -> Self {
         let (low, high) = (frame.row(address.low), frame.row(address.high));
         let leader = mask.trailing_zeros() as usize % LANES;
         let first = frame.address(address, leader);
-        Self { low, high, ones: &ones.0, leader_low: low[leader], leader_high: high[leader], first }
+        Self { low, high, idle: &idle.0, leader_low: low[leader], leader_high: high[leader], first }
     }
 
     /// Whether each active lane is this far from the leader.
@@ -66,7 +69,7 @@ impl<'a> Addresses<'a> {
         let mut differences = 0;
         for (lane, &step) in steps.iter().enumerate() {
             let low = self.low[lane].wrapping_sub(step) ^ self.leader_low;
-            differences |= (low | self.high[lane] ^ self.leader_high) & self.ones[lane];
+            differences |= (low | self.high[lane] ^ self.leader_high) & !self.idle[lane];
         }
         differences == 0
     }
@@ -74,7 +77,7 @@ impl<'a> Addresses<'a> {
     #[inline(always)]
     pub(super) fn are_uniform(&self) -> bool {
         // The last lane rules out most other patterns.
-        (self.low[LANES - 1] ^ self.leader_low) & self.ones[LANES - 1] == 0
+        (self.low[LANES - 1] ^ self.leader_low) & !self.idle[LANES - 1] == 0
             && self.follow(&[0; LANES])
     }
 
@@ -92,7 +95,7 @@ impl<'a> Addresses<'a> {
     pub(super) fn offsets(&self, first: u32, bounds: Bounds, size: u32) -> Option<Row> {
         let (mut offsets, mut strays, last) = (Row::JUNK, 0, bounds.len - size);
         for (lane, offset) in offsets.0.iter_mut().enumerate() {
-            let (low, high, ones) = (self.low[lane], self.high[lane], self.ones[lane]);
+            let (low, high, ones) = (self.low[lane], self.high[lane], !self.idle[lane]);
             let distance = low.wrapping_sub(self.leader_low) & ones;
             *offset = first.wrapping_add(distance);
             // With equal top bits, the distance between two addresses cannot wrap.
@@ -100,5 +103,43 @@ impl<'a> Addresses<'a> {
             strays |= far | distance & (size - 1) | *offset ^ last.min(*offset);
         }
         (strays == 0).then_some(offsets)
+    }
+}
+
+/// The active lanes' indices into an array, seen from the first of them.
+pub(super) struct Indices<'a> {
+    row: &'a Lanes,
+    /// All ones in the idle lanes.
+    idle: &'a Lanes,
+    pub(super) first: u32,
+}
+
+impl<'a> Indices<'a> {
+    #[inline(always)]
+    pub(super) fn new(row: &'a Lanes, mask: u32, idle: &'a Row) -> Self {
+        Self { row, idle: &idle.0, first: row[mask.trailing_zeros() as usize % LANES] }
+    }
+
+    #[inline(always)]
+    fn follow(&self, steps: &Lanes) -> bool {
+        let mut differences = 0;
+        for (lane, &step) in steps.iter().enumerate() {
+            differences |= (self.row[lane].wrapping_sub(step) ^ self.first) & !self.idle[lane];
+        }
+        differences == 0
+    }
+
+    #[inline(always)]
+    pub(super) fn are_uniform(&self) -> bool {
+        (self.row[LANES - 1] ^ self.first) & !self.idle[LANES - 1] == 0 && self.follow(&[0; LANES])
+    }
+
+    /// Whether a whole warp counts up, and wraps neither as signed nor as unsigned.
+    #[inline(always)]
+    pub(super) fn are_consecutive(&self) -> bool {
+        let last = self.first.wrapping_add(LANES as u32 - 1);
+        last == self.row[LANES - 1]
+            && (last ^ self.first) >> 31 == 0
+            && self.follow(std::hint::black_box(&UNIT_STEPS.0))
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     alu,
     code::{Call, Callee, Code, Op, Rare, Slot, Value},
     error::unsupported,
-    row::{Active, LANES, Row, ballot, lanes},
+    row::{Active, Idle, LANES, Row, ballot, lanes},
 };
 use multiversion::multiversion;
 
@@ -175,7 +175,7 @@ impl<'p> Turn<'_, 'p> {
         let caller = &mut self.warp.frames[self.at];
         let mut rows = self.host.rows_for(code, self.view.rank, stack);
         copy(&mut rows, &code.parameters, &caller.rows, &call.arguments, Active::alone(at.mask));
-        alu::run(&code.ops[..len], &mut rows, None);
+        alu::run(&code.ops[..len], &mut rows, &Idle::NONE);
         let active = caller.active(at.mask);
         copy(&mut caller.rows, &call.results, &rows, &code.results, active);
         caller.strands.insert(Strand { pc: at.pc + 1, ..at });

@@ -33,20 +33,30 @@ pub(super) struct Target<'a> {
     pub(super) addresses: &'a Addresses<'a>,
     /// The lower half of the leader's address.
     pub(super) first: u32,
-    /// If it is known that the lanes cover just this many bytes from there.
-    pub(super) span: Option<u32>,
 }
 
-/// Whether other warps can see the memory, or `None` if nothing was done. `ones` is all ones in the
-/// active lanes. Only the commonest shapes are inlined in the inner loop. `admit` may turn an access
+/// [`access`] where races are not looked for.
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
+pub(super) fn unwatched(
+    frame: &mut Frame,
+    view: &View,
+    access: &Access,
+    active: Active,
+    idle: &Row,
+) -> Option<bool> {
+    self::access(frame, view, access, (active, idle), |_| Some(()))
+}
+
+/// Whether other warps can see the memory, or `None` if nothing was done. `idle` is all ones in the
+/// idle lanes. `admit` may turn an access
 /// away.
 #[inline(always)]
 pub(super) fn access(
     frame: &mut Frame<'_>,
     view: &View<'_>,
     access: &Access,
-    (active, ones): (Active, &Row),
-    mut admit: impl FnMut(Target<'_>) -> Option<()>,
+    (active, idle): (Active, &Row),
+    admit: impl FnOnce(Target<'_>) -> Option<()>,
 ) -> Option<bool> {
     let is_load = match access.effect {
         _ if access.is_only_global => return None,
@@ -54,10 +64,10 @@ pub(super) fn access(
         Effect::Store if access.is_weak() && !access.is_async => false,
         _ => return None,
     };
-    let addresses = Addresses::new(frame, &access.address, active.mask, ones);
+    let addresses = Addresses::new(frame, &access.address, active.mask, idle);
     let (space, address) = access.address.space.resolve(addresses.first);
     if space == Space::Local {
-        return on_stack(frame, view, access, address as u32, active, ones).map(|()| false);
+        return on_stack(frame, view, access, address as u32, active, idle).map(|()| false);
     }
     let object = view.near(space, address)?;
     let is_visible = !object.is_read_only();
@@ -65,42 +75,17 @@ pub(super) fn access(
         return None;
     }
     let contended = view.grid.lock.is_some();
-    let target = |span| Target { object, addresses: &addresses, first: address as u32, span };
-    if access.size == 4 && access.element == 4 {
-        let first = Bounds::from(object).offset(address as u32, 4)?;
-        let words = &object.words[(first + object.start % 4) as usize / 4..];
-        if is_load && addresses.are_uniform() {
-            if is_visible {
-                admit(target(Some(4)))?;
-            }
-            let value = words[0].load(Relaxed);
-            active.write(&mut frame.rows[access.results[0] as usize], Row([value; LANES]));
-            return Some(is_visible);
-        }
-        if active.mask == u32::MAX && !contended && addresses.are_consecutive() {
-            let words =
-                words.first_chunk::<LANES>().filter(|_| object.len - first >= 4 * LANES as u32)?;
-            if is_visible {
-                admit(target(Some(4 * LANES as u32)))?;
-            }
-            let words = words.as_ptr().cast::<Lanes>().cast_mut();
-            // SAFETY: `AtomicU32` is a `u32` in a cell. A launch has its memory to itself, and this
-            // is its only host thread, so nothing else uses the words meanwhile. Atomic accesses
-            // are never vectorised.
-            unsafe {
-                if is_load {
-                    frame.rows[access.results[0] as usize].0 = words.read();
-                } else {
-                    words.write(*frame.row(access.operands[0]));
-                }
-            }
-            return Some(is_visible);
-        }
-    }
     if is_visible {
-        admit(target(None))?;
+        admit(Target { object, addresses: &addresses, first: address as u32 })?;
     }
-    in_object(frame, access, object, address as u32, active, ones, contended).map(|()| is_visible)
+    let is_word_store = !is_load && access.size == 4 && access.element == 4;
+    if is_word_store && active.mask == u32::MAX && !contended && addresses.are_consecutive() {
+        let words = object.aligned_words::<LANES>(address as u32)?;
+        // SAFETY: as in `word_load`.
+        unsafe { words.as_ptr().cast::<Lanes>().cast_mut().write(*frame.row(access.operands[0])) };
+        return Some(is_visible);
+    }
+    in_object(frame, access, object, address as u32, active, idle, contended).map(|()| is_visible)
 }
 
 /// Any shape of access. `address` is the leader's.
@@ -111,10 +96,10 @@ fn in_object(
     object: &Object,
     address: u32,
     active: Active,
-    ones: &Row,
+    idle: &Row,
     contended: bool,
 ) -> Option<()> {
-    let addresses = Addresses::new(frame, &access.address, active.mask, ones);
+    let addresses = Addresses::new(frame, &access.address, active.mask, idle);
     let first = Bounds::from(object).offset(address, access.size)?;
     let (size, words) = (access.element, &object.words[..]);
     if !access.results.is_empty() && addresses.are_uniform() {
@@ -146,14 +131,14 @@ fn on_stack(
     access: &Access,
     address: u32,
     active: Active,
-    ones: &Row,
+    idle: &Row,
 ) -> Option<()> {
     let (extent, _) = frame.variable_near(address, view.grid.options.alignment)?;
     let (bounds, size) = (Bounds { start: extent.start, len: extent.len }, access.element);
     // A variable starts a row whatever its address, so an aligned element may lie in two.
     let first =
         bounds.offset(address, access.size).filter(|first| first & (size.min(4) - 1) == 0)?;
-    let addresses = Addresses::new(frame, &access.address, active.mask, ones);
+    let addresses = Addresses::new(frame, &access.address, active.mask, idle);
     let is_load = !access.results.is_empty();
     if size >= 4 && addresses.are_uniform() {
         for (byte, reg) in data_rows(access) {

@@ -36,6 +36,7 @@ mod vector;
 mod view;
 mod warp;
 mod watch;
+mod word_load;
 
 use crate::{
     Error, Options, Program, Run,

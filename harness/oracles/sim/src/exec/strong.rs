@@ -9,7 +9,7 @@ use super::{
 use crate::{
     code::{Access, Effect},
     races::Touch,
-    row::{Active, Row},
+    row::Row,
 };
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -34,8 +34,8 @@ impl Turn<'_, '_> {
             return None;
         }
         let frame = &mut self.warp.frames[self.at];
-        let ones = Active { mask, is_all: false }.row();
-        let addresses = Addresses::new(frame, &access.address, mask, &ones);
+        let idle = frame.active(mask).idle();
+        let addresses = Addresses::new(frame, &access.address, mask, &idle.lanes);
         let (space, address) = access.address.space.resolve(addresses.first);
         let object = self.view.near(space, address).filter(|object| !object.is_read_only())?;
         let first = Bounds::from(object).offset(address as u32, 4)?;

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Error, Fault, FaultKind,
-    code::{Op, Rare, Reg},
+    code::{Op, Rare, Reg, WordLoad},
     row::{Row, lanes, truth},
 };
 use launch::trace::{Action, Event, Order, Scope};
@@ -111,7 +111,9 @@ impl<'p> Turn<'_, 'p> {
         self.warp.pace.work += 16 + 4 * u64::from(mask.count_ones());
         let leader = mask.trailing_zeros() as usize;
         match &code.ops[pc as usize] {
-            Op::Access(access) => self.access(access, mask)?,
+            Op::Access(access) | Op::WordLoad(WordLoad { access, .. }) => {
+                self.access(access, mask)?
+            }
             &Op::Uniform(value) => {
                 let lane = self.frame().dissenter(value, mask).unwrap_or(leader);
                 let what = format!("lanes {leader} and {lane} disagree");

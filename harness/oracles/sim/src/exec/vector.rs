@@ -5,10 +5,11 @@ use super::{
     frame::{Frame, Strand},
     view::View,
     watch::{self, Watch},
+    word_load,
 };
 use crate::{
     alu,
-    code::{Lanewise, Op, Value},
+    code::{Lanewise, Op, Value, WordLoad},
     memory::low_bits,
     row::{LANES, Row, lanes},
 };
@@ -64,9 +65,9 @@ pub(super) fn run(
     pace: &mut Pace,
     mut watch: Option<&mut Watch>,
 ) -> Pause {
-    let ops = &frame.code.ops[..];
+    let (ops, lines) = (&frame.code.ops[..], &frame.code.lines);
     let Some(Strand { mut pc, mut mask }) = frame.strands.pop() else { return Pause::Preempted };
-    let mut work = pace.work;
+    let (mut work, is_observed) = (pace.work, view.grid.is_observed);
     let pause = 'strands: loop {
         let mut rival = frame.strands.next().map_or(u32::MAX, |strand| strand.pc);
         if pc >= rival {
@@ -74,39 +75,60 @@ pub(super) fn run(
             rival = frame.strands.next().map_or(u32::MAX, |strand| strand.pc);
         }
         let active = frame.active(mask);
-        let ones = active.row();
-        let idle = Row::from_lanes(|lane| !ones.0[lane]);
-        let idle = (!active.is_all).then_some(&idle);
+        let idle = active.idle();
         // Short of the rival, the bounds check is also the check for having caught up with it.
         let ops = &ops[..ops.len().min(rival as usize)];
         while let Some(rest) = ops.get(pc as usize..) {
-            let count = alu::run(rest, &mut frame.rows, idle);
+            let (count, ballot) = alu::run(rest, &mut frame.rows, &idle);
             (pc, work) = (pc + count as u32, work + count as u64);
             let Some(op) = rest.get(count) else { break };
-            let (predicate, yes, no) = match op {
-                &Op::Branch { predicate, yes, no } => (predicate, yes, no),
+            let (holds, yes, no) = match op {
+                &Op::BranchOnBallot { yes, no } => (ballot, yes, no),
+                &Op::Branch { predicate, yes, no } => {
+                    (frame.rows[predicate as usize].signs(), yes, no)
+                }
                 // A chain has a greatest length.
                 Op::Vector(_) => continue,
                 Op::Fork(_) if count > 0 => continue,
                 // Other lanes wait short of its join.
-                Op::Fork(fork) => fork.branch(pc + 1),
+                Op::Fork(fork) => {
+                    let (predicate, yes, no) = fork.branch(pc + 1);
+                    (frame.rows[predicate as usize].signs(), yes, no)
+                }
                 &Op::Jump(target) => (0, target, target),
                 Op::Lanewise(op) => {
                     lanewise(frame, op, mask);
                     (pc, work) = (pc + 1, work + 1 + 2 * u64::from(mask.count_ones()));
                     continue;
                 }
-                Op::Access(access) => {
+                Op::Access(access) | Op::WordLoad(WordLoad { access, .. }) => {
                     work += 1;
-                    let done = match &mut watch {
-                        None => {
-                            coalesced::access(frame, view, access, (active, &ones), |_| Some(()))
+                    let (lanes, line) = ((active, &idle.lanes), || lines[pc as usize]);
+                    let mut done = match (op, &mut watch) {
+                        (Op::WordLoad(load), None) if !is_observed => {
+                            word_load::load(frame, view, load, lanes, |_, _, _| true)
                         }
-                        Some(watch) => {
-                            let line = frame.code.lines[pc as usize];
-                            watch::coalesced(watch, frame, view, (access, line), active, &ones)
+                        (Op::WordLoad(load), Some(watch)) if !is_observed => {
+                            watch::settled_load(watch, frame, view, (load, line()), lanes)
                         }
+                        _ => None,
                     };
+                    if done.is_none() {
+                        if let Op::WordLoad(WordLoad { index: Some(index), .. }) = op {
+                            alu::run(std::slice::from_ref(&index.sum), &mut frame.rows, &idle);
+                        }
+                        done = match &mut watch {
+                            None => coalesced::unwatched(frame, view, access, active, &idle.lanes),
+                            Some(watch) => watch::coalesced(
+                                watch,
+                                frame,
+                                view,
+                                (access, line()),
+                                active,
+                                &idle.lanes,
+                            ),
+                        };
+                    }
                     let Some(is_visible) = done else { break 'strands Pause::Rare };
                     (pc, work) = (pc + 1, work + 4);
                     pace.accesses_left = pace.accesses_left.saturating_sub(is_visible.into());
@@ -125,11 +147,10 @@ pub(super) fn run(
                 }
             };
             let (from, together) = (pc, mask);
-            let taken =
-                if yes == no { mask } else { frame.rows[predicate as usize].signs() & mask };
+            let taken = holds & mask;
             if taken == mask {
                 pc = yes;
-            } else if taken == 0 {
+            } else if taken == 0 || yes == no {
                 pc = no;
             } else {
                 (pc, mask) = if yes < no { (yes, taken) } else { (no, mask & !taken) };

@@ -6,10 +6,11 @@ use super::{
     frame::Frame,
     turn::Turn,
     view::View,
+    word_load,
 };
 use crate::{
     Error,
-    code::{Access, Effect},
+    code::{Access, Effect, WordLoad},
     races::{AccessKind, Detector, Knowledge, Site, Touch},
     row::{Active, Row, lanes},
 };
@@ -81,6 +82,29 @@ impl Watch<'_, '_> {
     }
 }
 
+/// [`word_load::load`], for words whose loads need no attention.
+#[inline(always)]
+pub(super) fn settled_load(
+    Watch { detector, warp }: &mut Watch,
+    frame: &mut Frame,
+    view: &View,
+    (load, line): (&WordLoad, u32),
+    lanes: (Active, &Row),
+) -> Option<bool> {
+    word_load::load(
+        frame,
+        view,
+        load,
+        lanes,
+        #[inline(always)]
+        |object, first, len| {
+            let (site, start) = (site(&load.access, line), object.location(first));
+            !detector.spoils(line)
+                && detector.is_settled(warp, site, start..start + u64::from(len), 4)
+        },
+    )
+}
+
 /// [`coalesced::access`], for an access that cannot race.
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
 pub(super) fn coalesced(
@@ -89,7 +113,7 @@ pub(super) fn coalesced(
     view: &View,
     (access, line): (&Access, u32),
     active: Active,
-    ones: &Row,
+    idle: &Row,
 ) -> Option<bool> {
     let (site, size, spoils) = (site(access, line), access.size, detector.spoils(line));
     let mut spoiled = None;
@@ -97,15 +121,9 @@ pub(super) fn coalesced(
         frame,
         view,
         access,
-        (active, ones),
+        (active, idle),
         #[inline(always)]
-        |Target { object, addresses, first, span }| {
-            let start = object.location(first);
-            let is_settled =
-                |len| detector.is_settled(warp, site, start..start + u64::from(len), size);
-            if site.kind != AccessKind::Store && !spoils && span.is_some_and(is_settled) {
-                return Some(());
-            }
+        |Target { object, addresses, first }| {
             let bounds = Bounds::from(object);
             let offsets = addresses.offsets(bounds.offset(first, size)?, bounds, size)?;
             let addresses = Row::from_lanes(|lane| offsets.0[lane] + object.start);

@@ -123,7 +123,7 @@ pub(super) fn load<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
             }
         }
         access.results = results.iter().map(|d| d.reg).collect();
-        b.emit(Op::Access(Box::new(access)));
+        b.emit(Box::new(access).into());
     }
     for (index, &d) in results.iter().enumerate() {
         // The elements of a destination must differ (6.4.3).
@@ -159,7 +159,7 @@ pub(super) fn store<'m>(b: &mut Builder<'m, '_>, f: &mut Form<'m>) -> Decoded {
             b.copy(row, x, ty.bits());
         }
     } else {
-        b.emit(Op::Access(Box::new(access)));
+        b.emit(Box::new(access).into());
     }
     Ok(())
 }

@@ -48,6 +48,13 @@ fn merged_operations_give_the_same_bits() {
     for amount in [0, 3, 31, 32, 64] {
         check_apart(&format!("shl.b64 %d4, %d1, {amount}; add.s64 %d3, %d4, %d2;"));
     }
+    for first in ["add.u32", "shl.b32", "shr.u32", "shr.s32"] {
+        for second in ["add.u32", "and.b32", "or.b32", "xor.b32"] {
+            for (b, c) in [("3", "%r2"), ("32", "%r2"), ("%id", "%r2"), ("7", "0x1234")] {
+                check_apart(&format!("{first} %r4, %r1, {b}; {second} %r3, {c}, %r4;"));
+            }
+        }
+    }
     for test in [
         "and.b32 %r4, %r1, 5; setp.ne.b32 %p0, %r4, 0;",
         "and.b32 %r4, %r1, 5; setp.eq.b32 %p0, %r4, 1;",
@@ -60,6 +67,12 @@ fn merged_operations_give_the_same_bits() {
         "cvt.u32.u64 %r4, %d2; setp.lt.s32 %p0, %r4, %r1;",
     ] {
         check_apart(&format!("{test} selp.b32 %r3, 1, 2, %p0;"));
+        // The fence keeps the branch a branch, and the count moves it over the end of a chain.
+        for count in [0, 62, 63, 64] {
+            let before = "sub.u32 %r3, %r3, %id;".repeat(count);
+            let branch = "@%p0 bra past; fence.sc.cta; mov.b32 %r3, 1; past:";
+            check_apart(&format!("{before} {test} {branch}"));
+        }
     }
 }
 
@@ -210,6 +223,53 @@ fn a_trace_changes_no_value_no_order_and_no_fault() {
             assert_eq!(fast, slow, "{body}");
         }
     }
+}
+
+/// Code that leaves an index in `%r4`. The middle of the buffer is in `%d0`.
+const INDICES: [&str; 11] = [
+    "mov.b32 %r4, 5;",
+    "mov.b32 %r4, %id;",
+    "sub.u32 %r4, %id, 70;",
+    "shr.u32 %r4, %r1, 27;",
+    "setp.eq.u32 %p0, %id, 37; selp.b32 %r4, 3, %id, %p0;",
+    "setp.eq.u32 %p0, %id, 37; selp.b32 %r4, 3, 4, %p0;",
+    // The last thread is just inside, and then just outside.
+    "add.u32 %r4, %id, 63;",
+    "add.u32 %r4, %id, 64;",
+    // The index wraps inside a warp whose first lane is in bounds.
+    "sub.u32 %r4, %id, 40;",
+    "add.u32 %r4, %id, 0x7fffffd8; sub.u64 %d0, %d0, 0x1ffffff60;",
+    "sub.u32 %r4, %id, 40; sub.u64 %d0, %d0, 0x3ffffff60;",
+];
+
+#[test]
+fn an_indexed_load_reads_what_its_sum_points_to() {
+    let contents = (0..256u32).flat_map(|word| (word * 7).to_le_bytes()).collect();
+    let launch = Launch::new("k", 1, 64, vec![Arg::Buffer(contents), Arg::zeros(256)]);
+    let bases = ["", "mad.wide.u32 %d0, %id, 4, %d0;", "add.u64 %d0, %d0, 2;"];
+    let (mut passes, mut faults) = (0, 0);
+    for (index, base) in INDICES.iter().flat_map(|index| bases.map(|base| (index, base))) {
+        for (scale, skip) in ["u32 %d4, %r4, 4", "s32 %d4, %r4, 4", "s32 %d4, %r4, 8"]
+            .iter()
+            .flat_map(|scale| SKIPS.map(|skip| (scale, skip)))
+        {
+            let body = format!(
+                "add.u64 %d0, %in, 512; {base} {index} mul.wide.{scale}; add.s64 %d5, %d0, %d4;
+                 ld.global.u32 %r3, [%d5+4];"
+            );
+            let program = program("", &under(skip, &body));
+            let [fast, watched, slow] =
+                [(false, false), (true, false), (false, true)].map(|(races, trace)| {
+                    let run = program.run(&launch, &Options { races, trace, ..Options::default() });
+                    run.map(|run| run.outputs).map_err(|error| error.to_string())
+                });
+            assert_eq!((&fast, &watched), (&slow, &slow), "{body} after {skip}");
+            let apart = under(skip, &body.replace("ld.global", "fence.sc.cta; ld.global"));
+            assert_eq!(run("", &apart, &launch).map(|run| run.outputs).ok(), slow.ok(), "{body}");
+            *if fast.is_ok() { &mut passes } else { &mut faults } += 1;
+        }
+    }
+    assert!(passes > 50 && faults > 50, "{passes} passes and {faults} faults");
 }
 
 #[test]
