@@ -75,6 +75,18 @@ fn a_stopped_campaign_goes_on_with_nothing_lost() {
 }
 
 #[test]
+fn a_campaigns_findings_do_not_depend_on_the_number_of_cores() {
+    let (sandbox, compiler) = (Sandbox::new(), edited(r"s/div\.rn\./mul.rn./; s/xor\.b/or.b/"));
+    let [alone, together] = ["1", "3"].map(|jobs| {
+        let words = format!("{CAMPAIGN} --out {jobs} -j {jobs} --compiler");
+        sandbox.warpcheck(&words, &[&compiler]).ended(1);
+        ["cases", "findings"].map(|part| sandbox.report(jobs)[part].clone())
+    });
+    assert!(list(&alone[1]).len() > 1);
+    assert_eq!(alone, together);
+}
+
+#[test]
 fn exported_entries_make_a_campaigns_findings_known() {
     let (sandbox, compiler) = (Sandbox::new(), edited(r"s/xor\.b/or.b/"));
     sandbox.warpcheck(&format!("{CAMPAIGN} --out first --compiler"), &[&compiler]).ended(1);

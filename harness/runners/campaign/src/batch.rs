@@ -1,6 +1,6 @@
 //! Generates one batch of a campaign and judges it.
 
-use crate::{Error, share::Share};
+use crate::{Error, causes::Sighting, share::Share};
 use arbitrary::Unstructured;
 use case::{Case, Execution, Language, OptLevel, Passes};
 use judge::{Harness, Outcome};
@@ -28,6 +28,16 @@ pub(crate) struct Judged {
     /// With its case, if it failed.
     pub outcomes: Vec<(Outcome, Option<Case>)>,
     pub features: Vec<&'static str>,
+}
+
+impl Judged {
+    /// Its failures, in order.
+    pub(crate) fn sightings(&self, batch: u64) -> impl Iterator<Item = Sighting<'_>> {
+        let failed = self.outcomes.iter().filter_map(|(it, case)| Some((it, case.as_ref()?)));
+        failed.flat_map(move |(outcome, case)| {
+            outcome.findings.iter().map(move |finding| Sighting { case, finding, batch })
+        })
+    }
 }
 
 impl Batch<'_> {

@@ -1,9 +1,8 @@
 //! Takes judged batches into a campaign's state, reducing the failures whose cause is new.
 
-use super::{Campaign, Status};
+use super::{Campaign, Status, head_start::HeadStart};
 use crate::{
-    Error, Reduction, batch::Judged, causes::Sighting, export, naming::needs_a_cause,
-    reduce_finding, schedule,
+    Error, Reduction, batch::Judged, causes::Sighting, export, naming::needs_a_cause, schedule,
 };
 use case::Case;
 use judge::Outcome;
@@ -15,18 +14,49 @@ const GRACE: Duration = Duration::from_secs(15);
 const SAVE_INTERVAL: Duration = Duration::from_secs(3);
 
 impl Campaign {
+    /// Takes in batches by their numbers. One is `None` if time ran out before it began.
+    pub(super) fn take_in(
+        &mut self,
+        wave: Vec<(u64, Option<Judged>)>,
+        watch: &mut dyn FnMut(&Status<'_>),
+    ) -> Result<(), Error> {
+        let (harness, deadline) = (self.harness.clone(), self.deadline().map(|it| it + GRACE));
+        rayon::in_place_scope_fifo(|scope| {
+            let in_time = wave.iter().map_while(|(batch, it)| Some(it.as_ref()?.sightings(*batch)));
+            let unknown = in_time.flatten().filter(|it| self.state.causes.recognise(it).is_none());
+            let mut reductions = HeadStart::new(scope, &harness, deadline, unknown);
+            let mut is_in_time = true;
+            for (batch, judged) in wave {
+                is_in_time &= judged.is_some();
+                let Some(mut judged) = judged else { continue };
+                is_in_time =
+                    is_in_time && self.find_causes(batch, &mut judged, &mut reductions, watch)?;
+                if is_in_time {
+                    self.account_for(batch, judged)?;
+                } else {
+                    self.leave_unreduced(batch, judged);
+                }
+                watch(&self.status());
+            }
+            Ok(())
+        })
+    }
+
     /// Gives each failure its finding. False if time ran out first.
-    pub(super) fn find_causes(
+    fn find_causes(
         &mut self,
         batch: u64,
         judged: &mut Judged,
+        reductions: &mut HeadStart<'_>,
         watch: &mut dyn FnMut(&Status<'_>),
     ) -> Result<bool, Error> {
         for (outcome, case) in &mut judged.outcomes {
             let Some(case) = case else { continue };
             let mut ids = Vec::new();
             for finding in &outcome.findings {
-                let Some(id) = self.cause_of(&Sighting { case, finding, batch }, watch)? else {
+                let Some(id) =
+                    self.cause_of(&Sighting { case, finding, batch }, reductions, watch)?
+                else {
                     return Ok(false);
                 };
                 ids.push(id);
@@ -37,7 +67,7 @@ impl Campaign {
     }
 
     /// A batch is counted whole or not at all, so that one which is cut short can be done again.
-    pub(super) fn account_for(&mut self, batch: u64, judged: Judged) -> Result<(), Error> {
+    fn account_for(&mut self, batch: u64, judged: Judged) -> Result<(), Error> {
         for (Outcome { result, panicked_on, .. }, _) in judged.outcomes {
             result.failures.iter().for_each(|failure| self.state.causes.count(&failure.finding));
             self.state.count(result);
@@ -54,7 +84,7 @@ impl Campaign {
         if self.saved.elapsed() > SAVE_INTERVAL { self.save() } else { Ok(()) }
     }
 
-    pub(super) fn leave_unreduced(&mut self, batch: u64, judged: Judged) {
+    fn leave_unreduced(&mut self, batch: u64, judged: Judged) {
         for (mut outcome, case) in judged.outcomes {
             outcome.panicked_on.iter().for_each(|case| self.state.note_panic(case));
             let Some(case) = &case else { continue };
@@ -88,14 +118,14 @@ impl Campaign {
     fn cause_of(
         &mut self,
         sighting @ &Sighting { case, finding, .. }: &Sighting<'_>,
+        reductions: &mut HeadStart<'_>,
         watch: &mut dyn FnMut(&Status<'_>),
     ) -> Result<Option<String>, Error> {
         if let Some(id) = self.state.causes.recognise(sighting) {
             return Ok(Some(id.into()));
         }
-        let (began, deadline) = (Instant::now(), self.deadline().map(|it| it + GRACE));
-        let reduce = || reduce_finding(&self.harness, case, finding, deadline, &mut |_| {});
-        let reduction = toolchain::panics::contain(reduce).unwrap_or_else(|message| {
+        let began = Instant::now();
+        let reduction = reductions.reduce(sighting).unwrap_or_else(|message| {
             let source = case.language.remark("The reducer panicked with", &message) + &case.source;
             self.state.note_panic(&Case { source, ..case.clone() });
             Ok(Reduction::skipped(finding))

@@ -1,6 +1,7 @@
 //! A campaign: generates batches, judges them on all cores, and accounts for them in order.
 
 mod accounting;
+mod head_start;
 mod opening;
 
 use crate::{
@@ -64,7 +65,7 @@ pub struct Finished {
 }
 
 pub struct Campaign {
-    harness: Harness,
+    harness: Arc<Harness>,
     shares: Vec<Share>,
     opts: Vec<OptLevel>,
     compilers: Vec<Tool>,
@@ -109,7 +110,7 @@ impl Campaign {
         let began = now.checked_sub(spent.unwrap_or_default()).unwrap_or(now);
         let (compilers, folder) = (blank.compilers, folder.into());
         Ok(Self {
-            harness,
+            harness: Arc::new(harness),
             shares,
             opts,
             compilers,
@@ -202,18 +203,7 @@ impl Campaign {
                     .transpose()
             };
             let judged: Vec<_> = wave.par_iter().map(judge).collect::<Result<_, _>>()?;
-            let mut is_in_time = true;
-            for (batch, judged) in wave.into_iter().zip(judged) {
-                is_in_time &= judged.is_some();
-                let Some(mut judged) = judged else { continue };
-                is_in_time = is_in_time && self.find_causes(batch, &mut judged, watch)?;
-                if is_in_time {
-                    self.account_for(batch, judged)?;
-                } else {
-                    self.leave_unreduced(batch, judged);
-                }
-                watch(&self.status());
-            }
+            self.take_in(wave.into_iter().zip(judged).collect(), watch)?;
         }
         Ok(())
     }
