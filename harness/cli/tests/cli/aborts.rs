@@ -64,6 +64,31 @@ fn an_abort_that_a_choice_leads_to_may_be_dropped() {
 }
 
 #[test]
+fn an_abort_among_atomics_counts_unless_their_order_leads_to_it() {
+    const ADD: &str = "%old = atomicrmw add ptr addrspace(1) @n, i32 1 monotonic";
+    const BARRIER: &str = "call void @llvm.nvvm.barrier0()";
+    let header =
+        "; LAUNCH: k block=2\n; ARG: zeros:4\n; ARG: i32:5\n@n = addrspace(1) global i32 0";
+    // Each abort is reached, in the interpreter's order of threads, when %x is 1.
+    let first = "%sum = sub i32 %x, %old\n  %bad = icmp eq i32 %sum, 1";
+    let last = format!(
+        "%t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %old = atomicrmw xchg ptr addrspace(1) @n, i32 %t monotonic\n  {BARRIER}
+  %last = load i32, ptr addrspace(1) @n\n  %sum = mul i32 %last, %x\n  %bad = icmp eq i32 %sum, 1"
+    );
+    for (condition, status) in [
+        (format!("{ADD}\n  {TOO_LARGE}"), 1),
+        (format!("store volatile i32 1, ptr addrspace(1) @n\n  {TOO_LARGE}"), 1),
+        (format!("{ADD}\n  {first}"), 0),
+        (last, 0),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.ll", checked(header, &condition, TRAP)).run("a.ll", &[]).ended(0);
+        sandbox.run("a.ll --compiler", &[&edited(RETURNS)]).ended(status);
+    }
+}
+
+#[test]
 fn an_abort_that_an_attribute_rules_out_may_be_dropped() {
     for (attribute, status) in [
         ("willreturn", 0),

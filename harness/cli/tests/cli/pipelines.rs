@@ -168,3 +168,58 @@ fn compare_takes_ptx() {
     let reproducer = format!("out/{}", text(&sandbox.report("out")["findings"][0]["reproducer"]));
     sandbox.warpcheck("run --compiler file:after.ptx --out again", &[&reproducer]).ended(1);
 }
+
+#[test]
+#[ignore = "needs llc-22 and opt-22"]
+fn functions_may_be_merged_only_if_their_addresses_have_no_meaning() {
+    let compared = |attribute: &str| {
+        format!(
+            "; LAUNCH: k\n; ARG: zeros:8\n; ARG: i32:1
+define internal i32 @f(i32 %x) {attribute} {{\n  %y = mul i32 %x, 3\n  ret i32 %y\n}}
+define internal i32 @g(i32 %x) {attribute} {{\n  %y = mul i32 %x, 3\n  ret i32 %y\n}}
+define ptx_kernel void @k(ptr %out, i32 %x) {{
+  %is_zero = icmp eq i32 %x, 0
+  %chosen = select i1 %is_zero, ptr @f, ptr @g
+  %is_f = icmp eq ptr %chosen, @f
+  %bit = zext i1 %is_f to i32
+  store i32 %bit, ptr %out
+  %next = getelementptr i32, ptr %out, i32 1
+  store i32 %x, ptr %next
+  ret void
+}}"
+        )
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ll", compared("unnamed_addr"));
+    sandbox.run("a.ll --compiler llc-22 --passes mergefunc", &[]).ended(2).said("unchecked");
+    sandbox.write("before.ll", compared(""));
+    sandbox.write("after.ll", compared("").replace("ptr @g", "ptr @f"));
+    sandbox.warpcheck("compare before.ll after.ll --out out", &[]).ended(1);
+}
+
+#[test]
+#[ignore = "needs llc-22 and opt-22"]
+fn a_pass_that_drops_a_trap_is_said_to() {
+    let checked = "; LAUNCH: k\n; ARG: zeros:4\n; ARG: i32:5
+define void @check(i32 %x) nounwind {
+  %bad = icmp ugt i32 %x, 100
+  br i1 %bad, label %no, label %yes
+no:
+  call void @llvm.trap()
+  unreachable
+yes:
+  ret void
+}
+define ptx_kernel void @k(ptr %out, i32 %x) {
+  call void @check(i32 %x)
+  store i32 %x, ptr %out
+  ret void
+}";
+    let lying = "llc-22 -force-attribute=llvm.trap:willreturn";
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ll", checked);
+    sandbox
+        .run("a.ll --passes forceattrs,function(simplifycfg) --compiler", &[lying])
+        .ended(1)
+        .said("and drops an abort");
+}

@@ -76,6 +76,8 @@ pub struct DenormalMode {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[expect(missing_docs, reason = "a field with no doc is LLVM's or NVVM's attribute of that name")]
 pub struct FunctionAttrs {
+    /// Of a function, never of a call: it may share its address with an equal function.
+    pub unnamed_addr: bool,
     pub noreturn: bool,
     pub convergent: bool,
     /// For all types, unless `denormal_f32` says otherwise.

@@ -48,6 +48,10 @@ impl Cause for Dropped {
     fn basis(&self) -> Basis {
         Basis::Topic
     }
+
+    fn wrong_result(&self) -> &'static str {
+        "drops an abort"
+    }
 }
 
 impl Abort {
@@ -66,11 +70,8 @@ pub(crate) fn find(subject: &Subject<'_>) -> Vec<Abort> {
     let (Some(ir), Some(module)) = (&subject.ir, subject.meaning()) else { return Vec::new() };
     let is_abort =
         |it: &Instruction| matches!(&it.op, Op::Call(call) if interp::aborts(module, call));
-    // One execution does not speak for all where threads communicate, or the IR says less than its
-    // source.
+    // The built-in front end's IR says less than its source of what is undefined.
     if !instructions(module).any(is_abort)
-        || subject.has_volatiles
-        || subject.has_atomics()
         || subject.source.is_some()
         || subject.may_be_laid_out_anew
     {

@@ -51,13 +51,17 @@ impl Harness {
             Kind::Fault => format!("{rewrites} {effect}"),
             _ => format!("{rewrites} a wrong value"),
         };
+        let title = match failure.kind() {
+            Kind::Fault => signature.clone(),
+            _ => format!("{pass} rewrites {victims} and {}", failure.cause.wrong_result()),
+        };
         finding.evidence.detail += &format!(
             "\nThe interpreter alone confirms it, after {pass}. {}",
             failure.evidence.detail
         );
         finding.evidence.rewrite = Some(rewrite);
         let finding = Finding { kind: failure.kind(), basis: Basis::Reduction, ..finding };
-        Ok(reproducer::retitled(finding, signature.clone()).with_signature(signature))
+        Ok(reproducer::retitled(finding, title).with_signature(signature))
     }
 
     /// Gives each finding its culprit, and joins those that then turn out to be one.

@@ -15,6 +15,11 @@ pub(crate) trait Cause: Send + Sync {
     fn basis(&self) -> Basis {
         Basis::Message
     }
+
+    /// For a wrong value: what a pass that causes it is said to do.
+    fn wrong_result(&self) -> &'static str {
+        "gives a wrong value"
+    }
 }
 
 pub(crate) struct Failure {

@@ -247,11 +247,12 @@ impl Parser<'_> {
             parser.define_value(name, param.ty.clone())?;
             Ok(param)
         })?;
+        let unnamed_addr = self.eat("unnamed_addr");
         self.linkage()?;
         if self.address_space()? != 0 {
             self.mark_unsupported("a function outside address space 0");
         }
-        let mut attrs = FunctionAttrs::default();
+        let mut attrs = FunctionAttrs { unnamed_addr, ..FunctionAttrs::default() };
         loop {
             self.function_attrs(&mut attrs)?;
             if let word @ ("gc" | "prefix" | "prologue") = self.text() {

@@ -91,7 +91,11 @@ impl ParamAttrs {
 impl FunctionAttrs {
     /// All but the launch bounds, which are annotations.
     pub(super) fn print(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let words = [(self.noreturn, "noreturn"), (self.convergent, "convergent")];
+        let words = [
+            (self.unnamed_addr, "unnamed_addr"),
+            (self.noreturn, "noreturn"),
+            (self.convergent, "convergent"),
+        ];
         words.iter().filter(|(set, _)| *set).try_for_each(|(_, word)| write!(f, " {word}"))?;
         self.keywords.iter().try_for_each(|word| write!(f, " {word}"))?;
         let general = Some(self.denormal).filter(|mode| *mode != DenormalMode::default());

@@ -339,7 +339,9 @@ impl<'a> Current<'a, '_> {
         let (memory, view) = (&mut self.machine.memory, &mut self.agent.view);
         let (strength, line) = (access.strength(), self.step.instruction.line);
         let synchronises = strength != Strength::Plain && !memory.is_private(place.object);
+        memory.has_strong_access |= synchronises;
         if synchronises && reads {
+            self.agent.has_polled |= !self.step.is_result_unused;
             memory.order.read(view, place, access.scope, acquires(order));
         }
         for kept in &mut self.agent.promises {

@@ -97,7 +97,7 @@ impl<'m> Current<'_, 'm> {
         let pointer = self.scalar(self.arg_count() - 1);
         let place = self.machine.memory.place(pointer).filter(|place| place.offset == 0);
         let code = match place.map(|place| &self.machine.memory[place.object].kind) {
-            Some(&Kind::Function(id)) => self.machine.code(id)?,
+            Some(&Kind::Function { id, .. }) => self.machine.code(id)?,
             None if let Some(cause) = pointer.cause().filter(|_| !pointer.is_ill_defined()) => {
                 return unsupported(format!("a callee computed from {cause}"));
             }

@@ -59,6 +59,8 @@ pub(super) struct Step<'m> {
     pub plan: Plan,
     /// The register that it writes.
     pub result: Option<Slot>,
+    /// No instruction reads that register.
+    pub is_result_unused: bool,
     /// The fuel that it takes beyond that of any step, for a large value.
     pub surcharge: u64,
 }
@@ -139,7 +141,7 @@ impl<'m> Machine<'m> {
             true => Variables::default(),
             false => Variables::of(self.module, function),
         };
-        let mut constants = FxHashMap::default();
+        let (mut constants, is_read) = (FxHashMap::default(), values_read(function));
         for block in function.block_ids() {
             code.starts.push(code.steps.len());
             for instruction in &function[block].instructions {
@@ -167,6 +169,7 @@ impl<'m> Machine<'m> {
                     flags,
                     plan,
                     result,
+                    is_result_unused: instruction.result.is_some_and(|it| !is_read[it.index()]),
                     surcharge,
                 });
             }
@@ -251,6 +254,17 @@ impl<'m> Machine<'m> {
         };
         Ok(Plan::Intrinsic(intrinsic, super::attributes::has_checks(call, callee)))
     }
+}
+
+/// For each value, whether it is an operand.
+fn values_read(function: &Function) -> Vec<bool> {
+    let mut is_read = vec![false; function.values.len()];
+    for instruction in function.instructions() {
+        instruction.op.visit_operands(|operand| {
+            operand.as_value().into_iter().for_each(|value| is_read[value.index()] = true);
+        });
+    }
+    is_read
 }
 
 pub(super) fn refusal(construct: &ir::Unsupported) -> Box<Stop> {

@@ -120,8 +120,9 @@ impl Machine<'_> {
         }
         let id = match symbol {
             Symbol::Alias(_) => return unsupported("so long a chain of aliases"),
-            Symbol::Function(function) => {
-                self.memory.allocate(Kind::Function(function), (0, 1), Contents::undef)?
+            Symbol::Function(id) => {
+                let kind = Kind::Function { id, may_be_merged: self.module[id].attrs.unnamed_addr };
+                self.memory.allocate(kind, (0, 1), Contents::undef)?
             }
             Symbol::Global(global) => match (&self.module[global], block) {
                 (Global { unsupported: Some(construct), .. }, _) => return Err(refusal(construct)),

@@ -239,6 +239,7 @@ impl<'m> Cluster<'m> {
 
 fn resume(thread: &mut Thread, outcome: &Lanes) {
     (thread.agent.pause, thread.agent.inbox) = (None, Some(outcome.clone()));
+    thread.agent.has_met = true;
 }
 
 fn same_site(a: &Thread, b: &Thread) -> bool {

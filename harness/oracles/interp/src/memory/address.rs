@@ -72,7 +72,9 @@ impl Memory {
             (Some(x), Some(y)) => {
                 // Constants may be merged, and a dead slot's place reused.
                 let own = |o: &Object| if o.state == super::State::Writable { o.size } else { 0 };
-                let function = |x: Origin| matches!(self[x.object].kind, Kind::Function(_));
+                let function = |x: Origin| {
+                    matches!(self[x.object].kind, Kind::Function { may_be_merged: false, .. })
+                };
                 equality
                     && x.space == y.space
                     && (function(x) && function(y)

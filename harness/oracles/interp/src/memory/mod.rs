@@ -67,7 +67,11 @@ pub(crate) enum Kind {
     Parameter {
         thread: Option<u32>,
     },
-    Function(FunctionId),
+    Function {
+        id: FunctionId,
+        /// `unnamed_addr` lets another function have its address.
+        may_be_merged: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,6 +131,8 @@ pub(crate) struct Memory {
     pub is_steered_by_schedule: bool,
     /// See [`crate::Run::has_racing_guess`].
     pub has_racing_guess: bool,
+    /// Some thread has made an atomic or volatile access that another could see.
+    pub has_strong_access: bool,
     /// It was written after reads that were not recorded, so the run counts for nothing.
     pub overlooked: Option<ObjectId>,
     /// See [`crate::Run::shared_noalias`].
@@ -145,7 +151,7 @@ impl fmt::Display for Kind {
             Self::Heap => f.write_str("memory from malloc"),
             Self::Stack { .. } => f.write_str("a stack slot"),
             Self::Parameter { .. } => f.write_str("a byval parameter"),
-            Self::Function(_) => f.write_str("a function"),
+            Self::Function { .. } => f.write_str("a function"),
         }
     }
 }
@@ -162,7 +168,7 @@ impl Kind {
                 Self::Shared { .. } => matches!(space, space::SHARED | space::SHARED_CLUSTER),
                 Self::Stack { .. } => space == space::LOCAL,
                 Self::Parameter { .. } => matches!(space, space::PARAM | space::LOCAL),
-                Self::External(_) | Self::Function(_) => true,
+                Self::External(_) | Self::Function { .. } => true,
             }
     }
 

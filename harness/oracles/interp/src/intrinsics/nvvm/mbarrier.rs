@@ -291,6 +291,7 @@ fn test(now: &mut Current, by_parity: bool) -> Result<Value> {
         }
     } else if let [node] = mbarrier.previous.released[..] {
         memory.order.await_node(view, node);
+        now.agent.has_met = true;
     }
     Ok(Scalar::bool(complete).into())
 }

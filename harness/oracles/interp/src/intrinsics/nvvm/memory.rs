@@ -178,7 +178,7 @@ fn is_in_space(words: &[&str]) -> Option<Intrinsic> {
                 *block == now.agent.view.seat.block
             }
             // The compiler decides where a parameter is.
-            kind @ (Kind::Parameter { .. } | Kind::External(_) | Kind::Function(_)) => {
+            kind @ (Kind::Parameter { .. } | Kind::External(_) | Kind::Function { .. }) => {
                 return unsupported(format!("the address space of {kind}"));
             }
             kind => kind.is_in(space),

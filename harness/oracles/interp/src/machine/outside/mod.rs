@@ -61,7 +61,7 @@ impl Current<'_, '_> {
     pub(super) fn outside_callee(&self) -> Option<FunctionId> {
         let memory = &self.machine.memory;
         let place = memory.place(self.scalar(self.arg_count() - 1)).filter(|it| it.offset == 0)?;
-        let Kind::Function(id) = memory[place.object].kind else { return None };
+        let Kind::Function { id, .. } = memory[place.object].kind else { return None };
         is_outside(&self.machine.module[id]).then_some(id)
     }
 
