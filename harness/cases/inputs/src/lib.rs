@@ -100,7 +100,7 @@ pub fn prepare(file: &Case, seed: u64, names: Names) -> Result<Vec<Prepared>, Pa
         .collect();
     let mut called = FxHashSet::default();
     if defined.len() > MANY_FUNCTIONS && names == Names::Prefixed {
-        for instruction in module.functions.iter().flat_map(ir::Function::instructions) {
+        for instruction in module.instructions() {
             if let ir::Op::Call(call) = &instruction.op {
                 called.extend(call.function());
             }

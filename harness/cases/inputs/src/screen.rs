@@ -129,7 +129,7 @@ impl Screen {
                 self.enters_more(&run);
             }
         }
-        let size = self.module.functions.iter().flat_map(ir::Function::instructions).count() as u64;
+        let size = self.module.instructions().count() as u64;
         let mut spent = 0;
         for launch in candidates {
             if kept.is_empty() || self.unreached.is_empty() || spent > SEARCH_FUEL {
@@ -318,8 +318,7 @@ fn abort_lines(module: &ir::Module) -> BTreeSet<u32> {
             is_external && (callee.attrs.noreturn || call.attrs.noreturn)
         })
     };
-    let instructions = module.functions.iter().flat_map(ir::Function::instructions);
-    instructions.filter(aborts).map(|instruction| instruction.line).collect()
+    module.instructions().filter(aborts).map(|instruction| instruction.line).collect()
 }
 
 fn fuel(launch: &Launch) -> u64 {

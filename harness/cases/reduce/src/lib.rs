@@ -136,9 +136,8 @@ pub fn reduce(case: &Case, judge: &mut dyn FnMut(&[Case]) -> Answer) -> Result<R
             break;
         }
     }
-    let functions = search.best.module.functions.iter();
     Ok(Reduced {
-        instructions: functions.flat_map(ir::Function::instructions).count(),
+        instructions: search.best.module.instructions().count(),
         case: search.best_case,
         cause,
         forms: [with_own_operations, with_own_types],

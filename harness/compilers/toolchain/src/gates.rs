@@ -50,9 +50,8 @@ const IN_ASSEMBLY: [(&str, &str); 10] = [
 /// The architecture that a module's inline assembly needs, or else the newest that its functions
 /// were made for.
 pub fn architecture_asked_for(module: &Module) -> Option<Arch> {
-    let instructions = || module.functions.iter().flat_map(Function::instructions);
     let has = |word: &str| {
-        instructions().any(|it| {
+        module.instructions().any(|it| {
             matches!(&it.op, Op::Call(call)
                 if matches!(&call.callee, ir::Callee::Asm(asm) if asm.template.contains(word)))
         })
@@ -109,7 +108,7 @@ pub fn calls_any(module: &Module, prefix: &str) -> bool {
 
 /// The catalogued intrinsics that the module calls.
 fn intrinsics(module: &Module) -> impl Iterator<Item = (&str, Call)> {
-    module.functions.iter().flat_map(Function::instructions).filter_map(|instruction| {
+    module.instructions().filter_map(|instruction| {
         let Op::Call(call) = &instruction.op else { return None };
         let name = module[call.function()?].name.as_str();
         let constants = call.args.iter().map(|arg| arg.value.as_constant()?.as_u64());

@@ -202,6 +202,11 @@ impl Module {
         (0..self.functions.len() as u32).map(FunctionId)
     }
 
+    /// Those of all its functions.
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.functions.iter().flat_map(Function::instructions)
+    }
+
     /// Searches for a function by name.
     pub fn find_function(&self, name: &str) -> Option<FunctionId> {
         self.function_ids().find(|&id| self[id].name == name)

@@ -71,7 +71,7 @@ pub(crate) fn find(subject: &Subject<'_>) -> Vec<Abort> {
     let is_abort =
         |it: &Instruction| matches!(&it.op, Op::Call(call) if interp::aborts(module, call));
     // The built-in front end's IR says less than its source of what is undefined.
-    if !instructions(module).any(is_abort)
+    if !module.instructions().any(is_abort)
         || subject.source.is_some()
         || subject.may_be_laid_out_anew
     {
@@ -127,17 +127,13 @@ pub(crate) fn find(subject: &Subject<'_>) -> Vec<Abort> {
     aborts
 }
 
-fn instructions(module: &ir::Module) -> impl Iterator<Item = &Instruction> {
-    module.functions.iter().flat_map(ir::Function::instructions)
-}
-
 /// A compiler may drop these, with any `trap` in them.
 fn lines_of_movable_asm(module: &ir::Module) -> Vec<u32> {
     let is_movable = |it: &&Instruction| {
         let Op::Call(call) = &it.op else { return false };
         matches!(&call.callee, Callee::Asm(asm) if !asm.side_effects)
     };
-    instructions(module).filter(is_movable).map(|it| it.line).collect()
+    module.instructions().filter(is_movable).map(|it| it.line).collect()
 }
 
 /// What an argument is filled with.
@@ -148,7 +144,7 @@ enum Fill {
 }
 
 fn fills(module: &ir::Module) -> Vec<Fill> {
-    let compared = instructions(module).filter_map(|it| {
+    let compared = module.instructions().filter_map(|it| {
         let Op::ICmp { lhs, rhs, .. } = &it.op else { return None };
         let constant = rhs.as_constant().or(lhs.as_constant())?;
         let ir::Type::Int(bits @ (8 | 16 | 32 | 64)) = constant.ty else { return None };

@@ -123,12 +123,11 @@ fn undefined(text: &str, module: &ir::Module, reason: &interp::Reason) -> Failur
         .and_then(|it| crate::rewrite::operation(&format!("  {}", it.trim())))
         .unwrap_or("an instruction".into());
     let detail = format!("The transformed IR has undefined behaviour: {reason}.");
-    let instructions = module.functions.iter().flat_map(ir::Function::instructions);
-    let callee =
-        instructions.filter(|it| Some(it.line) == reason.ir_line).find_map(|it| match &it.op {
-            ir::Op::Call(call) if !call.attrs.convergent => Some(&module[call.function()?]),
-            _ => None,
-        });
+    let mut on_line = module.instructions().filter(|it| Some(it.line) == reason.ir_line);
+    let callee = on_line.find_map(|it| match &it.op {
+        ir::Op::Call(call) if !call.attrs.convergent => Some(&module[call.function()?]),
+        _ => None,
+    });
     // Only a compiler's own output spells out its intrinsics' attributes.
     let unmarked = callee.filter(|it| !it.attrs.convergent && it.attrs.has("nounwind"));
     match unmarked.and_then(|it| catalog::intrinsic(&it.name)) {

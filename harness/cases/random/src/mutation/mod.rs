@@ -94,8 +94,7 @@ impl Original {
 }
 
 fn assembly_of(module: &Module) -> String {
-    let instructions = module.functions.iter().flat_map(ir::Function::instructions);
-    let inline = instructions.filter_map(|instruction| match &instruction.op {
+    let inline = module.instructions().filter_map(|instruction| match &instruction.op {
         Op::Call(call) if let Callee::Asm(asm) = &call.callee => Some(asm.template.as_str()),
         _ => None,
     });

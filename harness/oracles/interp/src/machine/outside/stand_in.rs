@@ -119,9 +119,8 @@ impl Current<'_, '_> {
     fn is_pure(&mut self, id: FunctionId) -> bool {
         let module = self.machine.module;
         *self.machine.outside.is_pure.entry(id).or_insert_with(|| {
-            let mut instructions = module.functions.iter().flat_map(Function::instructions);
             effects(&module[id].attrs) == Effects::Pure
-                || instructions.any(|it| {
+                || module.instructions().any(|it| {
                     matches!(&it.op, Op::Call(call)
                         if call.function() == Some(id) && effects(&call.attrs) == Effects::Pure)
                 })

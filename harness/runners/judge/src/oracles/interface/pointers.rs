@@ -46,8 +46,7 @@ fn used_align(kernel: &Function, index: usize) -> u64 {
 
 /// An optimiser may follow a parameter to any access, through offsets and calls.
 fn greatest_align(module: &Module) -> u64 {
-    let instructions = module.functions.iter().flat_map(Function::instructions);
-    let aligns = instructions.filter_map(|instruction| match &instruction.op {
+    let aligns = module.instructions().filter_map(|instruction| match &instruction.op {
         Op::Load { align, .. }
         | Op::Store { align, .. }
         | Op::AtomicRmw { align, .. }
