@@ -9,9 +9,9 @@ use super::{
 };
 use crate::{
     alu,
-    code::{Lanewise, Op, Value, WordLoad},
+    code::{Access, Lanewise, Op, Value, WordLoad},
     memory::low_bits,
-    row::{LANES, Row, lanes},
+    row::{Active, Idle, LANES, Row, lanes},
 };
 use multiversion::multiversion;
 
@@ -58,6 +58,37 @@ fn lanewise(frame: &mut Frame<'_>, op: &Lanewise, mask: u32) {
     }
 }
 
+/// Tries the fast paths in turn. Gives whether other warps can see the memory, or `None` if no path
+/// fits; the access's address is then in its rows.
+#[inline(always)]
+fn fast_access(
+    frame: &mut Frame<'_>,
+    view: &View<'_>,
+    mut watch: Option<&mut Watch<'_, '_>>,
+    (op, access, pc): (&Op, &Access, u32),
+    (active, idle): (Active, &Idle),
+) -> Option<bool> {
+    let (code, lanes) = (frame.code, (active, &idle.lanes));
+    let line = || code.lines[pc as usize];
+    if let Op::WordLoad(load) = op {
+        let done = match &mut watch {
+            _ if view.grid.is_observed => None,
+            None => word_load::load(frame, view, load, lanes, |_, _, _| true),
+            Some(watch) => watch::settled_load(watch, frame, view, (load, line()), lanes),
+        };
+        if done.is_some() {
+            return done;
+        }
+        if let Some(index) = &load.index {
+            alu::run(std::slice::from_ref(&index.sum), &mut frame.rows, idle);
+        }
+    }
+    match watch {
+        None => coalesced::unwatched(frame, view, access, active, &idle.lanes),
+        Some(watch) => watch::coalesced(watch, frame, view, (access, line()), active, &idle.lanes),
+    }
+}
+
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
 pub(super) fn run(
     frame: &mut Frame,
@@ -65,9 +96,9 @@ pub(super) fn run(
     pace: &mut Pace,
     mut watch: Option<&mut Watch>,
 ) -> Pause {
-    let (ops, lines) = (&frame.code.ops[..], &frame.code.lines);
+    let ops = &frame.code.ops[..];
     let Some(Strand { mut pc, mut mask }) = frame.strands.pop() else { return Pause::Preempted };
-    let (mut work, is_observed) = (pace.work, view.grid.is_observed);
+    let mut work = pace.work;
     let pause = 'strands: loop {
         let mut rival = frame.strands.next().map_or(u32::MAX, |strand| strand.pc);
         if pc >= rival {
@@ -103,32 +134,9 @@ pub(super) fn run(
                 }
                 Op::Access(access) | Op::WordLoad(WordLoad { access, .. }) => {
                     work += 1;
-                    let (lanes, line) = ((active, &idle.lanes), || lines[pc as usize]);
-                    let mut done = match (op, &mut watch) {
-                        (Op::WordLoad(load), None) if !is_observed => {
-                            word_load::load(frame, view, load, lanes, |_, _, _| true)
-                        }
-                        (Op::WordLoad(load), Some(watch)) if !is_observed => {
-                            watch::settled_load(watch, frame, view, (load, line()), lanes)
-                        }
-                        _ => None,
-                    };
-                    if done.is_none() {
-                        if let Op::WordLoad(WordLoad { index: Some(index), .. }) = op {
-                            alu::run(std::slice::from_ref(&index.sum), &mut frame.rows, &idle);
-                        }
-                        done = match &mut watch {
-                            None => coalesced::unwatched(frame, view, access, active, &idle.lanes),
-                            Some(watch) => watch::coalesced(
-                                watch,
-                                frame,
-                                view,
-                                (access, line()),
-                                active,
-                                &idle.lanes,
-                            ),
-                        };
-                    }
+                    let lanes = (active, &idle);
+                    let done =
+                        fast_access(frame, view, watch.as_deref_mut(), (op, access, pc), lanes);
                     let Some(is_visible) = done else { break 'strands Pause::Rare };
                     (pc, work) = (pc + 1, work + 4);
                     pace.accesses_left = pace.accesses_left.saturating_sub(is_visible.into());
