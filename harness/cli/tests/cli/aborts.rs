@@ -79,12 +79,41 @@ fn an_abort_among_atomics_counts_unless_their_order_leads_to_it() {
     for (condition, status) in [
         (format!("{ADD}\n  {TOO_LARGE}"), 1),
         (format!("store volatile i32 1, ptr addrspace(1) @n\n  {TOO_LARGE}"), 1),
+        (format!("{BARRIER}\n  {ADD}\n  {TOO_LARGE}"), 1),
         (format!("{ADD}\n  {first}"), 0),
         (last, 0),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("a.ll", checked(header, &condition, TRAP)).run("a.ll", &[]).ended(0);
         sandbox.run("a.ll --compiler", &[&edited(RETURNS)]).ended(status);
+    }
+}
+
+#[test]
+fn an_abort_that_an_early_look_at_an_mbarrier_leads_to_may_be_dropped() {
+    let header =
+        "; LAUNCH: k block=2\n; ARG: zeros:4\n; ARG: i32:5\n@m = addrspace(3) global i64 undef";
+    for is_first in [
+        "%count = call i32 @llvm.nvvm.mbarrier.pending.count(i64 %state)
+  %is_first = icmp eq i32 %count, 3",
+        "%is_over = call i1 @llvm.nvvm.mbarrier.test.wait.shared(ptr addrspace(3) @m, i64 %state)
+  %is_first = xor i1 %is_over, true",
+    ] {
+        let (count, arrive) =
+            if is_first.contains("pending") { (3, "arrive.noComplete") } else { (2, "arrive") };
+        let more = if count == 3 { ", i32 1" } else { "" };
+        let condition = format!(
+            "%t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n  %leads = icmp eq i32 %t, 0
+  br i1 %leads, label %init, label %go\ninit:
+  call void @llvm.nvvm.mbarrier.init.shared(ptr addrspace(3) @m, i32 {count})\n  br label %go\ngo:
+  call void @llvm.nvvm.barrier0()
+  %state = call i64 @llvm.nvvm.mbarrier.{arrive}.shared(ptr addrspace(3) @m{more})
+  {is_first}\n  %is_one = icmp eq i32 %x, 1
+  %both = and i1 %is_first, %leads\n  %bad = and i1 %both, %is_one"
+        );
+        let sandbox = Sandbox::new();
+        sandbox.write("a.ll", checked(header, &condition, TRAP));
+        sandbox.run("a.ll --compiler", &[&edited(RETURNS)]).ended(0);
     }
 }
 

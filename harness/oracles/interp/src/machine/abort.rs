@@ -34,18 +34,13 @@ impl Current<'_, '_> {
             && let Some(callee) = call.function().filter(|_| aborts(module, call))
         {
             let is_sure = self.machine.has_one_course()
-                && !self.may_depend_on_schedule()
+                && !self.agent.depends_on_schedule
                 && call.convention == module[callee].convention
                 && !rule_out_aborts(&module[callee].attrs);
             let follows_store = self.agent.has_stored;
             reason.abort = Some(Abort { is_sure, follows_store, is_only_fault: false });
         }
         result
-    }
-
-    /// Whether the order of atomic or volatile accesses could have brought the thread here.
-    fn may_depend_on_schedule(&self) -> bool {
-        self.agent.has_polled || self.agent.has_met && self.machine.memory.has_strong_access
     }
 }
 

@@ -341,7 +341,7 @@ impl<'a> Current<'a, '_> {
         let synchronises = strength != Strength::Plain && !memory.is_private(place.object);
         memory.has_strong_access |= synchronises;
         if synchronises && reads {
-            self.agent.has_polled |= !self.step.is_result_unused;
+            self.agent.depends_on_schedule |= !self.step.is_result_unused;
             memory.order.read(view, place, access.scope, acquires(order));
         }
         for kept in &mut self.agent.promises {

@@ -11,7 +11,7 @@ use super::{
     thread::Thread,
 };
 use crate::{
-    memory::{NodeId, Order, Seat},
+    memory::{Memory, NodeId, Order, Seat},
     stop::{Result, undefined, unsupported},
     value::{Scalar, Value},
 };
@@ -237,9 +237,9 @@ impl<'m> Cluster<'m> {
     }
 }
 
-fn resume(thread: &mut Thread, outcome: &Lanes) {
+fn resume(thread: &mut Thread, outcome: &Lanes, memory: &Memory) {
     (thread.agent.pause, thread.agent.inbox) = (None, Some(outcome.clone()));
-    thread.agent.has_met = true;
+    thread.agent.depends_on_schedule |= memory.has_strong_access;
 }
 
 fn same_site(a: &Thread, b: &Thread) -> bool {
@@ -306,7 +306,7 @@ fn exchange(machine: &mut Machine, warp: &mut [Thread], members: &[usize]) {
     let node = orders.then(|| machine.memory.order.gather(views, &[]));
     let lanes = lanes.into();
     for &lane in members {
-        resume(&mut warp[lane], &lanes);
+        resume(&mut warp[lane], &lanes, &machine.memory);
         node.inspect(|&node| Order::pass(&mut warp[lane].agent.view, node));
     }
 }
@@ -351,7 +351,8 @@ fn meet_in_block(
         } else {
             let views = live.iter().map(|&at| &threads[at].agent.view);
             arrivals.released.push(machine.memory.order.gather(views, &[]));
-            live.iter().for_each(|&at| resume(&mut threads[at], &Lanes::default()));
+            live.iter()
+                .for_each(|&at| resume(&mut threads[at], &Lanes::default(), &machine.memory));
         }
         if count.is_some_and(|count| (arrivals.warps.len() * size) as u64 >= count) {
             open_barrier(machine, threads, std::mem::take(arrivals));
@@ -386,7 +387,7 @@ fn open_barrier(machine: &mut Machine, threads: &mut [Thread], arrivals: Arrival
     let outcome = tally.map(|count| Some(count.into())).into();
     let node = machine.memory.order.gather(waiting().map(|t| &t.agent.view), &arrivals.released);
     for &at in &arrivals.waiting {
-        resume(&mut threads[at], &outcome);
+        resume(&mut threads[at], &outcome, &machine.memory);
         Order::pass(&mut threads[at].agent.view, node);
     }
     if arrivals.waiting.iter().any(|&at| threads[at].agent.view.has_fences()) {
@@ -399,7 +400,7 @@ fn open_barrier(machine: &mut Machine, threads: &mut [Thread], arrivals: Arrival
 
 impl ClusterBarrier {
     fn meet(&mut self, machine: &mut Machine, threads: &mut [Thread]) -> Result<()> {
-        let order = &mut machine.memory.order;
+        let memory = &mut machine.memory;
         let (nothing, mut arriving) = (Lanes::default(), Vec::new());
         self.counts.resize(threads.len(), [0; 2]);
         for (at, thread) in threads.iter_mut().enumerate() {
@@ -416,16 +417,16 @@ impl ClusterBarrier {
             } else {
                 self.released.extend(thread.agent.view.last_fence())
             }
-            resume(thread, &nothing);
+            resume(thread, &nothing, memory);
         }
         if !arriving.is_empty() {
             self.released
-                .push(order.gather(arriving.iter().map(|&at| &threads[at].agent.view), &[]));
+                .push(memory.order.gather(arriving.iter().map(|&at| &threads[at].agent.view), &[]));
         }
         let mut live = threads.iter().zip(&self.counts).filter(|(thread, _)| !thread.has_exited());
         if live.all(|(_, [arrived, _])| *arrived > self.completed) {
             self.completed += 1;
-            self.outcome = Some(order.gather([], &std::mem::take(&mut self.released)));
+            self.outcome = Some(memory.order.gather([], &std::mem::take(&mut self.released)));
         }
         for (thread, [arrived, waited]) in threads.iter_mut().zip(&mut self.counts) {
             if let (Some(Meeting::ClusterWait), Some(node)) = (thread.meeting(), self.outcome)
@@ -433,8 +434,8 @@ impl ClusterBarrier {
                 && *arrived <= self.completed
             {
                 *waited += 1;
-                order.await_node(&mut thread.agent.view, node);
-                resume(thread, &nothing);
+                memory.order.await_node(&mut thread.agent.view, node);
+                resume(thread, &nothing, memory);
             }
         }
         Ok(())

@@ -53,10 +53,8 @@ pub(crate) struct Agent {
     pub company: Option<Company>,
     pub(super) turn: Turn,
     pub(super) has_stored: bool,
-    /// It has used what an atomic or volatile access read.
-    pub(super) has_polled: bool,
-    /// It has waited for other threads, and so may have values of theirs.
-    pub has_met: bool,
+    /// It has used what an atomic or volatile access read, or has met others after any such access.
+    pub depends_on_schedule: bool,
     pub counter_reads: u64,
     pub copies: Copies,
     pub bulk: BulkGroups,

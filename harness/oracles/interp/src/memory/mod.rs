@@ -131,7 +131,8 @@ pub(crate) struct Memory {
     pub is_steered_by_schedule: bool,
     /// See [`crate::Run::has_racing_guess`].
     pub has_racing_guess: bool,
-    /// Some thread has made an atomic or volatile access that another could see.
+    /// Some thread has made an atomic or volatile access that another could see, or has looked at
+    /// an mbarrier in the middle of a phase.
     pub has_strong_access: bool,
     /// It was written after reads that were not recorded, so the run counts for nothing.
     pub overlooked: Option<ObjectId>,

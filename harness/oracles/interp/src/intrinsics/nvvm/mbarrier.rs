@@ -178,11 +178,19 @@ pub(super) fn find(query: &Query) -> Option<Intrinsic> {
                 0 => {
                     undefined("the pending count of a state that is not from a noComplete arrival")
                 }
-                count => Ok(Scalar::u32(count).into()),
+                count => {
+                    glimpse(now);
+                    Ok(Scalar::u32(count).into())
+                }
             })
         }
         _ => None,
     }
+}
+
+/// For a look at a phase that is not over. Only a later arrival shows whether order mattered.
+fn glimpse(now: &mut Current) {
+    (now.agent.depends_on_schedule, now.machine.memory.has_strong_access) = (true, true);
 }
 
 fn missing<T>() -> Result<T> {
@@ -291,7 +299,10 @@ fn test(now: &mut Current, by_parity: bool) -> Result<Value> {
         }
     } else if let [node] = mbarrier.previous.released[..] {
         memory.order.await_node(view, node);
-        now.agent.has_met = true;
+        now.agent.depends_on_schedule |= memory.has_strong_access;
+    }
+    if !complete && !spins {
+        glimpse(now);
     }
     Ok(Scalar::bool(complete).into())
 }
