@@ -106,40 +106,51 @@ impl<'a> Addresses<'a> {
     }
 }
 
-/// The active lanes' indices into an array, seen from the first of them.
+/// A whole warp's indices into an array.
 pub(super) struct Indices<'a> {
     row: &'a Lanes,
-    /// All ones in the idle lanes.
-    idle: &'a Lanes,
     pub(super) first: u32,
 }
 
 impl<'a> Indices<'a> {
     #[inline(always)]
-    pub(super) fn new(row: &'a Lanes, mask: u32, idle: &'a Row) -> Self {
-        Self { row, idle: &idle.0, first: row[mask.trailing_zeros() as usize % LANES] }
+    pub(super) fn new(row: &'a Lanes, mask: u32) -> Self {
+        Self { row, first: row[mask.trailing_zeros() as usize % LANES] }
     }
 
     #[inline(always)]
     fn follow(&self, steps: &Lanes) -> bool {
         let mut differences = 0;
         for (lane, &step) in steps.iter().enumerate() {
-            differences |= (self.row[lane].wrapping_sub(step) ^ self.first) & !self.idle[lane];
+            differences |= self.row[lane].wrapping_sub(step) ^ self.first;
         }
         differences == 0
     }
 
     #[inline(always)]
     pub(super) fn are_uniform(&self) -> bool {
-        (self.row[LANES - 1] ^ self.first) & !self.idle[LANES - 1] == 0 && self.follow(&[0; LANES])
+        self.row[LANES - 1] == self.first && self.follow(&[0; LANES])
     }
 
-    /// Whether a whole warp counts up, and wraps neither as signed nor as unsigned.
+    /// Whether they count up, and wrap neither as signed nor as unsigned.
     #[inline(always)]
     pub(super) fn are_consecutive(&self) -> bool {
         let last = self.first.wrapping_add(LANES as u32 - 1);
         last == self.row[LANES - 1]
             && (last ^ self.first) >> 31 == 0
             && self.follow(std::hint::black_box(&UNIT_STEPS.0))
+    }
+
+    /// Each lane's position in bytes, if all are among `len` words. The first lane's word is `at`.
+    #[inline(always)]
+    pub(super) fn positions(&self, at: u32, len: u32) -> Option<Row> {
+        let (mut positions, mut strays) = (Row::JUNK, 0);
+        for (position, &index) in positions.0.iter_mut().zip(self.row) {
+            let word = at.wrapping_add(index.wrapping_sub(self.first));
+            // With equal top bits, the distance between two indices cannot wrap.
+            strays |= (index ^ self.first) >> 31 | word ^ word.min(len - 1);
+            *position = word << 2;
+        }
+        (strays == 0).then_some(positions)
     }
 }

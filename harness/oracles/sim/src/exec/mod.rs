@@ -13,6 +13,7 @@ mod call;
 mod cluster;
 mod coalesced;
 mod collective;
+mod converged;
 mod exchange;
 mod fence;
 mod flight;

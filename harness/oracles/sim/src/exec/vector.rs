@@ -1,15 +1,15 @@
 //! The inner loop, which runs one frame's strands for as long as it can.
 
 use super::{
-    coalesced,
+    coalesced, converged,
     frame::{Frame, Strand},
     view::View,
-    watch::{self, Watch},
-    word_load,
+    watch::{self, Settled, Watch},
+    word_load::Unwatched,
 };
 use crate::{
     alu,
-    code::{Access, Lanewise, Op, Value, WordLoad},
+    code::{Lanewise, Op, Value},
     memory::low_bits,
     row::{Active, Idle, LANES, Row, lanes},
 };
@@ -24,6 +24,16 @@ pub(super) struct Pace {
     pub(super) pause_at: u64,
     /// Of memory that other warps can see.
     pub(super) accesses_left: u32,
+}
+
+impl Pace {
+    /// For an access on a fast path. Whether it ends the turn.
+    #[inline(always)]
+    pub(super) fn count_access(&mut self, is_visible: bool) -> bool {
+        self.work += 5;
+        self.accesses_left = self.accesses_left.saturating_sub(is_visible.into());
+        self.accesses_left == 0
+    }
 }
 
 /// Why the loop stopped. The strand that was running is the frame's next one.
@@ -58,35 +68,49 @@ fn lanewise(frame: &mut Frame<'_>, op: &Lanewise, mask: u32) {
     }
 }
 
-/// Tries the fast paths in turn. Gives whether other warps can see the memory, or `None` if no path
-/// fits; the access's address is then in its rows.
+/// Tries the fast paths on the access at `pc`, and moves that past all that they did.
 #[inline(always)]
-fn fast_access(
+fn access_memory(
     frame: &mut Frame<'_>,
     view: &View<'_>,
+    pace: &mut Pace,
     mut watch: Option<&mut Watch<'_, '_>>,
-    (op, access, pc): (&Op, &Access, u32),
-    (active, idle): (Active, &Idle),
-) -> Option<bool> {
-    let (code, lanes) = (frame.code, (active, &idle.lanes));
-    let line = || code.lines[pc as usize];
-    if let Op::WordLoad(load) = op {
-        let done = match &mut watch {
-            _ if view.grid.is_observed => None,
-            None => word_load::load(frame, view, load, lanes, |_, _, _| true),
-            Some(watch) => watch::settled_load(watch, frame, view, (load, line()), lanes),
+    (pc, active, idle): (&mut u32, Active, &Idle),
+) -> Option<Pause> {
+    let (ops, lines) = (&frame.code.ops, &frame.code.lines);
+    let is_unhindered = || !view.grid.is_observed && view.grid.lock.is_none();
+    if matches!(ops[*pc as usize], Op::WordLoad(_)) && active.mask == u32::MAX && is_unhindered() {
+        *pc = match &mut watch {
+            None => converged::run(frame, view, pace, &mut Unwatched, *pc),
+            Some(watch) => converged::run(frame, view, pace, &mut Settled { watch, lines }, *pc),
         };
-        if done.is_some() {
-            return done;
-        }
-        if let Some(index) = &load.index {
-            alu::run(std::slice::from_ref(&index.sum), &mut frame.rows, idle);
+        if pace.accesses_left == 0 {
+            return Some(Pause::Preempted);
         }
     }
-    match watch {
+    let access = match &ops[*pc as usize] {
+        Op::Access(access) => access,
+        Op::WordLoad(load) => {
+            if let Some(index) = &load.index {
+                alu::run(std::slice::from_ref(&index.sum), &mut frame.rows, idle);
+            }
+            &load.access
+        }
+        _ => return None,
+    };
+    let done = match watch {
         None => coalesced::unwatched(frame, view, access, active, &idle.lanes),
-        Some(watch) => watch::coalesced(watch, frame, view, (access, line()), active, &idle.lanes),
-    }
+        Some(watch) => {
+            let line = lines[*pc as usize];
+            watch::coalesced(watch, frame, view, (access, line), active, &idle.lanes)
+        }
+    };
+    let Some(is_visible) = done else {
+        pace.work += 1;
+        return Some(Pause::Rare);
+    };
+    *pc += 1;
+    pace.count_access(is_visible).then_some(Pause::Preempted)
 }
 
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
@@ -114,7 +138,18 @@ pub(super) fn run(
             (pc, work) = (pc + count as u32, work + count as u64);
             let Some(op) = rest.get(count) else { break };
             let (holds, yes, no) = match op {
-                &Op::BranchOnBallot { yes, no } => (ballot, yes, no),
+                &Op::BranchOnBallot { yes, no } => {
+                    // A loop that is one chain goes round here, for as long as all its lanes do.
+                    let (start, mut ballot) = (pc - count as u32, ballot);
+                    if yes == start || no == start {
+                        let again = if yes == start { mask } else { 0 };
+                        while ballot & mask == again && work + 1 < pace.pause_at {
+                            work += count as u64 + 1;
+                            ballot = alu::run(&rest[..count], &mut frame.rows, &idle).1;
+                        }
+                    }
+                    (ballot, yes, no)
+                }
                 &Op::Branch { predicate, yes, no } => {
                     (frame.rows[predicate as usize].signs(), yes, no)
                 }
@@ -132,18 +167,13 @@ pub(super) fn run(
                     (pc, work) = (pc + 1, work + 1 + 2 * u64::from(mask.count_ones()));
                     continue;
                 }
-                Op::Access(access) | Op::WordLoad(WordLoad { access, .. }) => {
-                    work += 1;
-                    let lanes = (active, &idle);
-                    let done =
-                        fast_access(frame, view, watch.as_deref_mut(), (op, access, pc), lanes);
-                    let Some(is_visible) = done else { break 'strands Pause::Rare };
-                    (pc, work) = (pc + 1, work + 4);
-                    pace.accesses_left = pace.accesses_left.saturating_sub(is_visible.into());
-                    if pace.accesses_left == 0 {
-                        break 'strands Pause::Preempted;
-                    }
-                    continue;
+                Op::Access(_) | Op::WordLoad(_) => {
+                    pace.work = work;
+                    let strand = (&mut pc, active, &idle);
+                    let pause = access_memory(frame, view, pace, watch.as_deref_mut(), strand);
+                    work = pace.work;
+                    let Some(pause) = pause else { continue };
+                    break 'strands pause;
                 }
                 &Op::Uniform(value) if frame.dissenter(value, mask).is_none() => {
                     (pc, work) = (pc + 1, work + 1);

@@ -6,11 +6,12 @@ use super::{
     frame::Frame,
     turn::Turn,
     view::View,
-    word_load,
+    word_load::Admission,
 };
 use crate::{
     Error,
     code::{Access, Effect, WordLoad},
+    memory::Object,
     races::{AccessKind, Detector, Knowledge, Site, Touch},
     row::{Active, Row, lanes},
 };
@@ -82,27 +83,27 @@ impl Watch<'_, '_> {
     }
 }
 
-/// [`word_load::load`], for words whose loads need no attention.
-#[inline(always)]
-pub(super) fn settled_load(
-    Watch { detector, warp }: &mut Watch,
-    frame: &mut Frame,
-    view: &View,
-    (load, line): (&WordLoad, u32),
-    lanes: (Active, &Row),
-) -> Option<bool> {
-    word_load::load(
-        frame,
-        view,
-        load,
-        lanes,
-        #[inline(always)]
-        |object, first, len| {
-            let (site, start) = (site(&load.access, line), object.location(first));
-            !detector.spoils(line)
-                && detector.is_settled(warp, site, start..start + u64::from(len), 4)
-        },
-    )
+/// Admits the loads of a function that need neither a check nor a mark.
+pub(super) struct Settled<'w, 'a, 'p> {
+    pub(super) watch: &'w mut Watch<'a, 'p>,
+    pub(super) lines: &'w [u32],
+}
+
+impl Admission for Settled<'_, '_, '_> {
+    const ADMITS_ALL: bool = false;
+
+    #[inline(always)]
+    fn admits(
+        &mut self,
+        (load, pc): (&WordLoad, u32),
+        object: &Object,
+        first: u32,
+        len: u32,
+    ) -> bool {
+        let (Watch { detector, warp }, line) = (&mut *self.watch, self.lines[pc as usize]);
+        let (site, start) = (site(&load.access, line), object.location(first));
+        !detector.spoils(line) && detector.is_settled(warp, site, start..start + u64::from(len), 4)
+    }
 }
 
 /// [`coalesced::access`], for an access that cannot race.
@@ -124,6 +125,12 @@ pub(super) fn coalesced(
         (active, idle),
         #[inline(always)]
         |Target { object, addresses, first }| {
+            let start = object.location(first);
+            let is_one_word =
+                site.kind != AccessKind::Store && size == 4 && addresses.are_uniform();
+            if is_one_word && !spoils && detector.is_settled(warp, site, start..start + 4, size) {
+                return Some(());
+            }
             let bounds = Bounds::from(object);
             let offsets = addresses.offsets(bounds.offset(first, size)?, bounds, size)?;
             let addresses = Row::from_lanes(|lane| offsets.0[lane] + object.start);

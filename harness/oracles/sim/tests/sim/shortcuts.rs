@@ -273,6 +273,42 @@ fn an_indexed_load_reads_what_its_sum_points_to() {
 }
 
 #[test]
+fn a_load_is_checked_whatever_the_loads_before_it_found() {
+    let globals =
+        ".shared .align 4 .b8 s[130]; .const .align 1 .b8 c[9] = {1, 2, 3, 4, 5, 6, 7, 8, 9};";
+    let earlier =
+        "mov.u64 %d4, s; mov.u64 %d5, c; ld.shared.u32 %r4, [%d4]; ld.const.u32 %r5, [%d5+3];";
+    let mut endings = std::collections::BTreeSet::new();
+    for space in [".shared", ".const", ".global", ""] {
+        for (base, offset) in ["%d4", "%d5", "%in"]
+            .iter()
+            .flat_map(|it| [-4, -1, 0, 3, 7, 60, 124, 128].map(|by| (it, by)))
+        {
+            let body =
+                format!("{earlier} ld{space}.u32 %r3, [{base}+{offset}]; st.u32 [%own], %r3;");
+            let [fast, slow] = [false, true].map(|trace| {
+                let run = program(globals, &body)
+                    .run(&launch(1, 32), &Options { trace, ..Options::default() });
+                run.map(|run| run.outputs).map_err(|error| error.to_string())
+            });
+            assert_eq!(fast, slow, "{body}");
+            endings.insert((space, fast.is_ok()));
+        }
+    }
+    assert_eq!(endings.len(), 8);
+}
+
+#[test]
+fn a_loop_of_loads_lets_its_lanes_leave_at_their_own_times() {
+    for count in ["mov.b32 %r5, 9;", "and.b32 %r5, %id, 7;", "shr.u32 %r5, %id, 5;"] {
+        check_apart(&format!(
+            "{count} st.u32 [%in], 3; again: ld.u32 %r4, [%in]; mad.lo.u32 %r3, %r3, %r4, %r5;
+             sub.u32 %r5, %r5, 1; setp.ge.s32 %p0, %r5, 0; @%p0 bra again;"
+        ));
+    }
+}
+
+#[test]
 fn a_local_array_behaves_as_an_alloca() {
     let [arrays, allocas] = [
         ".local .align 16 .b8 a[1024]; cvta.local.u64 %d0, a;",
